@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.21)
+project(gadc VERSION 0.1.0 LANGUAGES C)
+
+option(GAD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GAD_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/Components.cmake)
+
+add_library(gadc_settings INTERFACE)
+target_compile_features(gadc_settings INTERFACE c_std_11)
+target_compile_definitions(gadc_settings INTERFACE _GNU_SOURCE)
+target_include_directories(gadc_settings INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_options(gadc_settings INTERFACE -Wall -Wextra -Wpedantic
+                                               $<$<BOOL:${GAD_WERROR}>:-Werror>)
+
+if(GAD_BUILD_TESTS)
+  enable_testing()
+endif()
+
+foreach(folder diagnostics ir analyses tool/frontend tool/simplify tool/derive tool/parallel
+               tool/emit tool tool/driver)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,15 @@
+# Script mode: writes OUTPUT, a C file that defines the table NAME with the text of FILES.
+string(REPLACE "|" ";" FILES "${FILES}")
+set(arrays "")
+set(rows "")
+set(index 0)
+foreach(file IN LISTS FILES)
+  file(READ "${file}" bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  get_filename_component(file_name "${file}" NAME)
+  string(APPEND arrays "static const unsigned char text${index}[] = {${bytes}0};\n")
+  string(APPEND rows "  {\"${file_name}\", (const char *)text${index}},\n")
+  math(EXPR index "${index} + 1")
+endforeach()
+file(WRITE "${OUTPUT}" "#include \"diagnostics/embedded.h\"\n${arrays}"
+                       "const EmbeddedFile ${NAME}[] = {\n${rows}  {0, 0}};\n")

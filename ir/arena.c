@@ -1,0 +1,71 @@
+#include "ir/arena.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SMALLEST_BLOCK = 1 << 12, LARGEST_BLOCK = 1 << 20 };
+
+struct ArenaBlock {
+  struct ArenaBlock *previous;
+  size_t size;
+  max_align_t data[];
+};
+
+static void add_block(Arena *arena, size_t needed) {
+  size_t size = arena->blocks ? 2 * arena->blocks->size : SMALLEST_BLOCK;
+  size = size > LARGEST_BLOCK ? LARGEST_BLOCK : size;
+  size = size < needed ? needed : size;
+  struct ArenaBlock *block = calloc(1, sizeof *block + size);
+  if (!block) {
+    fputs("gadc: error: out of memory\n", stderr);
+    exit(1);
+  }
+  block->previous = arena->blocks;
+  block->size = size;
+  arena->blocks = block;
+  arena->next = (char *)block->data;
+  arena->end = arena->next + size;
+}
+
+void *arena_allocate(Arena *arena, size_t size) {
+  size = (size + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
+  if (!arena->blocks || (size_t)(arena->end - arena->next) < size) {
+    add_block(arena, size);
+  }
+  void *memory = arena->next;
+  arena->next += size;
+  return memory;
+}
+
+char *arena_format(Arena *arena, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+  va_end(arguments);
+  char *text = arena_allocate(arena, size);
+  va_start(arguments, format);
+  vsnprintf(text, size, format, arguments);
+  va_end(arguments);
+  return text;
+}
+
+void arena_release(Arena *arena) {
+  while (arena->blocks) {
+    struct ArenaBlock *block = arena->blocks;
+    arena->blocks = block->previous;
+    free(block);
+  }
+  *arena = (Arena){0};
+}
+
+void *list_make_room(Arena *arena, void *items, size_t count, size_t *capacity, size_t item_size) {
+  if (count < *capacity) {
+    return items;
+  }
+  *capacity = count ? 2 * count : 2;
+  void *moved = arena_allocate(arena, *capacity * item_size);
+  return count ? memcpy(moved, items, count * item_size) : moved;
+}

@@ -1,0 +1,17 @@
+// Copies IR. `values` maps originals to their copies; a value that it lacks is shared.
+#ifndef GADC_IR_CLONE_H
+#define GADC_IR_CLONE_H
+
+#include "ir/builder.h"
+
+Value *cloned(const Map *values, Value *value);
+
+// Adds an instruction like `original`, but with no operands, results or regions.
+Instruction *clone_shell(Builder *builder, const Instruction *original);
+Instruction *clone_instruction(Builder *builder, const Instruction *original, Map *values);
+// Copies what is in `region`. The caller maps its arguments, and reads its yields with `cloned`.
+void clone_contents(Builder *builder, const Region *region, Map *values);
+// Calls in the copy go to the same functions as the original's.
+Function *clone_function(Module *module, const Function *original);
+
+#endif

@@ -1,0 +1,278 @@
+// The intermediate representation: typed SSA, with control flow as nested regions.
+//
+// A value is visible after its definition, in its own region and those nested in it. Regions have
+// one way in and one way out, so nothing here jumps.
+#ifndef GADC_IR_IR_H
+#define GADC_IR_IR_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "diagnostics/location.h"
+#include "ir/arena.h"
+#include "ir/map.h"
+#include "ir/type.h"
+
+typedef enum {
+#define OPCODE(NAME, ...) OP_##NAME,
+#include "ir/opcodes.def"
+#undef OPCODE
+  OPCODE_COUNT
+} Opcode;
+
+enum {
+  TRAIT_PURE = 1 << 0,
+  TRAIT_COMMUTES = 1 << 1,
+  TRAIT_COMPARES = 1 << 2,
+  TRAIT_MATH = 1 << 3,
+  TRAIT_BOUNDED = 1 << 4, // Finite wherever its operands are.
+  TRAIT_READS = 1 << 5,
+  TRAIT_WRITES = 1 << 6,
+  TRAIT_ALLOCATES = 1 << 7,
+  TRAIT_EFFECT = 1 << 8,
+  TRAIT_CONTROL = 1 << 9,
+};
+
+typedef struct {
+  const char *name, *spelling;
+  int operand_count;
+  unsigned traits;
+  int cost;
+  const char *partials[3];
+} OpcodeInfo;
+
+extern const OpcodeInfo opcode_table[OPCODE_COUNT];
+
+// The optional analyses, as bits.
+enum {
+  ANALYSIS_TBR = 1 << 0,
+  ANALYSIS_ACTIVITY = 1 << 1,
+  ANALYSIS_USEFUL = 1 << 2,
+  ANALYSIS_LOOP = 1 << 3,
+  ANALYSIS_ALL = (1 << 4) - 1,
+};
+
+typedef struct Value Value;
+typedef struct Instruction Instruction;
+typedef struct Region Region;
+typedef struct Function Function;
+typedef struct Global Global;
+typedef LIST(Value *) ValueList;
+typedef LIST(Instruction *) InstructionList;
+typedef LIST(Function *) FunctionList;
+
+typedef enum {
+  VALUE_RESULT,
+  VALUE_ARGUMENT,
+  // The rest are constants, visible everywhere. Equal constants are one Value.
+  VALUE_INTEGER, // Also bools, and the null pointer.
+  VALUE_FLOAT,
+  VALUE_GLOBAL,   // Its address. For an array, that of its first element.
+  VALUE_FUNCTION, // Its address.
+} ValueKind;
+
+struct Value {
+  ValueKind kind;
+  const Type *type;
+  const char *name;        // The source's name for it, if any. Names may repeat.
+  Instruction *definition; // Of a result.
+  Region *region;          // Of an argument.
+  Value *replacement;      // See `value_replace`.
+  union {
+    int64_t integer; // Extended to 64 bits as its type is.
+    long double real;
+    Global *global;
+    Function *function;
+  };
+};
+
+struct Region {
+  Instruction *owner; // Null for a function's body.
+  Instruction *first, *last;
+  ValueList arguments;
+  ValueList yields;
+  Value *condition; // Of a loop: whether to go round again.
+};
+
+// Control instructions:
+//
+//   if    Runs regions[0] if its operand is true, else regions[1]. The results are the yields.
+//   loop  Runs its region at least once, and again while the region's condition is true. The
+//         region's arguments start as the operands and become the yields; the results are the
+//         last yields.
+//   for   Operands 0 and 1 are a start and an end, and argument 0 is an index of their type, which
+//         takes each value in [start, end). The other operands and arguments are carried as in a
+//         loop. If the range is empty, the results are the starting values.
+struct Instruction {
+  Opcode opcode;
+  ValueList operands;
+  ValueList results;
+  Region *regions[2];
+  Region *parent;
+  Instruction *previous, *next;
+  Location location;
+
+  const char *comment; // For the reader of the generated code, above this instruction.
+  const char *text;    // Of a verbatim, support or fail.
+  const Field *field;
+  Function *callee;
+  Instruction *push; // Of a pop: where its value came from.
+  Value *stride;     // Of a rising for in lanes: a constant or lane count to step by, instead of 1.
+  unsigned snapshots; // Of a checkpointed loop; 0 leaves the number to gadc.
+  unsigned alignment; // Of a local that asks for more than its type does.
+
+  // Bits of the analyses that a pragma turned off, or on, where this was written.
+  unsigned char disabled, enabled;
+
+  bool is_zeroed : 1;       // An allocation that starts as zeros.
+  bool is_punned : 1;       // An access through a union or a packed record: no type-based aliasing.
+  bool is_pinned : 1;       // Runs exactly once, in order: a volatile access, or maths whose errno
+                            // the program may read.
+  bool is_descending : 1;   // A for that runs from end - 1 down to start.
+  bool is_checkpointed : 1; // A loop under `#pragma gad checkpoint`.
+  bool is_derivative : 1;   // Made by differentiation, so the sign of a zero does not matter.
+  bool is_wide : 1;
+};
+
+// What a function without a body may do, beyond returning a value.
+typedef enum {
+  EFFECTS_UNKNOWN,   // Reads and writes all that it can reach, exported globals included.
+  EFFECTS_ARGUMENTS, // From the C library: reads through its pointers, writes through those that
+                     // are not const, and keeps none but may return one.
+  EFFECTS_OUTPUT,    // Likewise, but writes nothing that the program reads, and no derivative
+                     // passes through it: printf, assert, exit.
+  EFFECTS_NONE,      // Depends on its arguments' values alone, and no derivative passes through it:
+                     // abs, isnan, ilogb.
+} Effects;
+
+// A parameter as C declares it.
+typedef struct {
+  const char *name;
+  const Type *declared; // With arrays decayed to pointers.
+  Location location;
+  const char *length_text;  // From `x[n]` in its declaration, if it has that form.
+  const char *written_text; // Its length in `#pragma gad writes`; "" if named without one.
+} Parameter;
+
+struct Function {
+  const char *name; // Static functions of two files may share one.
+  Location location;
+  LIST(Parameter) parameters;
+  const Type *declared_result;
+  // Its arguments are the parameters, with aggregates passed as for a call, and its yields are
+  // the results. Functions that gadc makes have no `parameters`, and any number of results.
+  Region *body;
+  const char *header; // With no body: the system header that declares it, with its <>, if one does.
+  Effects effects;
+
+  bool is_static, is_variadic, is_noinline, is_noreturn;
+  bool is_constant;      // `#pragma gad constant`
+  bool is_marked;        // `#pragma gad gradient`
+  bool has_writes;       // `#pragma gad writes`: it writes nothing but what that names.
+  StringList marked_wrt; // From `#pragma gad gradient wrt(...)`.
+  // The user's rules: NAME_pullback and NAME_tangent.
+  Function *pullback, *tangent;
+};
+
+// A scalar constant at a place in a global.
+typedef struct {
+  size_t offset;
+  Value *value;
+  int64_t addend; // Bytes past `value`, if that is an address.
+} Initializer;
+
+struct Global {
+  const char *name; // Null for string literals and other unnamed objects.
+  const Type *type, *declared;
+  Location location;
+  const char *header;             // The system header that declares it, with its <>, if one does.
+  LIST(Initializer) initializers; // By rising offset; the rest is zero.
+  const char *string;             // The bytes of a string literal, instead of initializers.
+  bool is_defined, is_static, is_thread_local;
+  // Nothing in the program can change it, so its initializers are its value. Generated code has
+  // its own copy of a static one; it reaches any other by name, a static through --embed.
+  bool is_read_only;
+};
+
+typedef struct {
+  Arena *arena;
+  Types types;
+  FunctionList functions;
+  LIST(Global *) globals;
+  Map constants;
+} Module;
+
+Module *module_create(Arena *arena);
+Function *function_create(Module *module, const char *name); // Not listed in the module.
+Region *region_create(Module *module, Instruction *owner);
+Value *region_add_argument(Module *module, Region *region, const Type *type, const char *name);
+Instruction *instruction_create(Module *module, Opcode opcode, Location location);
+Value *instruction_add_result(Module *module, Instruction *instruction, const Type *type);
+
+// Puts `instruction` in `region`, ahead of `before`, or last if that is null.
+void instruction_insert(Instruction *instruction, Region *region, Instruction *before);
+void instruction_remove(Instruction *instruction);
+// Moves all that is in `from` into `region`, ahead of `before`.
+void region_splice(Region *from, Region *region, Instruction *before);
+
+Value *constant_integer(Module *module, const Type *type, int64_t integer);
+Value *constant_float(Module *module, const Type *type, long double real);
+Value *constant_number(Module *module, const Type *type, int number); // Of any scalar type.
+Value *constant_global(Module *module, Global *global);
+Value *constant_function(Module *module, Function *function, const Type *pointer_type);
+
+bool value_is_constant(const Value *value);
+bool value_is_number(const Value *value, int number);
+// The instruction that defines `value`, if it has this opcode.
+Instruction *defined_by(const Value *value, Opcode opcode);
+// The region that defines it; null for a constant.
+Region *value_region(const Value *value);
+// Whether `value` is defined in `region` or one nested in it.
+bool value_is_inside(const Value *value, const Region *region);
+bool region_is_inside(const Region *inner, const Region *outer);
+Region *region_parent(const Region *region);
+
+// Uses are not tracked. Instead a value is forwarded, and `region_resolve` updates its uses.
+void value_replace(Value *value, Value *replacement);
+Value *value_resolve(Value *value);
+void instruction_resolve(Instruction *instruction); // Its operands only.
+void region_resolve_yields(Region *region);
+void region_resolve(Region *region);
+
+bool has_trait(const Instruction *instruction, unsigned traits); // Any of them.
+bool instruction_is_loop(const Instruction *instruction);
+// Pure, and harmless to run where the source would not have.
+bool instruction_can_speculate(const Instruction *instruction);
+
+// The carried values of a loop or for, by position among its results.
+Value **loop_start(const Instruction *loop, size_t index);
+Value *loop_argument(const Instruction *loop, size_t index);
+Value **loop_next(const Instruction *loop, size_t index);
+Value *loop_index(const Instruction *loop); // Of a for.
+
+// The instruction after this one in a walk of `root` that enters regions, or null.
+Instruction *walk_next(const Instruction *instruction, const Region *root);
+// The same, stepping over this one's regions.
+Instruction *walk_past(const Instruction *instruction, const Region *root);
+size_t region_size(const Region *region);
+// `root` and all that it calls or takes the address of, each once, with `root` first.
+FunctionList functions_reached(Arena *arena, Function *root);
+
+#define OPERAND(instruction, index) ((instruction)->operands.items[index])
+#define RESULT(instruction) ((instruction)->results.items[0])
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare.
+#define EACH_INSTRUCTION(name, region)                                                             \
+  for (Instruction *name = (region)->first; name; name = name->next)
+// The body may remove or move `name`, and insert ahead of it.
+#define EACH_INSTRUCTION_SAFELY(name, region)                                                      \
+  for (Instruction *name = (region)->first, *name##_next;                                          \
+       name && (name##_next = name->next, true); name = name##_next)
+#define EACH_NESTED(name, region)                                                                  \
+  for (Instruction *name = (region)->first; name; name = walk_next(name, region))
+#define EACH_REGION(name, instruction)                                                             \
+  for (Region *name = (instruction)->regions[0]; name;                                             \
+       name = name == (instruction)->regions[0] ? (instruction)->regions[1] : NULL)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#endif

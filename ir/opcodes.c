@@ -1,0 +1,21 @@
+#include "ir/ir.h"
+
+enum {
+  PURE = TRAIT_PURE,
+  COMMUTES = TRAIT_COMMUTES,
+  COMPARES = TRAIT_COMPARES,
+  MATH = TRAIT_PURE | TRAIT_MATH,
+  BOUNDED = TRAIT_BOUNDED,
+  READS = TRAIT_READS,
+  WRITES = TRAIT_WRITES,
+  ALLOCATES = TRAIT_ALLOCATES,
+  EFFECT = TRAIT_EFFECT,
+  CONTROL = TRAIT_CONTROL,
+};
+
+const OpcodeInfo opcode_table[OPCODE_COUNT] = {
+#define OPCODE(NAME, spelling, operand_count, traits, cost, ...)                                   \
+  {#NAME, spelling, operand_count, traits, cost, {__VA_ARGS__}},
+#include "ir/opcodes.def"
+#undef OPCODE
+};

@@ -1,0 +1,186 @@
+#include "ir/type.h"
+
+#include <limits.h>
+#include <stdalign.h>
+#include <string.h>
+
+#define SCALAR(KIND, C_TYPE, SIGNED)                                                               \
+  {.kind = (KIND),                                                                                 \
+   .size = sizeof(C_TYPE),                                                                         \
+   .alignment = alignof(C_TYPE),                                                                   \
+   .is_signed = (SIGNED),                                                                          \
+   .name = #C_TYPE}
+
+const Type type_void = {.kind = TYPE_VOID, .alignment = 1, .name = "void"};
+const Type type_bool = SCALAR(TYPE_BOOL, _Bool, false);
+const Type type_char = SCALAR(TYPE_INTEGER, char, CHAR_MIN < 0);
+const Type type_signed_char = SCALAR(TYPE_INTEGER, signed char, true);
+const Type type_unsigned_char = SCALAR(TYPE_INTEGER, unsigned char, false);
+const Type type_short = SCALAR(TYPE_INTEGER, short, true);
+const Type type_unsigned_short = SCALAR(TYPE_INTEGER, unsigned short, false);
+const Type type_int = SCALAR(TYPE_INTEGER, int, true);
+const Type type_unsigned = SCALAR(TYPE_INTEGER, unsigned, false);
+const Type type_long = SCALAR(TYPE_INTEGER, long, true);
+const Type type_unsigned_long = SCALAR(TYPE_INTEGER, unsigned long, false);
+const Type type_long_long = SCALAR(TYPE_INTEGER, long long, true);
+const Type type_unsigned_long_long = SCALAR(TYPE_INTEGER, unsigned long long, false);
+const Type type_int128 = {
+    .kind = TYPE_INTEGER, .size = 16, .alignment = 16, .is_signed = true, .name = "__int128"};
+const Type type_unsigned_int128 = {
+    .kind = TYPE_INTEGER, .size = 16, .alignment = 16, .name = "unsigned __int128"};
+const Type type_float = SCALAR(TYPE_FLOAT, float, true);
+const Type type_double = SCALAR(TYPE_FLOAT, double, true);
+const Type type_long_double = SCALAR(TYPE_FLOAT, long double, true);
+
+static bool same_shape(const Type *a, const Type *b) {
+  return a->kind == b->kind && a->length == b->length && a->is_wide == b->is_wide &&
+         a->is_variadic == b->is_variadic && a->parameters.count == b->parameters.count &&
+         (!a->parameters.count || !memcmp(a->parameters.items, b->parameters.items,
+                                          a->parameters.count * sizeof *a->parameters.items));
+}
+
+static const Type *intern(Types *types, Type shape) {
+  Arena *arena = types->derived.arena;
+  TypeList *siblings = map_get(&types->derived, shape.element);
+  if (!siblings) {
+    siblings = NEW(arena, TypeList);
+    map_put(&types->derived, shape.element, siblings);
+  }
+  EACH (index, *siblings) {
+    if (same_shape(siblings->items[index], &shape)) {
+      return siblings->items[index];
+    }
+  }
+  Type *type = NEW(arena, Type);
+  *type = shape;
+  type->parameters = (TypeList){0};
+  EACH (index, shape.parameters) {
+    APPEND(arena, type->parameters, shape.parameters.items[index]);
+  }
+  APPEND(arena, *siblings, type);
+  return type;
+}
+
+// Interns `shape`, linked to the same derivation of its element's canonical type.
+static const Type *derive(Types *types, Type shape) {
+  if (shape.element->canonical) {
+    Type plain = shape;
+    plain.element = shape.element->canonical;
+    shape.canonical = intern(types, plain);
+  }
+  return intern(types, shape);
+}
+
+const Type *type_pointer(Types *types, const Type *element) {
+  return derive(types, (Type){.kind = TYPE_POINTER,
+                              .size = sizeof(void *),
+                              .alignment = alignof(void *),
+                              .element = element});
+}
+
+const Type *type_array(Types *types, const Type *element, size_t length) {
+  return derive(types, (Type){.kind = TYPE_ARRAY,
+                              .size = type_canonical(element)->size * length,
+                              .alignment = type_canonical(element)->alignment,
+                              .element = element,
+                              .length = length});
+}
+
+const Type *type_complex(Types *types, const Type *element) {
+  return derive(types, (Type){.kind = TYPE_COMPLEX,
+                              .size = 2 * element->size,
+                              .alignment = element->alignment,
+                              .element = element,
+                              .length = 2});
+}
+
+const Type *type_lanes(Types *types, const Type *element, bool is_wide) {
+  return intern(types, (Type){.kind = TYPE_LANES,
+                              .is_signed = element->is_signed,
+                              .element = element,
+                              .is_wide = is_wide});
+}
+
+const Type *type_function(Types *types, const Type *result, TypeList parameters, bool is_variadic) {
+  Type shape = {.kind = TYPE_FUNCTION,
+                .element = result,
+                .parameters = parameters,
+                .is_variadic = is_variadic};
+  Type plain = shape;
+  plain.element = type_canonical(result);
+  plain.parameters = (TypeList){0};
+  EACH (index, parameters) {
+    APPEND(types->derived.arena, plain.parameters, type_canonical(parameters.items[index]));
+  }
+  if (plain.element != result || !same_shape(&plain, &shape)) {
+    shape.canonical = intern(types, plain);
+  }
+  return intern(types, shape);
+}
+
+const Type *type_const(Types *types, const Type *element) {
+  return intern(
+      types, (Type){.kind = TYPE_CONST, .element = element, .canonical = type_canonical(element)});
+}
+
+const Type *type_canonical(const Type *type) {
+  return type->canonical ? type->canonical : type;
+}
+
+const Type *type_scalar(const Type *type) {
+  return type->kind == TYPE_LANES ? type->element : type;
+}
+
+bool type_is_aggregate(const Type *type) {
+  type = type_canonical(type);
+  return type->kind == TYPE_RECORD || type->kind == TYPE_COMPLEX;
+}
+
+bool type_holds(const Type *type, TypeKind kind) {
+  if (type->kind == TYPE_ARRAY || type->kind == TYPE_COMPLEX) {
+    return type_holds(type->element, kind);
+  }
+  EACH (index, type->fields) {
+    if (type_holds(type->fields.items[index]->type, kind)) {
+      return true;
+    }
+  }
+  return type->kind == kind;
+}
+
+static bool leads_to_floats(const Type *type, Map *seen) {
+  if (type->kind == TYPE_FLOAT || type->kind == TYPE_FUNCTION || !map_add(seen, type)) {
+    return type->kind == TYPE_FLOAT;
+  }
+  EACH (index, type->fields) {
+    if (leads_to_floats(type->fields.items[index]->type, seen)) {
+      return true;
+    }
+  }
+  return type->element && leads_to_floats(type->element, seen);
+}
+
+bool type_leads_to_floats(const Type *type) {
+  Arena arena = {0};
+  bool leads = leads_to_floats(type_canonical(type), &(Map){.arena = &arena});
+  arena_release(&arena);
+  return leads;
+}
+
+const Type *type_sole_scalar(const Type *type) {
+  if (type->kind == TYPE_ARRAY || type->kind == TYPE_COMPLEX) {
+    return type_sole_scalar(type->element);
+  }
+  if (type->kind != TYPE_RECORD) {
+    return type->size ? type : NULL;
+  }
+  const Type *sole = NULL;
+  EACH (index, type->fields) {
+    const Type *scalar = type_sole_scalar(type->fields.items[index]->type);
+    if (!scalar || (sole && scalar != sole)) {
+      return NULL;
+    }
+    sole = scalar;
+  }
+  return type->has_bit_fields ? NULL : sole;
+}

@@ -1,0 +1,94 @@
+// Types. Canonical types are unique, so they are compared by address.
+#ifndef GADC_IR_TYPE_H
+#define GADC_IR_TYPE_H
+
+#include <stdbool.h>
+
+#include "ir/arena.h"
+#include "ir/map.h"
+
+typedef enum {
+  TYPE_VOID,
+  TYPE_BOOL,
+  TYPE_INTEGER,
+  TYPE_FLOAT,
+  TYPE_POINTER,
+  TYPE_LANES, // One `element` per SIMD lane. Lanes of bool are a mask.
+  // These describe memory and C signatures. No value has one.
+  TYPE_ARRAY,
+  TYPE_RECORD,
+  TYPE_COMPLEX, // Two of `element`.
+  TYPE_FUNCTION,
+  // Sugar, only in the `declared` types that say how the user wrote something.
+  TYPE_CONST,
+  TYPE_ALIAS, // A typedef or an enum, called `name`.
+} TypeKind;
+
+typedef struct Type Type;
+typedef LIST(const Type *) TypeList;
+
+typedef struct {
+  const char *name; // Never null: anonymous members get one.
+  bool is_anonymous;
+  const Type *type;
+  const Type *declared;
+  size_t offset; // In bytes.
+} Field;
+
+struct Type {
+  TypeKind kind;
+  size_t size, alignment; // The size is 0 for incomplete types and lanes.
+  bool is_signed;
+  // How C spells it: "double", "struct model", or a typedef's name for a record with no tag.
+  // Null for derived types, and for records that file scope cannot name.
+  const char *name;
+  const Type *element;   // What it points to, holds, returns or is sugar for.
+  const Type *canonical; // The same type with no sugar at any depth; null if that is this one.
+
+  size_t length;           // Of an array; 0 if flexible or variable.
+  const char *length_text; // A variable length, in the declared type of a parameter.
+  bool is_wide;            // Lanes as many as a vector has floats, instead of doubles.
+
+  // Records. Bit-fields are not listed: the front end reaches them through their bytes. Records
+  // of one name and layout in several files are one Type.
+  LIST(Field *) fields;
+  bool is_union, has_bit_fields;
+
+  // Records and aliases: the header to #include for it, with its <> or "". Null if the source
+  // file itself declares it.
+  const char *header;
+
+  TypeList parameters; // Functions.
+  bool is_variadic;
+};
+
+extern const Type type_void, type_bool, type_char, type_signed_char, type_unsigned_char, type_short,
+    type_unsigned_short, type_int, type_unsigned, type_long, type_unsigned_long, type_long_long,
+    type_unsigned_long_long, type_int128, type_unsigned_int128, type_float, type_double,
+    type_long_double;
+
+// Owns derived types. Start one with `(Types){.derived = {.arena = arena}}`.
+typedef struct {
+  Map derived;
+} Types;
+
+const Type *type_pointer(Types *types, const Type *element);
+const Type *type_array(Types *types, const Type *element, size_t length);
+const Type *type_complex(Types *types, const Type *element);
+const Type *type_lanes(Types *types, const Type *element, bool is_wide);
+const Type *type_function(Types *types, const Type *result, TypeList parameters, bool is_variadic);
+const Type *type_const(Types *types, const Type *element);
+
+const Type *type_canonical(const Type *type);
+// The element of lanes; any other type is returned as it is.
+const Type *type_scalar(const Type *type);
+// Records and complex numbers, which C passes by value and the IR by address.
+bool type_is_aggregate(const Type *type);
+// Whether an object of this type holds a scalar of this kind itself, not behind a pointer.
+bool type_holds(const Type *type, TypeKind kind);
+// Whether floating data is in it or behind any chain of its typed pointers.
+bool type_leads_to_floats(const Type *type);
+// The one scalar type that fills it, as double does in `struct { double v[3]; }`, or null.
+const Type *type_sole_scalar(const Type *type);
+
+#endif

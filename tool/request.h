@@ -1,0 +1,88 @@
+// What the user asks for, and what the pipeline makes of it.
+#ifndef GADC_TOOL_REQUEST_H
+#define GADC_TOOL_REQUEST_H
+
+#include <stdio.h>
+
+#include "ir/ir.h"
+
+typedef enum {
+  MODE_GRADIENT,
+  MODE_PULLBACK,
+  MODE_TANGENT,
+  MODE_HVP,
+  MODE_JACOBIAN,
+  MODE_HESSIAN,
+  MODE_VALUE, // NAME_value: the function alone, tuned like its gradient.
+  MODE_COUNT
+} Mode;
+
+typedef struct {
+  const char *parameter; // "x", or "model.w"
+  const char *text;      // A C expression in the parameters.
+} Length;
+
+typedef struct {
+  Function *function;
+  const char *name; // The stem of what is generated.
+  unsigned modes;   // Bits, by Mode.
+  StringList wrt;   // Parameters and members. Empty for the default.
+  const char *of;
+  LIST(Length) lengths;
+} Request;
+
+// Lets --bisect turn off single decisions. Each source line where an analysis removes work is one.
+typedef struct {
+  unsigned analysis;
+  Location location; // Compared by path and line.
+} Decision;
+typedef LIST(Decision) DecisionList;
+
+typedef struct {
+  unsigned analyses; // Bits of those that are on.
+  unsigned remarks;  // Bits of those that report.
+  bool ignores_pragmas;
+  DecisionList vetoes;
+  bool vectorizes, uses_threads, may_alias;
+  const char *dump_pass; // Dump after this pass, or "all"; null for none.
+  FILE *dump_stream;
+} Settings;
+
+typedef enum {
+  ROLE_ORIGINAL,
+  ROLE_SEED,
+  ROLE_ADJOINT,
+  ROLE_TANGENT, // Also a Hessian product's direction.
+  ROLE_RESULT_TANGENT,
+  ROLE_PRODUCT,
+  ROLE_MATRIX,
+} Role;
+
+typedef struct {
+  const char *name;
+  const Type *declared;
+  Role role;
+  size_t source; // The original parameter that it belongs to, if its role has one.
+  bool is_input; // That parameter is in --wrt.
+  bool is_written;
+  const char *length_text; // Its element count in C, if given or inferred.
+} EntryParameter;
+
+// One public function, which also gets a _with form.
+typedef struct {
+  const Request *request;
+  Mode mode;
+  const char *name; // Such as "loss_grad".
+  LIST(EntryParameter) parameters;
+  const Type *declared_result;
+  // Does the work. Its arguments are `parameters`, with aggregates passed as for a call.
+  Function *function;
+  size_t values_saved, adjoints_kept, loops_examined, loops_fused, loops_in_lanes;
+} Entry;
+
+typedef struct {
+  LIST(Entry *) entries;
+  DecisionList decisions; // Those taken.
+} Product;
+
+#endif
