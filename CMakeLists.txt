@@ -4,6 +4,14 @@ project(gadc VERSION 0.1.0 LANGUAGES C)
 option(GAD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GAD_WERROR "Treat warnings as errors" OFF)
 
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+include(GNUInstallDirs)
 include(cmake/Components.cmake)
 
 add_library(gadc_settings INTERFACE)
@@ -18,8 +26,17 @@ if(GAD_BUILD_TESTS)
 endif()
 
 foreach(folder diagnostics ir analyses tool/frontend tool/simplify tool/derive tool/parallel
-               tool/emit tool tool/driver)
+               tool/emit tool runtime tool/driver)
   if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+if(GAD_BUILD_TESTS)
+  gadc_require_library(cmocka HEADER cmocka.h LIBRARY cmocka PACKAGE libcmocka-dev)
+  file(GLOB test_lists CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/test/*/CMakeLists.txt")
+  foreach(test_list IN LISTS test_lists)
+    get_filename_component(folder "${test_list}" DIRECTORY)
+    add_subdirectory("${folder}")
+  endforeach()
+endif()

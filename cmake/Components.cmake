@@ -19,3 +19,27 @@ function(gadc_embed target table pattern)
     VERBATIM)
   target_sources(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${table}.c")
 endfunction()
+
+# gadc_require_library(NAME HEADER h LIBRARY l PACKAGE p): the imported target gadc::NAME, or an
+# error that names the package to install.
+function(gadc_require_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 the "" "HEADER;LIBRARY;PACKAGE" "")
+  if(TARGET gadc::${name})
+    return()
+  endif()
+  find_path(GAD_${name}_INCLUDE_DIR ${the_HEADER})
+  find_library(GAD_${name}_LIBRARY ${the_LIBRARY})
+  if(NOT GAD_${name}_INCLUDE_DIR OR NOT GAD_${name}_LIBRARY)
+    message(FATAL_ERROR "gadc needs ${name}. On Debian and Ubuntu, install ${the_PACKAGE}.")
+  endif()
+  add_library(gadc::${name} INTERFACE IMPORTED GLOBAL)
+  target_include_directories(gadc::${name} INTERFACE "${GAD_${name}_INCLUDE_DIR}")
+  target_link_libraries(gadc::${name} INTERFACE "${GAD_${name}_LIBRARY}")
+endfunction()
+
+# gadc_unit_test(NAME SOURCE [libraries...]): a cmocka program that CTest runs.
+function(gadc_unit_test name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE gadc_settings gadc::cmocka ${ARGN})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()

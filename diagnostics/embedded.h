@@ -7,4 +7,7 @@ typedef struct {
   const char *name, *text;
 } EmbeddedFile;
 
+// The text of the file with this name, or null.
+const char *embedded_text(const EmbeddedFile *table, const char *name);
+
 #endif
