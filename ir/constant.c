@@ -21,7 +21,7 @@ static bool same_constant(const Value *a, const Value *b) {
   }
 }
 
-static Value *intern(Module *module, Value shape, uint64_t hash) {
+static Value *intern(Module *module, const Value *shape, uint64_t hash) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a key, never followed.
   const void *key = (const void *)(uintptr_t)((hash ^ hash >> 32) << 1 | 1);
   ValueList *bucket = map_get(&module->constants, key);
@@ -30,12 +30,12 @@ static Value *intern(Module *module, Value shape, uint64_t hash) {
     map_put(&module->constants, key, bucket);
   }
   EACH (index, *bucket) {
-    if (same_constant(bucket->items[index], &shape)) {
+    if (same_constant(bucket->items[index], shape)) {
       return bucket->items[index];
     }
   }
   Value *value = NEW(module->arena, Value);
-  *value = shape;
+  *value = *shape;
   APPEND(module->arena, *bucket, value);
   return value;
 }
@@ -48,7 +48,7 @@ Value *constant_integer(Module *module, const Type *type, int64_t integer) {
     uint64_t low = (uint64_t)integer & (2 * sign - 1);
     integer = (int64_t)(type->is_signed ? (low ^ sign) - sign : low);
   }
-  return intern(module, (Value){.kind = VALUE_INTEGER, .type = type, .integer = integer},
+  return intern(module, &(Value){.kind = VALUE_INTEGER, .type = type, .integer = integer},
                 (uint64_t)integer);
 }
 
@@ -57,7 +57,7 @@ Value *constant_float(Module *module, const Type *type, long double real) {
   double rounded = isnan(real) ? 0 : (double)real;
   uint64_t hash;
   memcpy(&hash, &rounded, sizeof hash);
-  return intern(module, (Value){.kind = VALUE_FLOAT, .type = type, .real = real}, hash);
+  return intern(module, &(Value){.kind = VALUE_FLOAT, .type = type, .real = real}, hash);
 }
 
 Value *constant_number(Module *module, const Type *type, int number) {
@@ -71,11 +71,11 @@ Value *constant_global(Module *module, Global *global) {
                  .type = type_pointer(&module->types, element),
                  .name = global->name,
                  .global = global};
-  return intern(module, shape, (uintptr_t)global);
+  return intern(module, &shape, (uintptr_t)global);
 }
 
 Value *constant_function(Module *module, Function *function, const Type *pointer_type) {
-  return intern(module, (Value){.kind = VALUE_FUNCTION, .type = pointer_type, .function = function},
+  return intern(module, &(Value){.kind = VALUE_FUNCTION, .type = pointer_type, .function = function},
                 (uintptr_t)function);
 }
 

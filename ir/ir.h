@@ -123,6 +123,9 @@ struct Instruction {
 
   // Bits of the analyses that a pragma turned off, or on, where this was written.
   unsigned char disabled, enabled;
+  // Of an access: 0 for the program's memory, else bits for the kinds of twin that it is in.
+  // Different planes never overlap.
+  unsigned char plane;
 
   bool is_zeroed : 1;       // An allocation that starts as zeros.
   bool is_punned : 1;       // An access through a union or a packed record: no type-based aliasing.
