@@ -1,0 +1,36 @@
+// One run of the compiler, from source files to generated text.
+#ifndef GADC_TOOL_DRIVER_COMPILATION_H
+#define GADC_TOOL_DRIVER_COMPILATION_H
+
+#include "tool/driver/options.h"
+#include "tool/frontend/frontend.h"
+
+typedef LIST(Request) RequestList;
+
+typedef struct {
+  Arena *arena;
+  const Options *options;
+  Diagnostics *diagnostics;
+  Module *module;
+  Frontend *frontend;
+  RequestList requests;
+  Product product;
+} Compilation;
+
+// Parses the files, chooses the functions and lowers them. False after reporting errors.
+bool compilation_open(Compilation *compilation, const char *generated_header);
+// Fills `product`, by the command line's settings. False after reporting errors.
+bool compilation_differentiate(Compilation *compilation);
+void compilation_close(Compilation *compilation);
+
+// Renders the messages so far, and starts a new collection.
+void compilation_show_messages(Compilation *compilation);
+// Where --stats and --dump-ir go: standard output, unless code or JSON does.
+FILE *compilation_report_stream(const Compilation *compilation);
+
+// The function of this name that the files define, or null.
+Function *find_definition(const Compilation *compilation, const char *name);
+// Null if the product has none.
+const Entry *find_entry(const Product *product, const Request *request, Mode mode);
+
+#endif

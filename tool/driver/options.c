@@ -1,0 +1,149 @@
+// Matches the command line's words with options, and checks that they make sense together.
+#include "tool/driver/options.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "tool/driver/option_table.h"
+#include "tool/driver/path.h"
+#include "tool/driver/text.h"
+
+void usage_error(OptionParser *parser, const char *format, ...) {
+  Text text;
+  va_list arguments;
+  va_start(arguments, format);
+  vfprintf(text_open(&text), format, arguments);
+  va_end(arguments);
+  report_error(parser->diagnostics, 0, (Location){0}, "%s", text_close(parser->arena, &text));
+}
+
+bool options_run_program(const Options *options) {
+  return options->action >= ACTION_CHECK && options->action <= ACTION_MINIMIZE;
+}
+
+// Sets `*value` if the word holds one.
+static const Option *find_option(const char *word, const char **value) {
+  for (const Option *option = option_table; option->name; option++) {
+    if (!text_starts_with(word, option->name)) {
+      continue;
+    }
+    const char *rest = word + strlen(option->name);
+    if (*rest == '\0' || *rest == '=' || option->form == FORM_JOINED) {
+      *value = *rest == '\0' ? NULL : rest + (option->form != FORM_JOINED);
+      return option;
+    }
+  }
+  return NULL;
+}
+
+static void report_unknown(OptionParser *parser, const char *word) {
+  StringList names = {0};
+  for (const Option *option = option_table; option->name; option++) {
+    APPEND(parser->arena, names, option->name);
+  }
+  size_t size = strcspn(word, "=");
+  const char *closest = closest_word(arena_format(parser->arena, "%.*s", (int)size, word), names);
+  if (closest) {
+    usage_error(parser, "unknown option '%s'; did you mean '%s%s'?", word, closest, word + size);
+  } else {
+    usage_error(parser, "unknown option '%s'; see --help, or put it after -- to pass it to Clang",
+                word);
+  }
+}
+
+// Reads the option at `*index`, and leaves that at the last word it used.
+static void read_option(OptionParser *parser, StringList words, size_t *index) {
+  const char *value = NULL;
+  const Option *option = parser->option = find_option(words.items[*index], &value);
+  if (!option) {
+    report_unknown(parser, words.items[*index]);
+    return;
+  }
+  bool needs_value = option->form == FORM_VALUE || option->form == FORM_JOINED;
+  if (needs_value && !value && *index + 1 < words.count &&
+      !text_starts_with(words.items[*index + 1], "--")) {
+    value = words.items[++*index];
+  }
+  if (option->form == FORM_FLAG && value) {
+    usage_error(parser, "%s takes no value", option->name);
+  } else if (needs_value && (!value || !*value)) {
+    usage_error(parser, "%s needs a value", option->name);
+  } else {
+    option->take(parser, value);
+  }
+}
+
+static void check_uses(OptionParser *parser, const Option *const *first_of_use) {
+  const Options *options = parser->options;
+  if (first_of_use[FOR_RUNNING] && !options_run_program(options)) {
+    usage_error(parser, "%s needs --check, --bisect or --minimize",
+                first_of_use[FOR_RUNNING]->name);
+  }
+  if (first_of_use[FOR_MINIMIZING] && options->action != ACTION_MINIMIZE) {
+    usage_error(parser, "%s needs --minimize", first_of_use[FOR_MINIMIZING]->name);
+  }
+}
+
+static void check_output(OptionParser *parser) {
+  const Options *options = parser->options;
+  bool prints_code = text_equals(options->output, "-");
+  if (options->output && text_equals(path_extension(options->output), ".h")) {
+    usage_error(parser, "-o names the .c file; its header is written beside it");
+  }
+  if (prints_code && options_run_program(options)) {
+    usage_error(parser, "'-o -' prints the code and nothing else, so it cannot also run it");
+  }
+  if (prints_code && options->writes_dependencies && !options->dependency_file) {
+    usage_error(parser, "with '-o -', name the dependency file with -MF");
+  }
+}
+
+// Options that steer the preprocessor matter to the compiler of a program that gadc runs, too.
+static void take_clang_arguments(OptionParser *parser, StringList words, size_t first) {
+  Options *options = parser->options;
+  for (size_t index = first; index < words.count; index++) {
+    const char *value = NULL;
+    const Option *option = find_option(words.items[index], &value);
+    if (option && option->take == find_option("-I", &value)->take) {
+      read_option(parser, words, &index);
+    } else {
+      APPEND(parser->arena, options->clang_arguments, words.items[index]);
+    }
+  }
+}
+
+bool options_parse(Arena *arena, StringList words, Options *options, Diagnostics *diagnostics) {
+  *options = (Options){.words = words,
+                       .settings = {.analyses = ANALYSIS_ALL, .vectorizes = true},
+                       .run = {.seed = 1},
+                       .minimize = {.max_iterations = -1}};
+  APPEND(arena, options->choices, (Choice){0});
+  OptionParser parser = {arena, options, diagnostics, NULL};
+  const Option *first_of_use[FOR_MINIMIZING + 1] = {0};
+  EACH (index, words) {
+    const char *word = words.items[index];
+    if (text_equals(word, "--")) {
+      take_clang_arguments(&parser, words, index + 1);
+      break;
+    }
+    if (word[0] != '-') {
+      APPEND(arena, options->files, word);
+      continue;
+    }
+    read_option(&parser, words, &index);
+    if (parser.option && !first_of_use[parser.option->use]) {
+      first_of_use[parser.option->use] = parser.option;
+    }
+  }
+  options->modes = options->modes ? options->modes : 1U << MODE_GRADIENT;
+  options->writes_dependencies |= options->dependency_file != NULL;
+
+  if (options->action <= ACTION_MINIMIZE && diagnostics_error_count(diagnostics) == 0) {
+    if (options->files.count == 0) {
+      usage_error(&parser, "no input file; try 'gadc objective.c', or 'gadc --help'");
+    }
+    check_uses(&parser, first_of_use);
+    check_output(&parser);
+  }
+  return diagnostics_error_count(diagnostics) == 0;
+}

@@ -1,0 +1,78 @@
+#include "tool/driver/summary.h"
+
+#include <string.h>
+
+#include "diagnostics/glyph.h"
+#include "tool/driver/text.h"
+#include "tool/emit/emit.h"
+
+// Data arrays are inputs unless the user says otherwise, and their adjoints cost time.
+static void suggest_wrt(Arena *arena, const Entry *entry, FILE *stream) {
+  StringList arrays = {0};
+  EACH (index, entry->parameters) {
+    const EntryParameter *parameter = &entry->parameters.items[index];
+    if (parameter->role == ROLE_ORIGINAL && parameter->is_input && !parameter->is_written &&
+        type_canonical(parameter->declared)->kind == TYPE_POINTER) {
+      APPEND(arena, arrays, parameter->name);
+    }
+  }
+  if (arrays.count > 1) {
+    fprintf(stream,
+            "gadc: the arrays %s are all inputs of '%s'; if some are only data, name the others, "
+            "as in --wrt %s\n",
+            text_join(arena, arrays, ", "), entry->request->function->name, arrays.items[0]);
+  }
+}
+
+// The first entry of each request speaks for it.
+static bool is_first_of_request(const Product *product, size_t index) {
+  return index == 0 ||
+         product->entries.items[index - 1]->request != product->entries.items[index]->request;
+}
+
+void print_written(const Compilation *compilation, OutputList files, FILE *stream) {
+  const Product *product = &compilation->product;
+  fputs("gadc: wrote ", stream);
+  EACH (index, files) {
+    fputs(index == 0 ? "" : index + 1 < files.count ? ", " : " and ", stream);
+    write_printable(files.items[index].path, stream);
+  }
+  fputc('\n', stream);
+  EACH (index, product->entries) {
+    fprintf(stream, "  %s;\n", emit_signature(compilation->module, product->entries.items[index]));
+  }
+  EACH (index, product->entries) {
+    const Entry *entry = product->entries.items[index];
+    if (is_first_of_request(product, index) && entry->request->wrt.count == 0) {
+      suggest_wrt(compilation->arena, entry, stream);
+    }
+  }
+}
+
+void print_loop_counts(const Compilation *compilation, FILE *stream) {
+  EACH (index, compilation->product.entries) {
+    const Entry *entry = compilation->product.entries.items[index];
+    if (entry->mode != MODE_VALUE) {
+      fprintf(stream, "gadc: %s: %zu loop%s examined, %zu fused, %zu in SIMD lanes\n", entry->name,
+              entry->loops_examined, plural(entry->loops_examined), entry->loops_fused,
+              entry->loops_in_lanes);
+    }
+  }
+}
+
+void print_stats(const Compilation *compilation, FILE *stream) {
+  const Product *product = &compilation->product;
+  int width = (int)strlen("function");
+  EACH (index, product->entries) {
+    int size = (int)strlen(product->entries.items[index]->name);
+    width = size > width ? size : width;
+  }
+  fprintf(stream, "%-*s  values saved  adjoints kept  loops examined  loops fused  in lanes\n",
+          width, "function");
+  EACH (index, product->entries) {
+    const Entry *entry = product->entries.items[index];
+    fprintf(stream, "%-*s  %12zu  %13zu  %14zu  %11zu  %8zu\n", width, entry->name,
+            entry->values_saved, entry->adjoints_kept, entry->loops_examined, entry->loops_fused,
+            entry->loops_in_lanes);
+  }
+}
