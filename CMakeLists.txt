@@ -33,10 +33,5 @@ foreach(folder diagnostics ir analyses tool/frontend tool/simplify tool/derive t
 endforeach()
 
 if(GAD_BUILD_TESTS)
-  gadc_require_library(cmocka HEADER cmocka.h LIBRARY cmocka PACKAGE libcmocka-dev)
-  file(GLOB test_lists CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/test/*/CMakeLists.txt")
-  foreach(test_list IN LISTS test_lists)
-    get_filename_component(folder "${test_list}" DIRECTORY)
-    add_subdirectory("${folder}")
-  endforeach()
+  include(cmake/Testing.cmake)
 endif()

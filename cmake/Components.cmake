@@ -36,10 +36,3 @@ function(gadc_require_library name)
   target_include_directories(gadc::${name} INTERFACE "${GAD_${name}_INCLUDE_DIR}")
   target_link_libraries(gadc::${name} INTERFACE "${GAD_${name}_LIBRARY}")
 endfunction()
-
-# gadc_unit_test(NAME SOURCE [libraries...]): a cmocka program that CTest runs.
-function(gadc_unit_test name source)
-  add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE gadc_settings gadc::cmocka ${ARGN})
-  add_test(NAME ${name} COMMAND ${name})
-endfunction()

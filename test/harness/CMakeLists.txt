@@ -1,0 +1,17 @@
+# One test for each program under test/cases/ that states an answer or a point.
+add_library(case_runner OBJECT case_runner.c)
+target_link_libraries(case_runner PRIVATE gadc_settings)
+
+set(folder "${PROJECT_SOURCE_DIR}/test/cases")
+file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE "${folder}" "${folder}/*.c")
+foreach(case IN LISTS cases)
+  file(STRINGS "${folder}/${case}" points REGEX "^[ \t]*\\*[ \t]*(x|at): " LIMIT_COUNT 1)
+  if(points)
+    string(REGEX REPLACE "\\.c$" "" name "case/${case}")
+    add_test(NAME ${name}
+             COMMAND "${GAD_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/run_case.py" "${folder}/${case}"
+                     --gadc "${PROJECT_BINARY_DIR}/gadc" --gcc "${GAD_GCC}" --clang "${GAD_CLANG}"
+                     --runner "$<TARGET_OBJECTS:case_runner>")
+    set_tests_properties(${name} PROPERTIES LABELS case)
+  endif()
+endforeach()

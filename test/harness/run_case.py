@@ -1,0 +1,214 @@
+"""Differentiates one case in every setting, and compares with the answer that it states.
+
+test/cases/README.md describes a case's header.
+"""
+
+import argparse
+import os
+import random
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+WARNINGS = ("-Wall", "-Wextra", "-Werror")
+NATIVE = ("-O2", "-march=native", "-fno-math-errno")
+SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+ALL_OFF = "-fdisable-analysis=all"
+ONE_OFF = [f"-fdisable-analysis={name}" for name in ("tbr", "activity", "useful", "loop")]
+HIGHER_MODES = ()
+
+
+class Failure(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One way to generate a case's derivatives and compile them."""
+
+    setting: str
+    compiler: str
+    flags: tuple[str, ...]
+    modes: tuple[str, ...] = ()
+
+
+def trials(gcc, clang, modes):
+    """Every setting is optimised by GCC; the rest goes where it is most likely to find a fault."""
+    return [
+        Trial("", gcc, NATIVE),
+        *(Trial(setting, gcc, NATIVE) for setting in (ALL_OFF, *ONE_OFF)),
+        Trial("-fno-vectorize", clang, ("-O0", "-std=c11", "-Wpedantic")),
+        Trial("", clang, NATIVE, modes),
+        Trial("", gcc, ("-O0", *SANITIZE), modes),
+        Trial(ALL_OFF, gcc, ("-O0", *SANITIZE), modes),
+    ]
+
+
+def run(*command):
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True, errors="replace", timeout=300)
+    if done.returncode != 0:
+        output = (done.stderr + done.stdout)[:3000]
+        raise Failure(f"{shlex.join(words)[:400]}\nexit status {done.returncode}\n{output}")
+    return done.stdout
+
+
+def read_header(path):
+    comment = path.read_text(errors="replace").split("*/")[0]
+    return dict(re.findall(r"^[ \t*]*([a-z]+):[ \t]*(.*?)\s*$", comment, re.MULTILINE))
+
+
+def require_close(what, got, expected, tolerance):
+    """Entries are judged against the largest, since they are sums that may cancel."""
+    allowed = tolerance * max(1, *map(abs, expected))
+    for index, (left, right) in enumerate(zip(got, expected, strict=True)):
+        if not abs(left - right) <= allowed:
+            raise Failure(f"{what}[{index}] is {left!r}, but should be {right!r}")
+
+
+def listed(numbers):
+    return ",".join(map(repr, numbers))
+
+
+class Case:
+    def __init__(self, path, options, folder):
+        self.options, self.folder = options, folder
+        self.header = header = read_header(path)
+        self.sources = [path, *(path.parent / name for name in header.get("with", "").split())]
+        self.flags = shlex.split(header.get("flags", ""))
+        self.link = shlex.split(header.get("link", ""))
+        self.tolerance = float(header.get("tolerance", 1e-7))
+        self.x = self.numbers("x")
+        generator = random.Random(path.name)
+        self.direction = [generator.uniform(-1, 1) for _ in self.x]
+        self.generated, self.judged, self.objects = {}, set(), {}
+
+    def numbers(self, key):
+        return [float(word) for word in self.header.get(key, "").split()]
+
+    def generate(self, trial):
+        key = (trial.setting, trial.modes)
+        if key not in self.generated:
+            folder = self.folder / str(len(self.generated))
+            folder.mkdir()
+            modes = ",".join(("gradient", *trial.modes))
+            flags = ["--fn", "f", "--wrt", "x", *self.flags, *trial.setting.split()]
+            run(self.options.gadc, *self.sources, *flags, f"--mode={modes}", "-o", folder / "d.c")
+            self.generated[key] = folder / "d.c"
+        return self.generated[key]
+
+    def originals(self, sanitize):
+        """The case's own object files, which --embed replaces."""
+        if sanitize not in self.objects:
+            sources = [] if "--embed" in self.flags else self.sources
+            self.objects[sanitize] = []
+            for index, source in enumerate(sources):
+                target = self.folder / f"original-{index}-{len(sanitize)}.o"
+                run(self.options.gcc, "-w", *sanitize, *self.defines(), "-c", source, "-o", target)
+                self.objects[sanitize].append(target)
+        return self.objects[sanitize]
+
+    def defines(self):
+        return [flag for flag in self.flags if flag.startswith(("-D", "-I"))]
+
+    def build(self, trial, source):
+        warnings = ("-w",) if "--embed" in self.flags else WARNINGS
+        derivative, program = self.folder / "d.o", self.folder / "program"
+        flags = [*trial.flags, *warnings, *self.defines()]
+        run(trial.compiler, *flags, "-c", source, "-o", derivative)
+        sanitize = SANITIZE if SANITIZE[0] in trial.flags else ()
+        objects = [self.options.runner, derivative, *self.originals(sanitize)]
+        run(self.options.gcc, *sanitize, *objects, *self.link, "-lm", "-o", program)
+        return program
+
+    @staticmethod
+    def call(program, *calls):
+        lines = re.findall(r"^=> (.*)$", run(program, *calls), re.MULTILINE)
+        if len(lines) != len(calls) or any("x-was-changed" in line for line in lines):
+            raise Failure(f"a call did not return, or changed x: {lines}")
+        return [[float(word) for word in line.split()] for line in lines]
+
+    def require_gradient(self, mode, result):
+        require_close(f"{mode}: value", result[:1], self.numbers("value"), self.tolerance)
+        require_close(f"{mode}: d_x", result[1:], self.numbers("gradient"), self.tolerance)
+
+    def require_tangent(self, result):
+        terms = [g * v for g, v in zip(self.numbers("gradient"), self.direction, strict=True)]
+        require_close("tangent: value", result[:1], self.numbers("value"), self.tolerance)
+        # The terms are there to set the scale.
+        require_close("tangent", [result[1], *terms], [sum(terms), *terms], self.tolerance)
+
+    def require_product(self, program, product):
+        """It must match differences of gradients at one of several steps."""
+        problem = None
+        for step in (1e-6, 1e-5, 1e-7, 1e-4, 1e-3):
+            points = [
+                [x + sign * step * v for x, v in zip(self.x, self.direction, strict=True)]
+                for sign in (1, -1)
+            ]
+            above, below = self.call(program, *(f"gradient {listed(point)}" for point in points))
+            slopes = [(a - b) / (2 * step) for a, b in zip(above[1:], below[1:], strict=True)]
+            try:
+                return require_close("hvp", product, slopes, max(1e-6, 10 * self.tolerance))
+            except Failure as failure:
+                problem = problem or failure
+        raise problem
+
+    def judge(self, trial):
+        source = self.generate(trial)
+        key = (source.read_bytes(), trial.compiler, trial.flags)
+        if key in self.judged:
+            return
+        self.judged.add(key)
+        program = self.build(trial, source)
+        modes = ("gradient", "adding", *trial.modes)
+        calls = [f"{mode} {listed(self.x)} {listed(self.direction)}" for mode in modes]
+        for mode, result in zip(modes, self.call(program, *calls), strict=True):
+            if mode == "tangent":
+                self.require_tangent(result)
+                continue
+            self.require_gradient(mode, result[: 1 + len(self.x)])
+            if mode == "hvp" and "singular" not in self.header:
+                self.require_product(program, result[1 + len(self.x) :])
+
+    def check_at(self, setting):
+        """For any other signature, gadc's own comparison with differences is the judge."""
+        os.environ["CC"] = shlex.join([self.options.gcc, *SANITIZE])
+        link = [f"--link={word}" for word in self.link]
+        flags = [*self.flags, *link, *setting.split(), "--check", "--at", self.header["at"]]
+        report = run(self.options.gadc, *self.sources, *flags)
+        if "inconclusive" in report:
+            raise Failure(report)
+
+    def jobs(self):
+        if "at" in self.header:
+            return [(setting, self.check_at, setting) for setting in ("", ALL_OFF)]
+        skipped = self.header.get("skip", "").split()
+        modes = tuple(mode for mode in HIGHER_MODES if mode not in skipped)
+        return [
+            (" ".join((trial.setting, Path(trial.compiler).name, *trial.flags)), self.judge, trial)
+            for trial in trials(self.options.gcc, self.options.clang, modes)
+        ]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("case", type=Path)
+    for tool in ("gadc", "gcc", "clang", "runner"):
+        parser.add_argument(f"--{tool}", required=True)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for name, job, argument in Case(options.case, options, Path(folder)).jobs():
+            try:
+                job(argument)
+            except Failure as failure:
+                return f"{options.case} [{name.strip()}]: {failure}"
+    return None
+
+
+if __name__ == "__main__":
+    sys.exit(main())
