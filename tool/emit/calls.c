@@ -1,0 +1,125 @@
+// Calls. Copies of functions take aggregates by address, as the IR does; all others as C does.
+#include <string.h>
+
+#include "tool/emit/emitter.h"
+
+static Code copy_call(Emitter *emitter, const Instruction *call) {
+  const Function *callee = call->callee;
+  size_t fixed = callee->body->arguments.count;
+  Text list = {.arena = emitter->arena};
+  if (map_has(&emitter->takes_context, callee)) {
+    text_add(&list, emitter->context);
+  }
+  for (size_t index = 0; index < fixed; index++) {
+    text_join(&list, ", ", converted_code(emitter, OPERAND(call, index)).text);
+  }
+  for (size_t index = 1; index < call->results.count; index++) {
+    text_join(&list, ", ",
+              FORMAT("&%s", plan_of(&emitter->plan, call->results.items[index])->variable->name));
+  }
+  for (size_t index = fixed; index < call->operands.count; index++) {
+    text_join(&list, ", ", value_code(emitter, OPERAND(call, index)).text);
+  }
+  const char *name = map_get(&emitter->spellings, callee);
+  return (Code){FORMAT("%s(%s)", name, text_string(&list)), BINDS_POSTFIX};
+}
+
+static const Type *without_sugar(const Type *type) {
+  while (type->kind == TYPE_CONST || type->kind == TYPE_ALIAS) {
+    type = type->element;
+  }
+  return type;
+}
+
+// `declared` is null for an argument that no prototype describes.
+static const char *argument_text(Emitter *emitter, const Value *value, const Type *declared) {
+  if (!declared) {
+    return value_code(emitter, value).text;
+  }
+  const Type *type = type_canonical(declared);
+  if (type_is_aggregate(type)) {
+    return object_code(emitter, value).text;
+  }
+  Code code = converted_code(emitter, value);
+  if (type->kind != TYPE_POINTER || value->kind == VALUE_INTEGER) {
+    return code.text;
+  }
+  // C adds const to what a pointer points to, but no deeper.
+  const Type *pointee = without_sugar(without_sugar(declared)->element);
+  bool converts = type == value->type && (!pointee->element || !pointee->canonical);
+  return converts ? code.text : cast_code(emitter, declared, code).text;
+}
+
+// A call with C's own convention, of the first `count` operands.
+static Code c_call(Emitter *emitter, const Instruction *call, const char *name, size_t count,
+                   const Type *result, TypeList parameters) {
+  size_t hidden = type_is_aggregate(result);
+  Text list = {.arena = emitter->arena};
+  for (size_t index = hidden; index < count; index++) {
+    const Type *declared =
+        index - hidden < parameters.count ? parameters.items[index - hidden] : NULL;
+    text_join(&list, ", ", argument_text(emitter, OPERAND(call, index), declared));
+  }
+  Code code = {FORMAT("%s(%s)", name, text_string(&list)), BINDS_POSTFIX};
+  if (hidden) {
+    return (Code){FORMAT("%s = %s", object_code(emitter, OPERAND(call, 0)).text, code.text),
+                  BINDS_ANY};
+  }
+  bool is_used = call->results.count && plan_of(&emitter->plan, RESULT(call))->is_needed;
+  return is_used && RESULT(call)->type->kind == TYPE_POINTER && result != RESULT(call)->type
+             ? cast_code(emitter, RESULT(call)->type, code)
+             : code;
+}
+
+static TypeList parameter_types(Emitter *emitter, const Function *function) {
+  TypeList types = {0};
+  EACH (index, function->parameters) {
+    APPEND(emitter->arena, types, function->parameters.items[index].declared);
+  }
+  return types;
+}
+
+Code call_code(Emitter *emitter, const Instruction *call) {
+  if (call->opcode == OP_CALL_INDIRECT) {
+    size_t count = call->operands.count - 1;
+    const Type *type = OPERAND(call, count)->type->element;
+    const char *pointer = bound(emitter, value_code(emitter, OPERAND(call, count)), BINDS_POSTFIX);
+    return c_call(emitter, call, pointer, count, type->element, type->parameters);
+  }
+  const Function *callee = call->callee;
+  if (callee->body) {
+    return copy_call(emitter, call);
+  }
+  if (callee->is_variadic) {
+    SILENCE("-Wformat");
+    SILENCE("-Wformat-security");
+    SILENCE("-Wformat-truncation");
+    SILENCE("-Wformat-overflow");
+  }
+  if (call->results.count && !plan_of(&emitter->plan, RESULT(call))->is_needed) {
+    SILENCE("-Wunused-result");
+    SILENCE("-Wunused-value");
+  }
+  return c_call(emitter, call, map_get(&emitter->addresses, callee), call->operands.count,
+                callee->declared_result, parameter_types(emitter, callee));
+}
+
+void print_original_prototypes(Emitter *emitter) {
+  text_gap(emitter->out);
+  EACH (index, emitter->prototypes) {
+    LINE("%s", emitter->prototypes.items[index]);
+  }
+  EACH (index, emitter->originals) {
+    const Function *function = emitter->originals.items[index];
+    const char *name = map_get(&emitter->addresses, function);
+    if (function->header && !function->body) {
+      INCLUDE(function->header);
+    } else if (!(emitter->embeds && !strcmp(name, function->name)) &&
+               !starts_with(name, "__builtin_")) {
+      const Type *type = type_function(&emitter->module->types, function->declared_result,
+                                       parameter_types(emitter, function), function->is_variadic);
+      LINE("%s%s%s;", function->is_noreturn ? "_Noreturn " : "", declaration(emitter, type, name),
+           strcmp(name, function->name) != 0 ? FORMAT(" __asm__(\"%s\")", function->name) : "");
+    }
+  }
+}

@@ -1,0 +1,168 @@
+// The state of one generated file, and the printers that its parts share.
+#ifndef GADC_TOOL_EMIT_EMITTER_H
+#define GADC_TOOL_EMIT_EMITTER_H
+
+#include "tool/emit/emit.h"
+#include "tool/emit/names.h"
+#include "tool/emit/plan.h"
+#include "tool/emit/support.h"
+#include "tool/emit/text.h"
+
+typedef struct {
+  Module *module;
+  Arena *arena;
+  const EmitOptions *options;
+  const char *stem; // Starts the names of this file's static functions and data.
+  bool embeds, is_header;
+  Support support;
+  Names names, tags;
+  Plan plan;
+
+  FunctionList functions; // Those with bodies, callees first.
+  FunctionList originals; // Those that are reached by their own names.
+  FunctionList adapted;   // Copies whose addresses are taken.
+  LIST(Global *) globals;
+  TypeList records;
+  Map spellings;         // Of records, fields, globals, and the copies of functions.
+  Map addresses;         // The name that gives a function's address.
+  Map takes_context;     // Functions.
+  Map is_recursive;      // Functions.
+  StringList prototypes; // Of the maths that ISO C lacks.
+
+  Text *out;
+  const char *context; // The name of the context parameter.
+  size_t temporaries;  // How many the current function has.
+} Emitter;
+
+Emitter emitter_create(Module *module, const EmitOptions *options, const char *stem);
+// Finds and names all that the entries reach, and plans each function.
+void survey(Emitter *emitter, const Product *product);
+
+#define FORMAT(...) arena_format(emitter->arena, __VA_ARGS__)
+#define LINE(...) text_line(emitter->out, __VA_ARGS__)
+#define INCLUDE(header) support_include(&emitter->support, header)
+#define SILENCE(warning) support_silence(&emitter->support, warning)
+
+// C's precedence, from the loosest.
+typedef enum {
+  BINDS_ANY,
+  BINDS_CONDITIONAL,
+  BINDS_LOGICAL_OR,
+  BINDS_LOGICAL_AND,
+  BINDS_BITWISE,
+  BINDS_COMPARISON,
+  BINDS_SUM,
+  BINDS_PRODUCT,
+  BINDS_UNARY,
+  BINDS_POSTFIX,
+} Binding;
+
+typedef struct {
+  const char *text;
+  Binding binding;
+} Code;
+
+// types.c
+// `declarator` is a name, or "" for the type alone.
+const char *declaration(Emitter *emitter, const Type *type, const char *declarator);
+const char *type_name(Emitter *emitter, const Type *type);
+// The type that a value is declared with: a pointer is to const where it can be.
+const Type *value_type(Emitter *emitter, const Value *value);
+// Whether the record's definition comes from a system header or the embedded source.
+bool record_is_borrowed(const Emitter *emitter, const Type *record);
+// Whether something declared so has, in C, exactly the type that is printed for its canonical type.
+bool type_is_plain(const Emitter *emitter, const Type *declared);
+const char *record_name(Emitter *emitter, const Type *record);
+const char *field_name(Emitter *emitter, const Type *record, const Field *field);
+// Defines the records named so far that are not borrowed.
+void print_records(Emitter *emitter);
+
+// constants.c
+Code constant_code(Emitter *emitter, const Value *value);
+// The object that a global's address points to, if C can name it; else the text is null.
+Code global_object(Emitter *emitter, const Value *address);
+bool global_is_copied(const Emitter *emitter, const Global *global);
+bool global_is_literal(const Global *global);
+void print_globals(Emitter *emitter);
+
+// expressions.c
+const char *bound(Emitter *emitter, Code code, Binding binding);
+Code cast_code(Emitter *emitter, const Type *type, Code code);
+Code value_code(Emitter *emitter, const Value *value);
+// For a place where C converts it to its type anyway, so that a literal needs no suffix.
+Code converted_code(Emitter *emitter, const Value *value);
+Code negated_code(Emitter *emitter, const Value *condition);
+Code binary_code(Emitter *emitter, Opcode opcode, Code left, Code right);
+// What a pure instruction, load or small if computes.
+Code instruction_code(Emitter *emitter, const Instruction *instruction);
+// The instruction that defines `value`, if it has this opcode and is printed in its place.
+const Instruction *folded_as(Emitter *emitter, const Value *value, Opcode opcode);
+// gad_NAME_TAG(arguments).
+Code support_code(Emitter *emitter, const char *name, const Type *type, const char *arguments);
+const char *operand_list(Emitter *emitter, const Instruction *instruction);
+// Declares the function first, if ISO C lacks it.
+const char *math_name(Emitter *emitter, const char *name, const Type *type);
+
+// addresses.c
+Code address_code(Emitter *emitter, const Instruction *instruction);
+Code pointer_cast_code(Emitter *emitter, const Instruction *conversion);
+// What `pointer` points to.
+Code object_code(Emitter *emitter, const Value *pointer);
+// The same for the pointer of a load, store or accumulation, which may be volatile or in lanes.
+Code accessed_code(Emitter *emitter, const Instruction *access, const Type *type);
+// The integer without conversions that keep its value.
+const Value *unwidened(Emitter *emitter, const Value *integer);
+
+// lanes.c
+bool works_on_lanes(const Instruction *instruction);
+Code lanes_code(Emitter *emitter, const Instruction *instruction);
+// An operand of vector arithmetic whose other operand is a vector.
+Code lanes_operand(Emitter *emitter, const Value *value);
+Code scatter_code(Emitter *emitter, const Instruction *instruction);
+
+// calls.c
+// The call, with the assignment of its result if that is an aggregate.
+Code call_code(Emitter *emitter, const Instruction *call);
+void print_original_prototypes(Emitter *emitter);
+
+// statements.c
+const char *declare_variable(Emitter *emitter, Variable *variable);
+const char *claim_temporary(Emitter *emitter);
+// Declares the variable too, if this is its first value.
+void print_assignment(Emitter *emitter, Variable *variable, const Value *value);
+void print_statement(Emitter *emitter, const Instruction *instruction);
+void print_comment(Emitter *emitter, const char *comment, Location location);
+
+// control.c
+void print_function_body(Emitter *emitter, const Function *function, StringList result_names);
+
+// copies.c
+typedef struct {
+  Variable *to;
+  Value *from;
+} Copy;
+typedef LIST(Copy) CopyList;
+// The copies that pass a region's yields on, or that start a loop.
+CopyList yield_copies(Emitter *emitter, const Region *region);
+CopyList start_copies(Emitter *emitter, const Instruction *loop);
+// They act as if all were made at once.
+void print_copies(Emitter *emitter, CopyList copies);
+
+// signatures.c
+// The type that callers see: one that they cannot name is replaced.
+const Type *public_type(Emitter *emitter, const Type *declared);
+// Claims the names, which the caller releases.
+StringList entry_parameter_names(Emitter *emitter, const Entry *entry);
+// `workspace` names the first parameter of the _with form, and is null for the other.
+const char *entry_signature(Emitter *emitter, const Entry *entry, StringList names,
+                            const char *workspace);
+void print_workspace_type(Emitter *emitter, const Request *request);
+// Whether no earlier entry has the same request.
+bool starts_request(const Product *product, size_t entry);
+void print_banner(Emitter *emitter);
+
+// entries.c
+void print_adapter(Emitter *emitter, const Function *function, bool is_prototype);
+void print_entries(Emitter *emitter, const Product *product);
+
+#endif

@@ -1,0 +1,170 @@
+// Expressions on lanes: GNU vector arithmetic where C has it, and support functions elsewhere.
+#include "tool/emit/emitter.h"
+
+static bool is_lanes(const Value *value) {
+  return value->type->kind == TYPE_LANES;
+}
+
+bool works_on_lanes(const Instruction *instruction) {
+  if (instruction->opcode == OP_SELECT) {
+    return is_lanes(OPERAND(instruction, 0));
+  }
+  return instruction->opcode >= OP_LANE_COUNT ||
+         (instruction->operands.count && is_lanes(OPERAND(instruction, 0)));
+}
+
+static const Type *lanes_like(Emitter *emitter, const Type *element, const Type *model) {
+  return type_lanes(&emitter->module->types, element, model->is_wide);
+}
+
+// A mask is made of integers as wide as the floats that fill a register.
+static const Type *stored_element(const Type *lanes) {
+  return lanes->element != &type_bool ? lanes->element : lanes->is_wide ? &type_int : &type_long;
+}
+
+static const Value *splat_source(Emitter *emitter, const Value *value) {
+  const Instruction *splat = folded_as(emitter, value, OP_SPLAT);
+  // C widens a narrow scalar to int, which it then refuses to mix with narrow lanes.
+  return splat && value->type->element->size >= sizeof(int) ? OPERAND(splat, 0) : NULL;
+}
+
+Code lanes_operand(Emitter *emitter, const Value *value) {
+  const Value *scalar = splat_source(emitter, value);
+  return scalar ? converted_code(emitter, scalar) : value_code(emitter, value);
+}
+
+static Code resized(Emitter *emitter, Code code, const Type *type) {
+  return (Code){FORMAT("__builtin_convertvector(%s, %s)", code.text, type_name(emitter, type)),
+                BINDS_POSTFIX};
+}
+
+// The result of comparing lanes of type `compared`, as a mask.
+static Code as_mask(Emitter *emitter, Code comparison, const Type *compared) {
+  const Type *mask = lanes_like(emitter, &type_bool, compared);
+  return stored_element(compared)->size == stored_element(mask)->size
+             ? comparison
+             : resized(emitter, comparison, mask);
+}
+
+static Code arithmetic_code(Emitter *emitter, const Instruction *instruction) {
+  const Value *x = OPERAND(instruction, 0);
+  const Value *y = OPERAND(instruction, 1);
+  Opcode opcode = instruction->opcode;
+  bool shifts = opcode == OP_SHIFT_LEFT || opcode == OP_SHIFT_RIGHT;
+  Code left =
+      shifts || splat_source(emitter, y) ? value_code(emitter, x) : lanes_operand(emitter, x);
+  Code right = lanes_operand(emitter, y);
+  if (!has_trait(instruction, TRAIT_COMPARES)) {
+    return binary_code(emitter, opcode, left, right);
+  }
+  if (x == y) {
+    SILENCE("-Wtautological-compare");
+  }
+  // True is -1 in a mask, so masks are ordered the other way round.
+  bool is_mask = x->type->element == &type_bool;
+  return as_mask(emitter,
+                 binary_code(emitter, opcode, is_mask ? right : left, is_mask ? left : right),
+                 x->type);
+}
+
+static Code conversion_code(Emitter *emitter, const Value *x, const Type *type) {
+  Code code = value_code(emitter, x);
+  const Type *from = x->type->element;
+  if (type->element == &type_bool) {
+    return as_mask(emitter, binary_code(emitter, OP_NOT_EQUAL, code, (Code){"0", BINDS_POSTFIX}),
+                   x->type);
+  }
+  if (from == &type_bool) {
+    const char *one = support_code(emitter, "splat", type, "1").text;
+    return support_code(emitter, "keep", type, FORMAT("%s, %s", code.text, one));
+  }
+  if (from == &type_int && type->element == &type_double) {
+    return (Code){FORMAT("gad_doubles_from_ints(%s)", code.text), BINDS_POSTFIX};
+  }
+  return resized(emitter, code, type);
+}
+
+static bool is_all_zero_bits(Emitter *emitter, const Value *value) {
+  const Instruction *splat = defined_by(value, OP_SPLAT);
+  return splat && OPERAND(splat, 0) == constant_number(emitter->module, value->type->element, 0);
+}
+
+static Code select_code(Emitter *emitter, const Instruction *select) {
+  const Type *type = RESULT(select)->type;
+  if (!is_all_zero_bits(emitter, OPERAND(select, 2))) {
+    return support_code(emitter, "select", type, operand_list(emitter, select));
+  }
+  return support_code(emitter, "keep", type,
+                      FORMAT("%s, %s", value_code(emitter, OPERAND(select, 0)).text,
+                             value_code(emitter, OPERAND(select, 1)).text));
+}
+
+// A gather or scatter, whose mask, if it has one, is the operand at `mask_position`.
+static Code spread_code(Emitter *emitter, const Instruction *access, const Type *type,
+                        size_t mask_position) {
+  const Value *position = OPERAND(access, 1);
+  const char *form = "";
+  Code places = converted_code(emitter, position);
+  if (is_lanes(position)) {
+    const Type *index = position->type->element;
+    bool fits_int = index == &type_int || index->size < sizeof(int);
+    const Type *wanted = fits_int ? &type_int : type->is_wide ? &type_unsigned : &type_long;
+    places = index == wanted ? places : resized(emitter, places, lanes_like(emitter, wanted, type));
+    form = FORMAT("_by_%s", type_tag(emitter->arena, wanted));
+  }
+  Text arguments = {.arena = emitter->arena};
+  EACH (index, access->operands) {
+    text_join(&arguments, ", ",
+              index == 1 ? places.text : value_code(emitter, OPERAND(access, index)).text);
+  }
+  const char *name = FORMAT("%s%s%s", opcode_table[access->opcode].spelling,
+                            access->operands.count > mask_position ? "_masked" : "", form);
+  return support_code(emitter, name, type, text_string(&arguments));
+}
+
+Code scatter_code(Emitter *emitter, const Instruction *instruction) {
+  return spread_code(emitter, instruction, OPERAND(instruction, 2)->type, 3);
+}
+
+static Code lane_code(Emitter *emitter, const Value *lanes, const Value *lane) {
+  Code code = {FORMAT("%s[%s]", bound(emitter, value_code(emitter, lanes), BINDS_POSTFIX),
+                      converted_code(emitter, lane).text),
+               BINDS_POSTFIX};
+  return lanes->type->element == &type_bool
+             ? binary_code(emitter, OP_NOT_EQUAL, code, (Code){"0", BINDS_POSTFIX})
+             : code;
+}
+
+Code lanes_code(Emitter *emitter, const Instruction *instruction) {
+  const Type *type = RESULT(instruction)->type;
+  const char *name = opcode_table[instruction->opcode].spelling;
+  Value *const *operands = instruction->operands.items;
+  switch (instruction->opcode) {
+  case OP_LANE_COUNT:
+    return (Code){instruction->is_wide ? "GAD_WIDE_LANES" : "GAD_LANES", BINDS_POSTFIX};
+  case OP_LANE:
+    return lane_code(emitter, operands[0], operands[1]);
+  case OP_LANE_SUM:
+  case OP_LANE_ANY:
+    return support_code(emitter, instruction->opcode == OP_LANE_SUM ? "sum" : "any",
+                        operands[0]->type, operand_list(emitter, instruction));
+  case OP_SELECT:
+    return select_code(emitter, instruction);
+  case OP_CONVERT:
+    return conversion_code(emitter, operands[0], type);
+  case OP_BITS:
+    return cast_code(emitter, type, value_code(emitter, operands[0]));
+  case OP_GATHER:
+    return spread_code(emitter, instruction, type, 2);
+  case OP_EXP10:
+  case OP_JN:
+  case OP_YN:
+    math_name(emitter, name, type->element);
+    break;
+  default:
+    break;
+  }
+  return instruction->opcode < OP_SELECT
+             ? arithmetic_code(emitter, instruction)
+             : support_code(emitter, name, type, operand_list(emitter, instruction));
+}

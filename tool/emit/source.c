@@ -1,0 +1,206 @@
+// The generated .c file. Its functions are printed first, to learn what has to go above them.
+#include <stdlib.h>
+#include <string.h>
+
+#include "tool/emit/emitter.h"
+
+// Declares the parameters, and returns the signature. Results after the first go through pointers.
+static const char *function_signature(Emitter *emitter, const Function *function,
+                                      StringList *result_names) {
+  const Region *body = function->body;
+  Text list = {.arena = emitter->arena};
+  if (map_has(&emitter->takes_context, function)) {
+    text_add(&list, FORMAT("gad_context *%s", emitter->context));
+  }
+  emitter->temporaries = 0;
+  EACH (index, body->arguments) {
+    Variable *variable = plan_of(&emitter->plan, body->arguments.items[index])->variable;
+    text_join(&list, ", ", declare_variable(emitter, variable));
+  }
+  for (size_t index = 1; index < body->yields.count; index++) {
+    const Value *yield = body->yields.items[index];
+    const char *name =
+        names_claim(&emitter->names, FORMAT("%s_out", yield->name ? yield->name : "result"));
+    APPEND(emitter->arena, *result_names, name);
+    text_join(&list, ", ", declaration(emitter, yield->type, FORMAT("*%s", name)));
+  }
+  text_add(&list, function->is_variadic && list.size ? ", ..." : "");
+  const char *name = map_get(&emitter->spellings, function);
+  return declaration(emitter, body->yields.count ? body->yields.items[0]->type : &type_void,
+                     FORMAT("%s(%s)", name, list.size ? text_string(&list) : "void"));
+}
+
+static const Entry *entry_of(const Product *product, const Function *function) {
+  EACH (index, product->entries) {
+    if (product->entries.items[index]->function == function) {
+      return product->entries.items[index];
+    }
+  }
+  return NULL;
+}
+
+static bool is_adapted(const Emitter *emitter, const Function *function) {
+  return map_get(&emitter->addresses, function) == map_get(&emitter->spellings, function);
+}
+
+static void print_copy(Emitter *emitter, const Product *product, const Function *function,
+                       Text *prototypes) {
+  size_t mark = emitter->names.claims.count;
+  StringList result_names = {0};
+  const char *signature = function_signature(emitter, function, &result_names);
+  const Entry *entry = entry_of(product, function);
+  if (map_has(&emitter->is_recursive, function) || is_adapted(emitter, function)) {
+    text_line(prototypes, "static %s;", signature);
+  }
+  if (map_has(&emitter->is_recursive, function)) {
+    SILENCE("-Winfinite-recursion");
+  }
+  print_comment(emitter, entry ? FORMAT("The work of %s", entry->name) : function->name,
+                function->location);
+  bool is_guarded = entry && map_has(&emitter->takes_context, function);
+  LINE("%sstatic %s {", is_guarded ? "GAD_NOINLINE " : "", signature);
+  print_function_body(emitter, function, result_names);
+  LINE("}");
+  names_release(&emitter->names, mark);
+}
+
+static void print_statements(Emitter *emitter, StringList statements) {
+  EACH (index, statements) {
+    LINE("  %s", statements.items[index]);
+  }
+}
+
+static void print_context_type(Emitter *emitter) {
+  text_gap(emitter->out);
+  text_comment(emitter->out, "All the memory of one call.");
+  LINE("typedef struct {");
+  print_statements(emitter, emitter->support.fields);
+  LINE("} gad_context;");
+}
+
+static void print_context_functions(Emitter *emitter) {
+  text_gap(emitter->out);
+  text_comment(emitter->out, "Ends a call, and keeps the memory for the next.");
+  LINE("static void gad_finish(gad_context *context) {");
+  print_statements(emitter, emitter->support.finishes);
+  if (!emitter->support.finishes.count) {
+    LINE("  (void)context;");
+  }
+  LINE("}");
+  text_gap(emitter->out);
+  LINE("static void gad_free_all(gad_context *context) {");
+  print_statements(emitter, emitter->support.frees);
+  LINE("  *context = (gad_context){0};");
+  LINE("}");
+}
+
+static void print_support(Emitter *emitter) {
+  text_gap(emitter->out);
+  text_add(emitter->out, text_string(&emitter->support.ahead));
+  if (emitter->takes_context.count) {
+    print_context_type(emitter);
+    text_gap(emitter->out);
+    text_add(emitter->out, text_string(&emitter->support.behind));
+    print_context_functions(emitter);
+  }
+}
+
+static int compare_strings(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static StringList sorted(StringList list) {
+  if (list.count) {
+    qsort((void *)list.items, list.count, sizeof *list.items, compare_strings);
+  }
+  return list;
+}
+
+static void print_includes(Emitter *emitter) {
+  bool calls_library = false;
+  EACH (index, emitter->originals) {
+    calls_library |= emitter->originals.items[index]->header != NULL;
+  }
+  if (calls_library && !emitter->embeds) {
+    text_add(emitter->out, "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n");
+  }
+  StringList includes = sorted(emitter->support.includes);
+  EACH (index, includes) {
+    LINE("#include %s", includes.items[index]);
+  }
+}
+
+static void print_pragmas(Emitter *emitter) {
+  text_gap(emitter->out);
+  text_comment(emitter->out,
+               "These warnings would be about the source, or about paths never taken.");
+  LINE("#ifdef __clang__");
+  LINE("#pragma GCC diagnostic ignored \"-Wunknown-warning-option\"");
+  LINE("#else");
+  LINE("#pragma GCC diagnostic ignored \"-Wpragmas\"");
+  LINE("#endif");
+  StringList warnings = sorted(emitter->support.warnings);
+  EACH (index, warnings) {
+    LINE("#pragma GCC diagnostic ignored \"%s\"", warnings.items[index]);
+  }
+}
+
+static void print_embedded(Emitter *emitter) {
+  LINE("#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"");
+  EACH (index, emitter->options->embedded) {
+    LINE("#include \"%s\"", emitter->options->embedded.items[index]);
+  }
+  text_gap(emitter->out);
+}
+
+static Text *start_part(Emitter *emitter) {
+  emitter->out = NEW(emitter->arena, Text);
+  emitter->out->arena = emitter->arena;
+  return emitter->out;
+}
+
+void emit_source(Module *module, const Product *product, const EmitOptions *options, FILE *stream) {
+  const char *stem = product->entries.count ? product->entries.items[0]->request->name : "gadc";
+  Emitter state = emitter_create(module, options, stem);
+  Emitter *emitter = &state;
+  survey(emitter, product);
+  SILENCE("-Warray-bounds");
+  SILENCE("-Wmaybe-uninitialized");
+
+  Text *prototypes = start_part(emitter);
+  EACH (index, emitter->adapted) {
+    SILENCE("-Wunused-function");
+    print_adapter(emitter, emitter->adapted.items[index], true);
+  }
+  Text *functions = start_part(emitter);
+  EACH (index, emitter->functions) {
+    print_copy(emitter, product, emitter->functions.items[index], prototypes);
+  }
+  EACH (index, emitter->adapted) {
+    print_adapter(emitter, emitter->adapted.items[index], false);
+  }
+  print_entries(emitter, product);
+  Text *globals = start_part(emitter);
+  print_globals(emitter);
+  Text *originals = start_part(emitter);
+  print_original_prototypes(emitter);
+  Text *records = start_part(emitter);
+  print_records(emitter);
+  support_require(&emitter->support, text_string(functions));
+  Text *support = start_part(emitter);
+  print_support(emitter);
+
+  Text *file = start_part(emitter);
+  print_banner(emitter);
+  if (emitter->embeds) {
+    print_embedded(emitter);
+  }
+  print_includes(emitter);
+  print_pragmas(emitter);
+  const Text *parts[] = {records, originals, support, prototypes, globals, functions};
+  for (size_t index = 0; index < sizeof parts / sizeof *parts; index++) {
+    text_gap(file);
+    text_add(file, text_string(parts[index]));
+  }
+  fwrite(file->bytes, 1, file->size, stream);
+}

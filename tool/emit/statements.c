@@ -1,0 +1,345 @@
+// Statements other than ifs and loops.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tool/emit/emitter.h"
+
+void print_comment(Emitter *emitter, const char *comment, Location location) {
+  text_gap(emitter->out);
+  text_comment(emitter->out, location.file
+                                 ? FORMAT("%s (%s:%u)", comment, location.file->path, location.line)
+                                 : comment);
+}
+
+const char *claim_temporary(Emitter *emitter) {
+  const char *name = NULL;
+  do {
+    name = FORMAT("t%zu", ++emitter->temporaries);
+  } while (names_has(&emitter->names, name));
+  return names_claim(&emitter->names, name);
+}
+
+static void name_variable(Emitter *emitter, Variable *variable) {
+  variable->name =
+      variable->wish ? names_claim(&emitter->names, variable->wish) : claim_temporary(emitter);
+}
+
+const char *declare_variable(Emitter *emitter, Variable *variable) {
+  name_variable(emitter, variable);
+  return declaration(emitter, value_type(emitter, variable->values.items[0]), variable->name);
+}
+
+static void assign_code(Emitter *emitter, Variable *variable, Code code) {
+  if (variable->name && !strcmp(variable->name, code.text)) {
+    return;
+  }
+  LINE("%s = %s;", variable->name ? variable->name : declare_variable(emitter, variable),
+       code.text);
+}
+
+static void print_compound(Emitter *emitter, Code target, Opcode opcode, const Value *operand) {
+  const Instruction *negation = folded_as(emitter, operand, OP_NEGATE);
+  if (negation && opcode == OP_ADD && type_scalar(operand->type)->kind == TYPE_FLOAT) {
+    opcode = OP_SUBTRACT;
+    operand = OPERAND(negation, 0);
+  }
+  const char *symbol = opcode_table[opcode].spelling;
+  bool steps = (opcode == OP_ADD || opcode == OP_SUBTRACT) && operand->kind == VALUE_INTEGER;
+  if (steps && (operand->integer == 1 || operand->integer == -1)) {
+    bool rises = (operand->integer == 1) == (opcode == OP_ADD);
+    LINE("%s%s;", bound(emitter, target, BINDS_POSTFIX), rises ? "++" : "--");
+  } else {
+    LINE("%s %s= %s;", target.text, symbol, lanes_operand(emitter, operand).text);
+  }
+}
+
+// Prints `target op= y` if the instruction computes that.
+static bool print_as_update(Emitter *emitter, Code target, const Instruction *instruction) {
+  const Type *type = type_scalar(RESULT(instruction)->type);
+  Opcode opcode = instruction->opcode == OP_ELEMENT ? OP_ADD : instruction->opcode;
+  if (opcode > OP_SHIFT_RIGHT || instruction->operands.count != 2 || type->size < sizeof(int)) {
+    return false;
+  }
+  size_t sides = has_trait(instruction, TRAIT_COMMUTES) ? 2 : 1;
+  for (size_t side = 0; side < sides; side++) {
+    if (!strcmp(value_code(emitter, OPERAND(instruction, side)).text, target.text)) {
+      print_compound(emitter, target, opcode, OPERAND(instruction, 1 - side));
+      return true;
+    }
+  }
+  return false;
+}
+
+static void assign_result(Emitter *emitter, Variable *variable, const Instruction *instruction) {
+  if (!variable->name ||
+      !print_as_update(emitter, (Code){variable->name, BINDS_POSTFIX}, instruction)) {
+    assign_code(emitter, variable, instruction_code(emitter, instruction));
+  }
+}
+
+void print_assignment(Emitter *emitter, Variable *variable, const Value *value) {
+  if (plan_of(&emitter->plan, value)->is_folded) {
+    assign_result(emitter, variable, value->definition);
+  } else {
+    assign_code(emitter, variable, converted_code(emitter, value));
+  }
+}
+
+// Prints something done for its effect, and keeps its result if that is needed.
+static void print_effect(Emitter *emitter, const Instruction *instruction, const char *text) {
+  Variable *variable =
+      instruction->results.count ? plan_of(&emitter->plan, RESULT(instruction))->variable : NULL;
+  if (variable) {
+    assign_code(emitter, variable, (Code){text, BINDS_ANY});
+  } else {
+    LINE("%s;", text);
+  }
+}
+
+static void print_store(Emitter *emitter, const Instruction *store) {
+  const Value *pointer = OPERAND(store, 0);
+  const Value *value = OPERAND(store, 1);
+  const Type *type = value->type;
+  bool adds = store->opcode == OP_ACCUMULATE;
+  if (store->is_punned || type != pointer->type->element) {
+    const char *address = value_code(emitter, pointer).text;
+    Code code = converted_code(emitter, value);
+    const char *name = !store->is_punned ? (adds ? "add_to" : "store") : "write";
+    if (store->is_punned && adds) {
+      code = binary_code(emitter, OP_ADD, support_code(emitter, "read", type, address), code);
+    }
+    const char *cast = type->kind == TYPE_POINTER ? "(void *)" : "";
+    const char *text = *cast ? bound(emitter, code, BINDS_UNARY) : code.text;
+    LINE("%s;", support_code(emitter, name, type, FORMAT("%s, %s%s", address, cast, text)).text);
+    return;
+  }
+  Code target = accessed_code(emitter, store, type);
+  if (adds) {
+    print_compound(emitter, target, OP_ADD, value);
+  } else if (!plan_of(&emitter->plan, value)->is_folded ||
+             !print_as_update(emitter, target, value->definition)) {
+    const char *text = converted_code(emitter, value).text;
+    if (!strcmp(text, target.text)) {
+      SILENCE("-Wself-assign");
+    }
+    LINE("%s = %s;", target.text, text);
+  }
+}
+
+static void print_automatic(Emitter *emitter, const Instruction *local) {
+  Variable *variable = plan_of(&emitter->plan, RESULT(local))->variable;
+  const Type *element = RESULT(local)->type->element;
+  int64_t count = OPERAND(local, 0)->integer;
+  name_variable(emitter, variable);
+  const char *name = variable->name;
+  const char *text =
+      declaration(emitter, element, count == 1 ? name : FORMAT("%s[%" PRId64 "]", name, count));
+  // A buffer of bytes may be an arena for any type.
+  size_t alignment = element->size == 1 && count >= 16 ? 16 : 0;
+  alignment = local->alignment > alignment ? local->alignment : alignment;
+  if (alignment > element->alignment && element->kind != TYPE_LANES) {
+    text = FORMAT("_Alignas(%zu) %s", alignment, text);
+  }
+  SILENCE("-Wunused-but-set-variable");
+  if (!local->is_zeroed) {
+    SILENCE("-Wuninitialized");
+    LINE("%s;", text);
+  } else if (element->kind < TYPE_LANES || (element->kind == TYPE_LANES && count == 1)) {
+    LINE("%s = %s;", text, count == 1 && element->kind != TYPE_LANES ? "0" : "{0}");
+  } else {
+    INCLUDE("<string.h>");
+    LINE("%s;", text);
+    LINE("memset(&%s, 0, sizeof %s);", name, name);
+  }
+}
+
+static void print_allocation(Emitter *emitter, const Instruction *allocation) {
+  const Type *element = RESULT(allocation)->type->element;
+  const char *size =
+      element == &type_void ? "1" : FORMAT("sizeof(%s)", type_name(emitter, element));
+  const char *count = converted_code(emitter, unwidened(emitter, OPERAND(allocation, 0))).text;
+  size_t alignment =
+      allocation->alignment > element->alignment ? allocation->alignment : element->alignment;
+  const char *name = allocation->opcode == OP_LOCAL ? "local" : "scratch";
+  if (alignment > 64) {
+    print_effect(emitter, allocation,
+                 FORMAT("gad_aligned(gad_%s%s(%s, %s + %zu, %s), %zu)", name,
+                        allocation->is_zeroed ? "_zeroed" : "", emitter->context,
+                        FORMAT("(%s)", count), alignment, size, alignment));
+    return;
+  }
+  print_effect(emitter, allocation,
+               FORMAT("gad_%s%s(%s, %s, %s)", name, allocation->is_zeroed ? "_zeroed" : "",
+                      emitter->context, count, size));
+}
+
+static void print_heap_call(Emitter *emitter, const Instruction *instruction) {
+  INCLUDE("<stdlib.h>");
+  SILENCE("-Wuse-after-free");
+  SILENCE("-Wfree-nonheap-object");
+  SILENCE("-Walloc-size-larger-than=");
+  const char *arguments = operand_list(emitter, instruction);
+  const char *name = opcode_table[instruction->opcode].spelling;
+  if (instruction->opcode == OP_MALLOC && instruction->operands.count == 2) {
+    name = instruction->is_zeroed ? "gad_aligned_calloc" : "gad_aligned_malloc";
+  } else if (instruction->opcode == OP_MALLOC && instruction->is_zeroed) {
+    name = "calloc";
+    arguments = FORMAT("1, %s", arguments);
+  } else if (instruction->opcode == OP_REALLOC) {
+    SILENCE("-Wunused-result");
+  }
+  print_effect(emitter, instruction, FORMAT("%s(%s)", name, arguments));
+}
+
+static void print_bytes_call(Emitter *emitter, const Instruction *instruction) {
+  const Value *size = OPERAND(instruction, 2);
+  bool copies = instruction->opcode == OP_COPY;
+  INCLUDE("<string.h>");
+  SILENCE("-Wstringop-overflow");
+  SILENCE("-Wstringop-overread");
+  // The library's functions may not be given a null pointer, even for no bytes.
+  bool has_bytes = size->kind == VALUE_INTEGER && size->integer > 0;
+  const char *name = copies      ? (has_bytes ? "memmove" : "gad_copy")
+                     : has_bytes ? "memset"
+                                 : "gad_fill";
+  LINE("%s(%s);", name, operand_list(emitter, instruction));
+}
+
+// Whether the tape may move or be read here, so that pushes on either side need their own room.
+static bool ends_pushes(const Instruction *instruction) {
+  return instruction->regions[0] ||
+         (has_trait(instruction, TRAIT_EFFECT) && instruction->opcode != OP_PUSH);
+}
+
+static bool starts_pushes(const Instruction *push) {
+  const Instruction *earlier = push->previous;
+  while (earlier && earlier->opcode != OP_PUSH && !ends_pushes(earlier)) {
+    earlier = earlier->previous;
+  }
+  return !earlier || earlier->opcode != OP_PUSH;
+}
+
+static void print_push(Emitter *emitter, const Instruction *push) {
+  if (starts_pushes(push)) {
+    Text room = {.arena = emitter->arena};
+    size_t bytes = 0;
+    for (const Instruction *at = push; at && !ends_pushes(at); at = at->next) {
+      const Type *type = at->opcode == OP_PUSH ? OPERAND(at, 0)->type : &type_void;
+      bytes += type->size;
+      if (type->kind == TYPE_LANES) {
+        text_join(&room, " + ", FORMAT("sizeof(%s)", type_name(emitter, type)));
+      }
+    }
+    if (bytes) {
+      text_join(&room, " + ", FORMAT("%zu", bytes));
+    }
+    LINE("gad_reserve(%s, %s);", emitter->context, text_string(&room));
+  }
+  const Value *value = OPERAND(push, 0);
+  Code code = converted_code(emitter, value);
+  if (value->type->kind == TYPE_POINTER) {
+    code = cast_code(emitter, type_pointer(&emitter->module->types, &type_void), code);
+  }
+  LINE("%s;",
+       support_code(emitter, "push", value->type, FORMAT("%s, %s", emitter->context, code.text))
+           .text);
+}
+
+static const char *verbatim_text(Emitter *emitter, const Instruction *verbatim) {
+  Text text = {.arena = emitter->arena};
+  for (const char *at = verbatim->text; *at;) {
+    char *end = NULL;
+    size_t index = at[0] == '$' && at[1] >= '0' && at[1] <= '9' ? strtoul(at + 1, &end, 10) : 0;
+    if (end && index < verbatim->operands.count) {
+      text_add(&text, bound(emitter, value_code(emitter, OPERAND(verbatim, index)), BINDS_POSTFIX));
+      at = end;
+    } else {
+      text_add_bytes(&text, at++, 1);
+    }
+  }
+  SILENCE("-Wunused-value");
+  return text_string(&text);
+}
+
+static void print_support_call(Emitter *emitter, const Instruction *call) {
+  Text list = {.arena = emitter->arena};
+  text_add(&list, support_takes_context(call->text) ? emitter->context : "");
+  if (call->operands.count) {
+    text_join(&list, ", ", operand_list(emitter, call));
+  }
+  print_effect(emitter, call, FORMAT("gad_%s(%s)", call->text, text_string(&list)));
+}
+
+static void print_call(Emitter *emitter, const Instruction *call) {
+  for (size_t index = 1; index < call->results.count; index++) {
+    Variable *variable = plan_of(&emitter->plan, call->results.items[index])->variable;
+    LINE("%s;", declare_variable(emitter, variable));
+  }
+  print_effect(emitter, call, call_code(emitter, call).text);
+}
+
+static void print_computation(Emitter *emitter, const Instruction *instruction) {
+  Variable *variable = plan_of(&emitter->plan, RESULT(instruction))->variable;
+  if (variable) {
+    assign_result(emitter, variable, instruction);
+  } else {
+    LINE("(void)%s;", bound(emitter, instruction_code(emitter, instruction), BINDS_UNARY));
+  }
+}
+
+void print_statement(Emitter *emitter, const Instruction *instruction) {
+  const char *context = emitter->context;
+  switch (instruction->opcode) {
+  case OP_STORE:
+  case OP_ACCUMULATE:
+    print_store(emitter, instruction);
+    break;
+  case OP_LOCAL:
+  case OP_SCRATCH:
+    (is_automatic(instruction) ? print_automatic : print_allocation)(emitter, instruction);
+    break;
+  case OP_MALLOC:
+  case OP_REALLOC:
+  case OP_FREE:
+    print_heap_call(emitter, instruction);
+    break;
+  case OP_MARK:
+    print_effect(emitter, instruction, FORMAT("gad_mark(%s)", context));
+    break;
+  case OP_RELEASE:
+    LINE("gad_release(%s, %s);", context, operand_list(emitter, instruction));
+    break;
+  case OP_COPY:
+  case OP_FILL:
+    print_bytes_call(emitter, instruction);
+    break;
+  case OP_PUSH:
+    print_push(emitter, instruction);
+    break;
+  case OP_POP:
+    print_effect(emitter, instruction,
+                 support_code(emitter, "pop", RESULT(instruction)->type, context).text);
+    break;
+  case OP_CALL:
+  case OP_CALL_INDIRECT:
+    print_call(emitter, instruction);
+    break;
+  case OP_VERBATIM:
+    print_effect(emitter, instruction, verbatim_text(emitter, instruction));
+    break;
+  case OP_SUPPORT:
+    print_support_call(emitter, instruction);
+    break;
+  case OP_FAIL:
+    LINE("gad_fail(%s, EINVAL, %s);", context,
+         string_literal(emitter->arena, instruction->text, strlen(instruction->text)));
+    break;
+  case OP_SCATTER:
+  case OP_SCATTER_ADD:
+    LINE("%s;", scatter_code(emitter, instruction).text);
+    break;
+  default:
+    print_computation(emitter, instruction);
+  }
+}

@@ -1,0 +1,7 @@
+#include <stdint.h>
+
+static inline int gad_apart(const void *a, long a_bytes, const void *b, long b_bytes) {
+  return a_bytes <= 0 || b_bytes <= 0 ||
+         ((uintptr_t)b - (uintptr_t)a >= (uintptr_t)a_bytes &&
+          (uintptr_t)a - (uintptr_t)b >= (uintptr_t)b_bytes);
+}

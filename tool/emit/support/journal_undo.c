@@ -1,0 +1,4 @@
+static inline void gad_journal_undo(gad_context *context, long mark) {
+  gad_journal_seek(context, mark);
+  context->journal.end = context->journal.at;
+}

@@ -1,0 +1,1 @@
+typedef void *gad_pointer;

@@ -1,0 +1,7 @@
+// field: gad_arena scratch;
+// finish: gad_rewind(&context->scratch, NULL);
+// free: gad_arena_free(&context->scratch);
+
+static inline void *gad_scratch(gad_context *context, long long count, size_t size) {
+  return gad_take(context, &context->scratch, count, size);
+}
