@@ -1,0 +1,49 @@
+# libgad. It builds inside gadc, or alone with `cmake -S runtime`.
+cmake_minimum_required(VERSION 3.21)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(gad VERSION 0.1.0 LANGUAGES C)
+  set(gad_standalone ON)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  endif()
+endif()
+
+option(GAD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GAD_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(GAD_WERROR "Treat warnings as errors" OFF)
+set(GAD_MPI AUTO CACHE STRING "Build the MPI component: ON, OFF or AUTO")
+set(GAD_CUDA OFF CACHE STRING "Build the CUDA component: ON, OFF or AUTO")
+
+include(GNUInstallDirs)
+include(cmake/Libraries.cmake)
+
+gad_require_library(gad_blas HEADER cblas.h NAMES openblas cblas blas PACKAGE libopenblas-dev)
+gad_require_library(gad_lapacke HEADER lapacke.h NAMES lapacke PACKAGE liblapacke-dev)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
+add_library(gad_objects OBJECT ${sources})
+gad_compile_privately(gad_objects)
+target_include_directories(gad_objects SYSTEM PRIVATE "${gad_blas_INCLUDE_DIR}"
+                                                      "${gad_lapacke_INCLUDE_DIR}")
+# Lets the kernels' square roots and selections be vectorised. Neither changes a result.
+target_compile_options(gad_objects PRIVATE -fno-math-errno -fno-trapping-math)
+
+add_library(gad STATIC $<TARGET_OBJECTS:gad_objects>)
+add_library(gad_shared SHARED $<TARGET_OBJECTS:gad_objects>)
+add_library(gad::runtime ALIAS gad)
+add_library(gad::runtime_shared ALIAS gad_shared)
+set_target_properties(gad PROPERTIES EXPORT_NAME runtime)
+set_target_properties(gad_shared PROPERTIES OUTPUT_NAME gad EXPORT_NAME runtime_shared SOVERSION 0)
+foreach(library gad gad_shared)
+  target_include_directories(${library} PUBLIC
+                             "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
+                             "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  target_link_libraries(${library} PRIVATE "${gad_lapacke_LIBRARY}" "${gad_blas_LIBRARY}" PUBLIC m)
+endforeach()
+
+# Inside gadc, the top level adds every folder under test/.
+if(gad_standalone AND GAD_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(../test/runtime test)
+endif()

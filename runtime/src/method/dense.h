@@ -1,0 +1,26 @@
+// The dense inverse Hessian H, in whitened coordinates, that BFGS and DFP update differently.
+#ifndef GAD_METHOD_DENSE_H
+#define GAD_METHOD_DENSE_H
+
+#include "method/method.h"
+
+typedef struct Dense {
+  Matrix inverse;
+  Matrix spare;  // For transposing; only on manifolds.
+  void *product; // H y
+  bool learned;  // H is no longer I.
+} Dense;
+
+// These four serve as Method's functions.
+void *gad_dense_create(gad_optimizer *optimizer);
+Direction gad_dense_direct(gad_optimizer *optimizer, void *state);
+void gad_dense_transport(gad_optimizer *optimizer, void *state);
+void gad_dense_forget(gad_optimizer *optimizer, void *state);
+
+// Sets `product`, and returns y'Hy.
+double gad_dense_apply_to_change(gad_optimizer *optimizer, Dense *dense);
+// H += factor left right'
+void gad_dense_add_outer(gad_optimizer *optimizer, Dense *dense, double factor, const void *left,
+                         const void *right);
+
+#endif

@@ -1,0 +1,21 @@
+// Davidon-Fletcher-Powell.
+#include "method/dense.h"
+
+static void learn(gad_optimizer *optimizer, void *state, double curvature) {
+  Dense *dense = state;
+  double weight = gad_dense_apply_to_change(optimizer, dense);
+  if (weight > 0) {
+    gad_dense_add_outer(optimizer, dense, -1 / weight, dense->product, dense->product);
+  }
+  gad_dense_add_outer(optimizer, dense, 1 / curvature, optimizer->step, optimizer->step);
+}
+
+const Method gad_dfp_method = {.name = "dfp",
+                               .search = GAD_SEARCH_BACKTRACKING,
+                               .refuses_boxes = true,
+                               .must_descend = true,
+                               .create = gad_dense_create,
+                               .direct = gad_dense_direct,
+                               .transport = gad_dense_transport,
+                               .learn = learn,
+                               .forget = gad_dense_forget};

@@ -1,0 +1,143 @@
+// Limited-memory BFGS. With boxes, lbfgs_box.c chooses the direction whenever a bound matters.
+#include "method/history.h"
+#include "method/lbfgs_box.h"
+#include "method/method.h"
+
+typedef struct Lbfgs {
+  History history;
+  double *weights; // By pair, for the two-loop recursion.
+  BoxModel *box;
+} Lbfgs;
+
+static void offer_spare_slot(gad_optimizer *optimizer, const History *history) {
+  optimizer->step = gad_history_step(history, history->spare);
+  optimizer->change = gad_history_change(history, history->spare);
+}
+
+static void *create(gad_optimizer *optimizer) {
+  Vectors *vectors = &optimizer->vectors;
+  Lbfgs *lbfgs = gad_new_host(vectors, 1, sizeof *lbfgs);
+  if (!lbfgs) {
+    return NULL;
+  }
+  size_t slots = optimizer->options.history + 1;
+  lbfgs->history = (History){.vectors = vectors, .slot_count = slots};
+  lbfgs->history.rows = gad_new_matrix(vectors, 2 * slots, optimizer->length);
+  lbfgs->history.curvatures = gad_new_host(vectors, slots, sizeof(double));
+  lbfgs->weights = gad_new_host(vectors, slots, sizeof(double));
+  if (optimizer->space.bounded) {
+    lbfgs->box = gad_box_model_create(&optimizer->space, &lbfgs->history);
+  }
+  if (!vectors->exhausted) {
+    offer_spare_slot(optimizer, &lbfgs->history);
+  }
+  return lbfgs;
+}
+
+// direction = -H gradient. Large problems are limited by memory, so each update also takes the dot
+// product that the next one needs.
+static void two_loop(Lbfgs *lbfgs, const void *gradient, void *direction) {
+  const History *history = &lbfgs->history;
+  Vectors *vectors = history->vectors;
+  size_t length = history->rows.columns;
+  size_t slot = gad_history_slot(history, history->count - 1);
+  double dot = gad_dot(vectors, length, gradient, gad_history_step(history, slot));
+  const void *source = gradient;
+  for (size_t pair = history->count; pair-- > 0;) {
+    double weight = lbfgs->weights[pair] = dot / history->curvatures[slot];
+    const void *change = gad_history_change(history, slot);
+    double factor = pair > 0 ? 1 : -history->scale;
+    slot = pair > 0 ? gad_history_slot(history, pair - 1) : slot;
+    dot = gad_combine_dot(vectors, length, direction, factor, source, -factor * weight, change,
+                          pair > 0 ? gad_history_step(history, slot) : change);
+    source = direction;
+  }
+  for (size_t pair = 0; pair < history->count; pair++) {
+    double weight = -lbfgs->weights[pair] - dot / history->curvatures[slot];
+    const void *step = gad_history_step(history, slot);
+    if (pair + 1 == history->count) {
+      gad_combine(vectors, length, direction, 1, direction, weight, step);
+    } else {
+      slot = gad_history_slot(history, pair + 1);
+      dot = gad_combine_dot(vectors, length, direction, 1, direction, weight, step,
+                            gad_history_change(history, slot));
+    }
+  }
+}
+
+static Direction direct(gad_optimizer *optimizer, void *state) {
+  Lbfgs *lbfgs = state;
+  Space *space = &optimizer->space;
+  if (lbfgs->history.count == 0) {
+    return DIRECTION_STEEPEST;
+  }
+  if (!lbfgs->box) {
+    two_loop(lbfgs, optimizer->whitened, space->direction);
+  } else {
+    CauchyResult cauchy = gad_box_find_cauchy_point(lbfgs->box, optimizer->whitened);
+    if (cauchy == CAUCHY_SINGULAR) {
+      lbfgs->history.count = 0;
+      return DIRECTION_STEEPEST;
+    }
+    if (cauchy == CAUCHY_INTERIOR) {
+      two_loop(lbfgs, optimizer->whitened, space->direction);
+    } else {
+      gad_box_minimize_free(lbfgs->box, optimizer->whitened, space->direction);
+    }
+    gad_box_project(lbfgs->box, optimizer->whitened, space->direction);
+  }
+  gad_space_unwhiten(space, space->direction);
+  return DIRECTION_OWN;
+}
+
+// Without history nothing gives the direction a scale, so the first trial moves by at most 1.
+static double first_step(gad_optimizer *optimizer, void *state) {
+  const Lbfgs *lbfgs = state;
+  if (lbfgs->history.count > 0) {
+    return 1;
+  }
+  // The direction is -g less what bounds block, so its squared norm is minus the slope.
+  double squares = 0;
+  for (size_t index = 0; index < optimizer->space.block_count; index++) {
+    squares -= optimizer->space.blocks[index].slope;
+  }
+  return squares > 1 ? 1 / sqrt(squares) : 1;
+}
+
+static void transport(gad_optimizer *optimizer, void *state) {
+  const History *history = &((Lbfgs *)state)->history;
+  for (size_t pair = 0; pair < history->count; pair++) {
+    size_t slot = gad_history_slot(history, pair);
+    gad_space_transport(&optimizer->space, gad_history_step(history, slot));
+    gad_space_transport(&optimizer->space, gad_history_change(history, slot));
+  }
+}
+
+static void learn(gad_optimizer *optimizer, void *state, double curvature) {
+  Lbfgs *lbfgs = state;
+  History *history = &lbfgs->history;
+  double change_norm = optimizer->status.gradient_change;
+  history->curvatures[history->spare] = curvature;
+  history->scale = curvature / change_norm / change_norm;
+  if (lbfgs->box) {
+    gad_box_learn(lbfgs->box, history->spare);
+  }
+  history->spare = (history->spare + 1) % history->slot_count;
+  history->count += history->count + 1 < history->slot_count;
+  offer_spare_slot(optimizer, history);
+}
+
+static void forget(gad_optimizer *optimizer, void *state) {
+  (void)optimizer;
+  ((Lbfgs *)state)->history.count = 0;
+}
+
+const Method gad_lbfgs_method = {.name = "lbfgs",
+                                 .search = GAD_SEARCH_WOLFE,
+                                 .must_descend = true,
+                                 .create = create,
+                                 .direct = direct,
+                                 .first_step = first_step,
+                                 .transport = transport,
+                                 .learn = learn,
+                                 .forget = forget};

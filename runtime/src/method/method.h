@@ -1,0 +1,51 @@
+// Methods: given the gradient and what came before, choose a direction.
+//
+// To add one, write a file that defines a Method, and list it in method.c and in gad_method.
+#ifndef GAD_METHOD_METHOD_H
+#define GAD_METHOD_METHOD_H
+
+#include "optimizer/optimizer.h"
+
+typedef enum Direction {
+  DIRECTION_OWN,      // It is in `space.direction`, not whitened.
+  DIRECTION_STEEPEST, // The driver is to use -g.
+  DIRECTION_STOPPED,  // The run has ended.
+} Direction;
+
+// Only `direct` is required.
+struct Method {
+  const char *name;
+  gad_search search;
+  bool refuses_boxes;
+  bool refuses_manifolds;
+  bool needs_hessian;
+  bool must_descend; // A direction that does not is replaced by -g.
+
+  // Allocates from `optimizer->vectors`, and may return null once that is exhausted.
+  void *(*create)(gad_optimizer *optimizer);
+  Direction (*direct)(gad_optimizer *optimizer, void *state);
+  // The alpha that a search tries first, if not 1.
+  double (*first_step)(gad_optimizer *optimizer, void *state);
+  // Carries tangents in the state along the accepted move. Only called on manifolds.
+  void (*transport)(gad_optimizer *optimizer, void *state);
+  // Takes in `optimizer->step` and `change`, whose dot product, `curvature`, is safely positive.
+  void (*learn)(gad_optimizer *optimizer, void *state, double curvature);
+  // Discards what `learn` gathered.
+  void (*forget)(gad_optimizer *optimizer, void *state);
+};
+
+extern const Method gad_gradient_method;
+extern const Method gad_momentum_method;
+extern const Method gad_adam_method;
+extern const Method gad_scalar_adam_method;
+extern const Method gad_newton_method;
+extern const Method gad_newton_cg_method;
+extern const Method gad_bfgs_method;
+extern const Method gad_dfp_method;
+extern const Method gad_lbfgs_method;
+extern const Method gad_user_method;
+
+// Null when out of range.
+const Method *gad_find_method(gad_method method);
+
+#endif

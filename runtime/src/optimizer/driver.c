@@ -1,0 +1,291 @@
+// The one loop behind every method: direction, line search, acceptance, stopping tests.
+#include "method/method.h"
+#include "observer/observer.h"
+#include "optimizer/evaluate.h"
+#include "optimizer/exchange.h"
+#include "optimizer/report.h"
+#include "optimizer/stopping.h"
+#include "recorder/recorder.h"
+#include "search/search.h"
+#include "search/visits.h"
+#include "support/clock.h"
+
+static void forget_curvature(gad_optimizer *optimizer) {
+  if (optimizer->method->forget) {
+    optimizer->method->forget(optimizer, optimizer->method_state);
+  }
+}
+
+// Makes a trial's value and gradient those of the accepted point.
+static void adopt(gad_optimizer *optimizer, const Trial *trial) {
+  Space *space = &optimizer->space;
+  void *gradient = optimizer->trial_gradients[trial->slot];
+  optimizer->trial_gradients[trial->slot] = optimizer->gradient;
+  optimizer->gradient = gradient;
+  if (space->curved) {
+    gad_copy(&optimizer->vectors, optimizer->length, optimizer->tangent, gradient);
+    gad_space_to_tangent(space, optimizer->tangent);
+    gad_copy(&optimizer->vectors, optimizer->length, optimizer->whitened, optimizer->tangent);
+    gad_space_whiten(space, optimizer->whitened);
+  } else {
+    optimizer->tangent = optimizer->whitened = gradient;
+  }
+  bool plain = !space->curved && !space->bounded;
+  optimizer->status.gradient_norm =
+      sqrt(plain ? trial->gradient_squares : gad_space_measure(space, optimizer->whitened));
+  optimizer->status.value = trial->value;
+  optimizer->fingerprint = trial->fingerprint;
+}
+
+static void add_to_trace(gad_optimizer *optimizer) {
+  const gad_status *status = &optimizer->status;
+  if (optimizer->trace_count < optimizer->options.trace_capacity) {
+    optimizer->trace[optimizer->trace_count++] = (gad_trace_entry){
+        status->iterations, status->value, status->gradient_norm, status->step_length};
+  } else if (optimizer->options.trace_capacity > 0) {
+    optimizer->trace_dropped++;
+  }
+}
+
+// Evaluates the start, or the caller's changes after gad_invalidate.
+static bool start(gad_optimizer *optimizer) {
+  gad_recorder *recorder = optimizer->options.recorder;
+  gad_error error;
+  if (!optimizer->started && optimizer->options.max_seconds > 0) {
+    optimizer->start_time = gad_monotonic_nanoseconds();
+  }
+  if (!gad_exchange_point(optimizer)) {
+    return gad_stop(optimizer, GAD_COMMUNICATION_FAILED, "rank 0's parameters did not arrive");
+  }
+  if (gad_space_admit(&optimizer->space, &error) != GAD_OK) {
+    return gad_stop(optimizer, GAD_INVALID_POINT, "%s", error.message);
+  }
+  optimizer->step_number = optimizer->status.iterations;
+  gad_recorder_begin_step(recorder, optimizer->step_number);
+  gad_visits_clear(optimizer->visits);
+  Trial trial = {.fingerprint = gad_space_fingerprint(&optimizer->space)};
+  if (!gad_trial_complete(optimizer, &trial)) {
+    return false;
+  }
+  if (trial.state != TRIAL_FINITE) {
+    return gad_stop(optimizer, GAD_NON_FINITE, "at the start f = %g and |G| = %g", trial.value,
+                    sqrt(trial.gradient_squares));
+  }
+  adopt(optimizer, &trial);
+  optimizer->current = true;
+  // A step that is evaluated again has been reported already.
+  if (!optimizer->started) {
+    optimizer->started = true;
+    add_to_trace(optimizer);
+    gad_recorder_keep(recorder, gad_trial_stage(trial.slot));
+    gad_recorder_flush(recorder);
+  }
+  gad_test_stopping(optimizer, false);
+  return optimizer->status.reason == GAD_RUNNING;
+}
+
+static double relative(double change, double size) {
+  return change == 0 ? 0 : change / size;
+}
+
+// Carries the old gradient, left in `change`, and the method's state to the new point.
+static void transport(gad_optimizer *optimizer) {
+  gad_enter(optimizer->options.observer, GAD_PHASE_RETRACTION);
+  gad_copy(&optimizer->vectors, optimizer->length, optimizer->change, optimizer->whitened);
+  gad_space_transport(&optimizer->space, optimizer->change);
+  if (optimizer->method->transport) {
+    optimizer->method->transport(optimizer, optimizer->method_state);
+  }
+  gad_exit(optimizer->options.observer, GAD_PHASE_RETRACTION);
+}
+
+// Requires the trial to be the point last built, with its gradient in hand.
+static void accept(gad_optimizer *optimizer, const Trial *trial) {
+  gad_status *status = &optimizer->status;
+  gad_recorder_keep(optimizer->options.recorder, gad_trial_stage(trial->slot));
+  gad_report_update(optimizer);
+
+  Movement movement = gad_space_commit(&optimizer->space, optimizer->step);
+  const void *old_gradient = optimizer->whitened;
+  if (optimizer->space.curved) {
+    transport(optimizer);
+    old_gradient = optimizer->change;
+  }
+  optimizer->value_rose = trial->value > status->value;
+  status->value_change = fabs(trial->value - status->value);
+  status->value_change_relative = relative(status->value_change, fabs(trial->value));
+  status->x_change = movement.step_norm;
+  status->x_change_relative = relative(movement.step_norm, movement.point_norm);
+  status->step_length = trial->alpha;
+  adopt(optimizer, trial);
+  status->gradient_change =
+      sqrt(gad_combine_dot(&optimizer->vectors, optimizer->length, optimizer->change, 1,
+                           optimizer->whitened, -1, old_gradient, optimizer->change));
+
+  if (optimizer->method->learn) {
+    double curvature =
+        gad_dot(&optimizer->vectors, optimizer->length, optimizer->step, optimizer->change);
+    if (curvature > 1e-8 * status->x_change * status->gradient_change) {
+      optimizer->method->learn(optimizer, optimizer->method_state, curvature);
+    }
+  }
+}
+
+// An iteration that goes nowhere, and so needs no evaluation.
+static void stand_still(gad_optimizer *optimizer) {
+  gad_status *status = &optimizer->status;
+  optimizer->value_rose = false;
+  status->step_length = status->gradient_change = 0;
+  status->x_change = status->x_change_relative = 0;
+  status->value_change = status->value_change_relative = 0;
+}
+
+static double aim_downhill(gad_optimizer *optimizer) {
+  gad_scale(&optimizer->vectors, optimizer->length, optimizer->space.direction, -1,
+            optimizer->tangent);
+  return gad_space_aim(&optimizer->space, optimizer->gradient);
+}
+
+static Outcome search(gad_optimizer *optimizer, double slope, bool steepest, Trial *trial) {
+  const Method *method = optimizer->method;
+  if (optimizer->search->needs_descent && !(slope < 0 && isfinite(slope))) {
+    return slope == 0 ? SEARCH_ROUND_OFF : SEARCH_FAILED;
+  }
+  Line line = {
+      .value = optimizer->status.value,
+      .slope = slope,
+      .steepest = steepest,
+      .longest = fmin(optimizer->options.max_step, gad_space_longest_step(&optimizer->space)),
+      .noise = optimizer->options.value_noise * fabs(optimizer->status.value),
+  };
+  double first = method->first_step ? method->first_step(optimizer, optimizer->method_state) : 1;
+  line.first = fmin(first, line.longest);
+  return optimizer->search->run(optimizer, &line, trial);
+}
+
+static Outcome find_step(gad_optimizer *optimizer, Trial *trial) {
+  Direction direction = optimizer->method->direct(optimizer, optimizer->method_state);
+  if (direction == DIRECTION_STOPPED) {
+    return SEARCH_STOPPED;
+  }
+  double slope = NAN;
+  if (direction == DIRECTION_OWN) {
+    slope = gad_space_aim(&optimizer->space, optimizer->gradient);
+    if (optimizer->method->must_descend && !(slope < 0 && isfinite(slope))) {
+      direction = DIRECTION_STEEPEST;
+    }
+  }
+  if (direction == DIRECTION_STEEPEST) {
+    slope = aim_downhill(optimizer);
+  }
+  Outcome outcome = search(optimizer, slope, direction == DIRECTION_STEEPEST, trial);
+  if (outcome == SEARCH_ACCEPTED || outcome == SEARCH_STOPPED || direction == DIRECTION_STEEPEST ||
+      !optimizer->search->needs_descent) {
+    return outcome;
+  }
+
+  optimizer->status.retries++;
+  forget_curvature(optimizer);
+  Outcome retry = search(optimizer, aim_downhill(optimizer), true, trial);
+  // The method's step was too small to change x, and the gradient offers nothing better.
+  return outcome == SEARCH_UNMOVED && retry == SEARCH_ROUND_OFF ? SEARCH_UNMOVED : retry;
+}
+
+// Deals with a search that found no point. Returns whether that counts as an iteration.
+static bool settle(gad_optimizer *optimizer, Outcome outcome, bool stepped) {
+  const gad_status *status = &optimizer->status;
+  if (outcome == SEARCH_STOPPED) {
+    return false;
+  }
+  bool waiting = status->iterations < optimizer->options.min_iterations;
+  optimizer->stalled =
+      waiting && (outcome == SEARCH_UNMOVED || gad_convergence(optimizer, stepped) != GAD_RUNNING);
+  if (optimizer->stalled || (outcome == SEARCH_UNMOVED && gad_standstill_converges(optimizer))) {
+    return true;
+  }
+  if (outcome == SEARCH_FAILED) {
+    return gad_stop(optimizer, GAD_SEARCH_FAILED,
+                    "no step along -g lowers f enough, though |g| = %.3g; is the gradient right?",
+                    status->gradient_norm);
+  }
+  return gad_stop(optimizer, GAD_ROUND_OFF,
+                  "no measurable decrease remains, with |g| = %.3g; if that is large, check the "
+                  "gradient",
+                  status->gradient_norm);
+}
+
+static void call_iteration_callback(gad_optimizer *optimizer) {
+  const gad_options *options = &optimizer->options;
+  SavedRecording outer = gad_recording_begin(options->recorder, STAGE_STEP, NULL);
+  int cancel = options->on_iteration(options->iteration_context, &optimizer->status);
+  gad_recording_end(outer);
+  if (cancel && optimizer->status.reason == GAD_RUNNING) {
+    gad_cancel(optimizer);
+    gad_may_evaluate(optimizer, false);
+  }
+}
+
+// `stepped` says whether the status's changes describe a step to the accepted point.
+static void iterate(gad_optimizer *optimizer, bool stepped) {
+  gad_recorder *recorder = optimizer->options.recorder;
+  optimizer->step_number = optimizer->status.iterations + 1;
+  gad_recorder_begin_step(recorder, optimizer->step_number);
+  gad_report_begin(optimizer);
+
+  Trial trial;
+  Outcome outcome = optimizer->stalled ? SEARCH_UNMOVED : find_step(optimizer, &trial);
+  if (outcome == SEARCH_ACCEPTED && gad_may_accept(optimizer, trial.value)) {
+    accept(optimizer, &trial);
+  } else {
+    gad_space_restore(&optimizer->space);
+    if (outcome == SEARCH_ACCEPTED || !settle(optimizer, outcome, stepped)) {
+      return;
+    }
+    stand_still(optimizer);
+  }
+  optimizer->status.iterations++;
+  add_to_trace(optimizer);
+  gad_test_stopping(optimizer, true);
+  if (optimizer->options.on_iteration) {
+    call_iteration_callback(optimizer);
+  }
+  gad_recorder_flush(recorder);
+}
+
+static void mark_running(gad_status *status) {
+  status->reason = GAD_RUNNING;
+  status->converged = false;
+  status->callback_code = 0;
+  snprintf(status->message, sizeof status->message, "running");
+}
+
+gad_reason gad_step(gad_optimizer *optimizer) {
+  if (optimizer->status.reason != GAD_RUNNING || optimizer->stepping) {
+    return optimizer->status.reason;
+  }
+  optimizer->stepping = true;
+  if (optimizer->current) {
+    iterate(optimizer, true);
+  } else {
+    mark_running(&optimizer->status);
+    if (start(optimizer)) {
+      iterate(optimizer, false);
+    }
+  }
+  optimizer->stepping = false;
+  return optimizer->status.reason;
+}
+
+gad_reason gad_solve(gad_optimizer *optimizer) {
+  // From inside a callback gad_step does nothing, so looping on it would never end.
+  while (!optimizer->stepping && gad_step(optimizer) == GAD_RUNNING) {
+  }
+  return optimizer->status.reason;
+}
+
+void gad_invalidate(gad_optimizer *optimizer) {
+  optimizer->current = false;
+  optimizer->stalled = false;
+  forget_curvature(optimizer);
+  mark_running(&optimizer->status);
+}

@@ -1,0 +1,104 @@
+#include "optimizer/evaluate.h"
+
+#include "observer/observer.h"
+#include "optimizer/exchange.h"
+#include "optimizer/stopping.h"
+#include "recorder/recorder.h"
+
+typedef struct Request {
+  const char *phase;
+  const char *callback_name;
+  gad_evaluation_fn *callback;
+  long *counter;
+  void *gradient;
+  const void *direction;
+  void *product;
+  gad_recorder *recorder; // Null where the values could only be discarded.
+  Stage stage;
+} Request;
+
+static gad_call prepare_call(gad_optimizer *optimizer, const Request *request) {
+  CallTables *tables = &optimizer->tables;
+  gad_call call = {
+      .x = tables->x, .step = optimizer->step_number, .stream = optimizer->vectors.device->stream};
+  for (size_t index = 0; index < optimizer->space.block_count; index++) {
+    const Block *block = &optimizer->space.blocks[index];
+    if (request->gradient) {
+      tables->gradient[index] = gad_part(block, request->gradient);
+    }
+    if (request->product) {
+      tables->direction[index] = gad_part(block, request->direction);
+      tables->product[index] = gad_part(block, request->product);
+    }
+  }
+  if (request->gradient) {
+    gad_zero(&optimizer->vectors, optimizer->length, request->gradient);
+    call.gradient = tables->gradient;
+  }
+  if (request->product) {
+    gad_zero(&optimizer->vectors, optimizer->length, request->product);
+    call.direction = tables->direction;
+    call.product = tables->product;
+  }
+  return call;
+}
+
+static bool evaluate(gad_optimizer *optimizer, const Request *request, double *value) {
+  // The start is always evaluated, so that even a run stopped at once has its f and g.
+  if (optimizer->current && !gad_may_evaluate(optimizer, request->product == NULL)) {
+    return false;
+  }
+  gad_call call = prepare_call(optimizer, request);
+  *value = NAN;
+  ++*request->counter;
+
+  gad_enter(optimizer->options.observer, request->phase);
+  SavedRecording outer = gad_recording_begin(request->recorder, request->stage, NULL);
+  int code = request->callback(optimizer->problem->context, &call, value);
+  gad_recording_end(outer);
+  bool succeeded = code == 0;
+  if (optimizer->options.ranks) {
+    void *summed = request->product ? request->product : request->gradient;
+    succeeded = gad_exchange_results(optimizer, request->callback_name, code, value, summed);
+  } else if (!succeeded) {
+    gad_stop_for_callback(optimizer, request->callback_name, code);
+  }
+  gad_exit(optimizer->options.observer, request->phase);
+  return succeeded;
+}
+
+bool gad_evaluate_value(gad_optimizer *optimizer, double *value) {
+  Request request = {.phase = GAD_PHASE_OBJECTIVE,
+                     .callback_name = "objective",
+                     .callback = optimizer->problem->callbacks.objective,
+                     .counter = &optimizer->status.objective_evaluations};
+  return evaluate(optimizer, &request, value);
+}
+
+bool gad_evaluate_gradient(gad_optimizer *optimizer, int slot, double *value) {
+  Request request = {.phase = GAD_PHASE_GRADIENT,
+                     .callback_name = "value_gradient",
+                     .callback = optimizer->problem->callbacks.value_gradient,
+                     .counter = &optimizer->status.gradient_evaluations,
+                     .gradient = optimizer->trial_gradients[slot],
+                     .recorder = optimizer->options.recorder,
+                     .stage = gad_trial_stage(slot)};
+  gad_recorder_discard(request.recorder, request.stage);
+  return evaluate(optimizer, &request, value);
+}
+
+bool gad_evaluate_hessian(gad_optimizer *optimizer, const void *tangent, void *product) {
+  Request request = {.phase = GAD_PHASE_HESSIAN,
+                     .callback_name = "hessian_product",
+                     .callback = optimizer->problem->callbacks.hessian_product,
+                     .counter = &optimizer->status.hessian_products,
+                     .gradient = optimizer->trial_gradients[0],
+                     .direction = tangent,
+                     .product = product};
+  double ignored;
+  if (!evaluate(optimizer, &request, &ignored)) {
+    return false;
+  }
+  gad_space_hessian(&optimizer->space, optimizer->gradient, tangent, product);
+  return true;
+}

@@ -1,0 +1,20 @@
+// Keeping ranks in step.
+//
+// Every rank runs the whole optimizer on the same sums, so all take the same decisions. What only
+// one rank knows (a failure, a cancel, its clock) travels with the next sum, and all stop there.
+#ifndef GAD_OPTIMIZER_EXCHANGE_H
+#define GAD_OPTIMIZER_EXCHANGE_H
+
+#include "optimizer/optimizer.h"
+
+double *gad_exchange_create(gad_optimizer *optimizer);
+
+// Gives every rank rank 0's parameters. Does nothing without ranks.
+bool gad_exchange_point(gad_optimizer *optimizer);
+
+// Sums `value` and `vector`, which may be null, and shares the `code` that `callback` returned.
+// False means that the run has stopped, on every rank.
+bool gad_exchange_results(gad_optimizer *optimizer, const char *callback, int code, double *value,
+                          void *vector);
+
+#endif

@@ -1,0 +1,152 @@
+#include "recorder/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "recorder/series.h"
+#include "support/error.h"
+
+enum { MAX_RECORD_SIZE = 6 * MAX_KEY_SIZE + 256, BUFFER_SIZE = 1 << 16 };
+
+struct Writer {
+  int descriptor;
+  bool csv;
+  int failure; // An errno.
+  off_t size;  // Of the whole records in the file.
+  Text pending;
+  char buffer[BUFFER_SIZE];
+  char path[];
+};
+
+static void write_pending(Writer *writer) {
+  const char *next = writer->pending.data;
+  size_t remaining = writer->pending.length;
+  while (remaining > 0 && !writer->failure) {
+    ssize_t written = write(writer->descriptor, next, remaining);
+    if (written > 0) {
+      next += written;
+      remaining -= (size_t)written;
+    } else if (written == 0 || errno != EINTR) {
+      writer->failure = written == 0 ? EIO : errno;
+      // A pipe cannot be cut back, and the write's failure is the one to report.
+      int ignored = ftruncate(writer->descriptor, writer->size);
+      (void)ignored;
+    }
+  }
+  writer->size += (off_t)writer->pending.length;
+  writer->pending = gad_text_in(writer->buffer, sizeof writer->buffer);
+}
+
+gad_code gad_writer_flush(Writer *writer, gad_error *error) {
+  write_pending(writer);
+  return writer->failure ? gad_fail(error, GAD_ERROR_IO, "cannot write '%s': %s", writer->path,
+                                    strerror(writer->failure))
+                         : GAD_OK;
+}
+
+gad_code gad_writer_close(Writer *writer, gad_error *error) {
+  write_pending(writer);
+  if (close(writer->descriptor) != 0 && !writer->failure) {
+    writer->failure = errno;
+  }
+  gad_code code = gad_writer_flush(writer, error);
+  free(writer);
+  return code;
+}
+
+Writer *gad_writer_open(const char *path, gad_format format, gad_error *error) {
+  size_t length = strlen(path);
+  Writer *writer = calloc(1, sizeof *writer + length + 1);
+  if (!writer) {
+    return gad_out_of_memory(error, "a recorder");
+  }
+  memcpy(writer->path, path, length + 1);
+  writer->descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (writer->descriptor < 0) {
+    gad_fail(error, GAD_ERROR_IO, "cannot create '%s': %s", path, strerror(errno));
+    free(writer);
+    return NULL;
+  }
+  bool named_csv = length >= 4 && strcmp(path + length - 4, ".csv") == 0;
+  writer->csv = format == GAD_FORMAT_CSV || (format == GAD_FORMAT_AUTO && named_csv);
+  writer->pending = gad_text_in(writer->buffer, sizeof writer->buffer);
+  if (writer->csv) {
+    gad_text_add(&writer->pending, "step,name,split,reducer,value,count,meta\n");
+  }
+  if (gad_writer_flush(writer, error) != GAD_OK) {
+    gad_writer_close(writer, error);
+    return NULL;
+  }
+  return writer;
+}
+
+static void add_value(Text *text, double value, const char *quote) {
+  if (isfinite(value)) {
+    gad_text_add_number(text, value);
+    return;
+  }
+  gad_text_add(text, quote);
+  gad_text_add(text, isnan(value) ? "NaN" : value > 0 ? "Inf" : "-Inf");
+  gad_text_add(text, quote);
+}
+
+static void add_json(Text *text, const gad_series_record *record) {
+  gad_text_add(text, "{\"step\":");
+  gad_text_add_integer(text, record->step);
+  gad_text_add(text, ",\"name\":");
+  gad_text_add_json_string(text, record->name);
+  gad_text_add(text, ",\"split\":");
+  gad_text_add_json_string(text, record->split);
+  gad_text_add(text, ",\"reducer\":");
+  gad_text_add_json_string(text, gad_reducer_name(record->reducer));
+  gad_text_add(text, ",\"value\":");
+  add_value(text, record->value, "\"");
+  gad_text_add(text, ",\"count\":");
+  gad_text_add_integer(text, (long long)record->count);
+  gad_text_add(text, ",\"meta\":");
+  gad_text_add(text, record->meta);
+  gad_text_add(text, "}\n");
+}
+
+// Quoted as in RFC 4180. A spreadsheet would run even a quoted field that starts like a formula, so
+// such a field gains an apostrophe. So does one that starts with an apostrophe, to stay reversible.
+static void add_csv_text(Text *text, const char *string) {
+  gad_text_add(text, *string && strchr("=+-@\t\r'", *string) ? "\"'" : "\"");
+  for (; *string; string++) {
+    gad_text_add_bytes(text, string, 1);
+    gad_text_add(text, *string == '"' ? "\"" : "");
+  }
+  gad_text_add(text, "\"");
+}
+
+static void add_csv(Text *text, const gad_series_record *record) {
+  gad_text_add_integer(text, record->step);
+  gad_text_add(text, ",");
+  add_csv_text(text, record->name);
+  gad_text_add(text, ",");
+  gad_text_add(text, record->split);
+  gad_text_add(text, ",");
+  gad_text_add(text, gad_reducer_name(record->reducer));
+  gad_text_add(text, ",");
+  add_value(text, record->value, "");
+  gad_text_add(text, ",");
+  gad_text_add_integer(text, (long long)record->count);
+  gad_text_add(text, ",");
+  add_csv_text(text, record->meta);
+  gad_text_add(text, "\n");
+}
+
+void gad_writer_add(Writer *writer, const gad_series_record *record) {
+  if (writer->pending.length + MAX_RECORD_SIZE > BUFFER_SIZE) {
+    write_pending(writer);
+  }
+  if (writer->csv) {
+    add_csv(&writer->pending, record);
+  } else {
+    add_json(&writer->pending, record);
+  }
+}
