@@ -6,6 +6,7 @@
 #include "tool/emit/names.h"
 #include "tool/emit/plan.h"
 #include "tool/emit/support.h"
+#include "tool/emit/templates.h"
 #include "tool/emit/text.h"
 
 typedef struct {

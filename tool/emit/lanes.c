@@ -17,11 +17,6 @@ static const Type *lanes_like(Emitter *emitter, const Type *element, const Type 
   return type_lanes(&emitter->module->types, element, model->is_wide);
 }
 
-// A mask is made of integers as wide as the floats that fill a register.
-static const Type *stored_element(const Type *lanes) {
-  return lanes->element != &type_bool ? lanes->element : lanes->is_wide ? &type_int : &type_long;
-}
-
 static const Value *splat_source(Emitter *emitter, const Value *value) {
   const Instruction *splat = folded_as(emitter, value, OP_SPLAT);
   // C widens a narrow scalar to int, which it then refuses to mix with narrow lanes.
@@ -33,9 +28,9 @@ Code lanes_operand(Emitter *emitter, const Value *value) {
   return scalar ? converted_code(emitter, scalar) : value_code(emitter, value);
 }
 
-static Code resized(Emitter *emitter, Code code, const Type *type) {
-  return (Code){FORMAT("__builtin_convertvector(%s, %s)", code.text, type_name(emitter, type)),
-                BINDS_POSTFIX};
+// Converts each lane. GCC does better with a list of them than with __builtin_convertvector.
+static Code resized(Emitter *emitter, Code code, const Type *from, const Type *type) {
+  return support_code(emitter, FORMAT("from_%s", type_tag(emitter->arena, from)), type, code.text);
 }
 
 // The result of comparing lanes of type `compared`, as a mask.
@@ -43,7 +38,7 @@ static Code as_mask(Emitter *emitter, Code comparison, const Type *compared) {
   const Type *mask = lanes_like(emitter, &type_bool, compared);
   return stored_element(compared)->size == stored_element(mask)->size
              ? comparison
-             : resized(emitter, comparison, mask);
+             : resized(emitter, comparison, signed_of_size(stored_element(compared)->size), mask);
 }
 
 static Code arithmetic_code(Emitter *emitter, const Instruction *instruction) {
@@ -78,10 +73,7 @@ static Code conversion_code(Emitter *emitter, const Value *x, const Type *type) 
     const char *one = support_code(emitter, "splat", type, "1").text;
     return support_code(emitter, "keep", type, FORMAT("%s, %s", code.text, one));
   }
-  if (from == &type_int && type->element == &type_double) {
-    return (Code){FORMAT("gad_doubles_from_ints(%s)", code.text), BINDS_POSTFIX};
-  }
-  return resized(emitter, code, type);
+  return resized(emitter, code, from, type);
 }
 
 static bool is_all_zero_bits(Emitter *emitter, const Value *value) {
@@ -103,23 +95,11 @@ static Code select_code(Emitter *emitter, const Instruction *select) {
 static Code spread_code(Emitter *emitter, const Instruction *access, const Type *type,
                         size_t mask_position) {
   const Value *position = OPERAND(access, 1);
-  const char *form = "";
-  Code places = converted_code(emitter, position);
-  if (is_lanes(position)) {
-    const Type *index = position->type->element;
-    bool fits_int = index == &type_int || index->size < sizeof(int);
-    const Type *wanted = fits_int ? &type_int : type->is_wide ? &type_unsigned : &type_long;
-    places = index == wanted ? places : resized(emitter, places, lanes_like(emitter, wanted, type));
-    form = FORMAT("_by_%s", type_tag(emitter->arena, wanted));
-  }
-  Text arguments = {.arena = emitter->arena};
-  EACH (index, access->operands) {
-    text_join(&arguments, ", ",
-              index == 1 ? places.text : value_code(emitter, OPERAND(access, index)).text);
-  }
+  const char *form =
+      is_lanes(position) ? FORMAT("_by_%s", type_tag(emitter->arena, position->type->element)) : "";
   const char *name = FORMAT("%s%s%s", opcode_table[access->opcode].spelling,
                             access->operands.count > mask_position ? "_masked" : "", form);
-  return support_code(emitter, name, type, text_string(&arguments));
+  return support_code(emitter, name, type, operand_list(emitter, access));
 }
 
 Code scatter_code(Emitter *emitter, const Instruction *instruction) {

@@ -22,9 +22,6 @@ void support_include(Support *support, const char *header);
 // Turns off a warning, such as "-Wformat", for the generated file.
 void support_silence(Support *support, const char *warning);
 
-// How a scalar or lanes type is written in the name of a piece: "double", "doubles", "mask".
-const char *type_tag(Arena *arena, const Type *type);
-
 bool support_takes_context(const char *name);
 // Whether this is a support call, and its function takes the operand as a pointer to const.
 bool support_reads_only(const Instruction *instruction, size_t operand);

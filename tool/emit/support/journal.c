@@ -2,7 +2,7 @@
 
 /* Records the bytes at `address`, and drops the records that have been undone. */
 static inline void gad_journal(gad_context *context, void *address, size_t bytes) {
-  gad_log *journal = &context->journal;
+  gad_records *journal = &context->journal;
   gad_record record = {address, bytes};
   size_t end = journal->at + sizeof record + bytes + sizeof bytes;
   if (!bytes) {

@@ -1,4 +1,4 @@
 static inline long gad_journal_mark(gad_context *context) {
-  const gad_log *journal = &context->journal;
+  const gad_records *journal = &context->journal;
   return (long)journal->at;
 }

@@ -15,7 +15,7 @@ static size_t gad_swap_record(char *place) {
 
 /* Moves memory back or forward to how it was at `mark`. */
 static void gad_journal_seek(gad_context *context, long mark) {
-  gad_log *journal = &context->journal;
+  gad_records *journal = &context->journal;
   while (journal->at > (size_t)mark) {
     size_t size;
     memcpy(&size, journal->bytes + journal->at - sizeof size, sizeof size);

@@ -1,5 +1,5 @@
 #include <stdlib.h>
-// field: gad_log journal;
+// field: gad_records journal;
 // finish: context->journal.at = context->journal.end = 0;
 // free: free(context->journal.bytes);
 
@@ -8,7 +8,7 @@
 typedef struct {
   char *bytes;
   size_t at, end, room;
-} gad_log;
+} gad_records;
 
 typedef struct {
   char *address;

@@ -1,0 +1,1 @@
+typedef ELEMENT TYPE __attribute__((vector_size(WIDTH * COUNT)));

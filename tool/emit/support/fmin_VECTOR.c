@@ -1,0 +1,4 @@
+static inline TYPE gad_fmin_TYPE(TYPE x, TYPE y) {
+  gad_BITS takes_y = (y < x) | (x != x);
+  return (TYPE)((takes_y & (gad_BITS)y) | (~takes_y & (gad_BITS)x));
+}

@@ -1,0 +1,5 @@
+static inline TYPE gad_gather_TYPE(const STORED *base, long stride) {
+#define GAD_AT(lane) FROM_MEMORY(base[(lane) * stride])
+  return (TYPE){LIST_OF(GAD_AT)};
+#undef GAD_AT
+}

@@ -1,0 +1,5 @@
+static inline TYPE gad_FUNCTION_TYPE(const STORED *base, gad_OTHER at) {
+#define GAD_AT(lane) FROM_MEMORY(base[(long)at[lane]])
+  return (TYPE){LIST_OF(GAD_AT)};
+#undef GAD_AT
+}

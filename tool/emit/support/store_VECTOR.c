@@ -1,0 +1,3 @@
+static inline void gad_store_TYPE(ELEMENT *address, TYPE x) {
+  *(gad_unaligned_TYPE *)address = x;
+}

@@ -1,0 +1,1 @@
+#define GAD_UNROLLED _Pragma("GCC unroll 16")

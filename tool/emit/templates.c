@@ -1,0 +1,191 @@
+#include "tool/emit/templates.h"
+
+#include <string.h>
+
+#include "diagnostics/embedded.h"
+#include "tool/emit/text.h"
+
+extern const EmbeddedFile support_files[];
+
+static const Type *const scalars[] = {
+    &type_bool,       &type_char,      &type_signed_char,     &type_unsigned_char,
+    &type_short,      &type_int,       &type_unsigned_short,  &type_unsigned,
+    &type_long,       &type_long_long, &type_unsigned_long,   &type_unsigned_long_long,
+    &type_int128,     &type_float,     &type_unsigned_int128, &type_double,
+    &type_long_double};
+static const char *const scalar_tags[] = {
+    "bool",  "char",  "schar",  "uchar",  "short", "int",     "ushort", "uint",   "long",
+    "llong", "ulong", "ullong", "int128", "float", "uint128", "double", "ldouble"};
+enum { SCALAR_COUNT = sizeof scalars / sizeof *scalars };
+
+const char *type_tag(Arena *arena, const Type *type) {
+  if (type->kind == TYPE_LANES) {
+    const char *width = type->is_wide ? "wide_" : "";
+    return type->element == &type_bool
+               ? arena_format(arena, "%smask", width)
+               : arena_format(arena, "%s%ss", width, type_tag(arena, type->element));
+  }
+  for (size_t index = 0; index < SCALAR_COUNT; index++) {
+    if (scalars[index] == type) {
+      return scalar_tags[index];
+    }
+  }
+  return "pointer";
+}
+
+static const Type *tagged_type(Types *types, const char *tag) {
+  if (!strcmp(tag, "pointer")) {
+    return type_pointer(types, &type_void);
+  }
+  bool is_wide = starts_with(tag, "wide_");
+  tag += is_wide ? strlen("wide_") : 0;
+  if (!strcmp(tag, "mask")) {
+    return type_lanes(types, &type_bool, is_wide);
+  }
+  for (size_t index = 0; index < SCALAR_COUNT; index++) {
+    const char *rest =
+        starts_with(tag, scalar_tags[index]) ? tag + strlen(scalar_tags[index]) : "?";
+    if (!*rest || !strcmp(rest, "s")) {
+      return *rest ? type_lanes(types, scalars[index], is_wide) : scalars[index];
+    }
+  }
+  return NULL;
+}
+
+const char *support_file(const char *stem) {
+  size_t length = strlen(stem);
+  for (const EmbeddedFile *file = support_files; file->name; file++) {
+    if (!strncmp(file->name, stem, length) && !strcmp(file->name + length, ".c")) {
+      return file->text;
+    }
+  }
+  return NULL;
+}
+
+static const char *replaced(Arena *arena, const char *text, const char *word, const char *by) {
+  Text result = {.arena = arena};
+  for (const char *at = strstr(text, word); at; at = strstr(text, word)) {
+    text_add_bytes(&result, text, (size_t)(at - text));
+    text_add(&result, by);
+    text = at + strlen(word);
+  }
+  text_add(&result, text);
+  return text_string(&result);
+}
+
+const Type *signed_of_size(size_t size) {
+  return size == 8   ? &type_long
+         : size == 4 ? &type_int
+         : size == 2 ? &type_short
+                     : &type_signed_char;
+}
+
+const Type *stored_element(const Type *lanes) {
+  return lanes->element != &type_bool ? lanes->element : lanes->is_wide ? &type_int : &type_long;
+}
+
+static const char *lanes_tag(Types *types, const Type *element, const Type *model) {
+  return type_tag(types->derived.arena, type_lanes(types, element, model->is_wide));
+}
+
+static const char *fill_lanes(Types *types, const char *text, const Type *type) {
+  Arena *arena = types->derived.arena;
+  const Type *element = stored_element(type);
+  const Type *floating = type->is_wide ? &type_float : &type_double;
+  const char *bits = lanes_tag(types, signed_of_size(element->size), type);
+  const char *mask_element = type_tag(arena, signed_of_size(floating->size));
+  bool is_mask = type->element == &type_bool;
+  // A word comes before any that is part of it.
+  const char *const words[][2] = {
+      {"MASK_AS_BITS", element->size == floating->size
+                           ? "mask"
+                           : arena_format(arena, "gad_from_%s_%s(mask)", mask_element, bits)},
+      {"BITS", bits},
+      {"MASK", lanes_tag(types, &type_bool, type)},
+      {"FLOATING", lanes_tag(types, floating, type)},
+      {"COUNT", type->is_wide ? "GAD_WIDE_LANES" : "GAD_LANES"},
+      {"LIST_OF", type->is_wide ? "GAD_WIDE_LIST" : "GAD_LIST"},
+      {"WIDTH", arena_format(arena, "%zu", element->size)},
+      {"PACKED", element == &type_float ? "ps" : "pd"},
+      {"FROM_MEMORY", is_mask ? "-" : ""},
+      {"STORED", type->element->name},
+      {"ELEMENT", element->name},
+  };
+  for (size_t index = 0; index < sizeof words / sizeof *words; index++) {
+    text = replaced(arena, text, words[index][0], words[index][1]);
+  }
+  return text;
+}
+
+static const char *fill(Types *types, const char *text, const char *name, const Type *type) {
+  Arena *arena = types->derived.arena;
+  const Type *scalar = type_scalar(type);
+  const char *tag = type_tag(arena, type);
+  text = replaced(arena, text, "FUNCTION", name);
+  text = replaced(arena, text, "SUFFIX", scalar == &type_float ? "f" : "");
+  text = type->kind == TYPE_LANES ? fill_lanes(types, text, type) : text;
+  text = replaced(arena, text, "_TYPE", arena_format(arena, "_%s", tag));
+  return replaced(arena, text, "TYPE",
+                  type->name ? type->name : arena_format(arena, "gad_%s", tag));
+}
+
+// The maths functions that share a template. The names have a space on both sides.
+static const struct {
+  const char *names, *file, *detail;
+} families[] = {
+    {" floor ", "ROUNDING_VECTOR", "_MM_FROUND_TO_NEG_INF"},
+    {" ceil ", "ROUNDING_VECTOR", "_MM_FROUND_TO_POS_INF"},
+    {" trunc ", "ROUNDING_VECTOR", "_MM_FROUND_TO_ZERO"},
+    {" rint ", "ROUNDING_VECTOR", "_MM_FROUND_CUR_DIRECTION"},
+    // The detail is the release of glibc 2 that added them.
+    {" cos exp log sin ", "LIBMVEC_VECTOR", "22"},
+    {" acos acosh asin asinh atan atanh cbrt cosh erf erfc exp10 exp2 expm1 log10 log1p log2 sinh"
+     " tan tanh ",
+     "LIBMVEC_VECTOR", "35"},
+    {" pow ", "LIBMVEC2_VECTOR", "22"},
+    {" atan2 hypot ", "LIBMVEC2_VECTOR", "35"},
+    {" jn yn ", "BESSEL_VECTOR", ""},
+    {" lgamma logb tgamma ", "LIBM_VECTOR", ""},
+    {" fmod nextafter remainder ", "LIBM2_VECTOR", ""},
+};
+
+static const char *lanes_template(Types *types, const char *name, const Type *type) {
+  Arena *arena = types->derived.arena;
+  for (size_t index = 0; index < sizeof families / sizeof *families; index++) {
+    if (strstr(families[index].names, arena_format(arena, " %s ", name))) {
+      return replaced(arena, support_file(families[index].file), "DETAIL", families[index].detail);
+    }
+  }
+  const char *last = strrchr(name, '_');
+  const Type *other = last ? tagged_type(types, last + 1) : NULL;
+  if (other) {
+    const char *text =
+        support_file(arena_format(arena, "%.*s_OTHER_VECTOR", (int)(last - name), name));
+    return text ? replaced(arena, text, "OTHER", lanes_tag(types, other, type)) : NULL;
+  }
+  const char *text =
+      type->element == &type_bool ? support_file(arena_format(arena, "%s_MASK", name)) : NULL;
+  return text ? text : support_file(arena_format(arena, "%s_VECTOR", name));
+}
+
+static const char *instantiate(Types *types, const char *name, const Type *type) {
+  const char *text = type->kind == TYPE_LANES ? lanes_template(types, name, type) : NULL;
+  text = text ? text : support_file(arena_format(types->derived.arena, "%s_TYPE", name));
+  return text ? fill(types, text, name, type) : NULL;
+}
+
+const char *piece_text(Types *types, const char *name) {
+  Arena *arena = types->derived.arena;
+  const char *text = support_file(name);
+  const Type *type = text ? NULL : tagged_type(types, name);
+  if (type && type->kind == TYPE_LANES) {
+    return fill(types, support_file("VECTOR"), name, type);
+  }
+  for (const char *at = strchr(name, '_'); at && !text; at = strchr(at + 1, '_')) {
+    type = tagged_type(types, at + 1);
+    if (type) {
+      text = instantiate(types, arena_format(arena, "%.*s", (int)(at - name), name), type);
+    }
+  }
+  return text;
+}
