@@ -167,6 +167,9 @@ struct Function {
   Region *body;
   const char *header; // With no body: the system header that declares it, with its <>, if one does.
   Effects effects;
+  // Why a function that the source defines was left with no body, so that the original is called.
+  const char *opaque_reason;
+  Location opaque_location;
 
   bool is_static, is_variadic, is_noinline, is_noreturn;
   bool is_constant;      // `#pragma gad constant`
@@ -195,6 +198,9 @@ struct Global {
   // Nothing in the program can change it, so its initializers are its value. Generated code has
   // its own copy of a static one; it reaches any other by name, a static through --embed.
   bool is_read_only;
+  // Declared in a function, or unnamed. No name reaches it, so generated code has its own copy,
+  // even of one that changes.
+  bool is_local;
 };
 
 typedef struct {
