@@ -47,3 +47,7 @@ if(gad_standalone AND GAD_BUILD_TESTS)
   enable_testing()
   add_subdirectory(../test/runtime test)
 endif()
+
+if(GAD_BUILD_BENCHMARKS)
+  add_subdirectory(../bench/optimizers bench/optimizers)
+endif()

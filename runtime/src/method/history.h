@@ -5,7 +5,7 @@
 #include "vector/vectors.h"
 
 // A ring of slots, one more than the pairs kept. The driver writes each new pair straight into the
-// spare one, so that a pair that is skipped costs no old one.
+// spare one, before it is known whether the pair will be kept.
 typedef struct History {
   Vectors *vectors;
   Matrix rows; // Every slot's s, then every slot's y.

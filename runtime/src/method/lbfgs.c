@@ -127,6 +127,13 @@ static void learn(gad_optimizer *optimizer, void *state, double curvature) {
   offer_spare_slot(optimizer, history);
 }
 
+// Old pairs age even when no new one comes. Otherwise a run of skips would freeze the model of a
+// region that has been left behind.
+static void skip(void *state) {
+  History *history = &((Lbfgs *)state)->history;
+  history->count -= history->count > 1;
+}
+
 static void forget(gad_optimizer *optimizer, void *state) {
   (void)optimizer;
   ((Lbfgs *)state)->history.count = 0;
@@ -140,4 +147,5 @@ const Method gad_lbfgs_method = {.name = "lbfgs",
                                  .first_step = first_step,
                                  .transport = transport,
                                  .learn = learn,
+                                 .skip = skip,
                                  .forget = forget};

@@ -30,6 +30,8 @@ struct Method {
   void (*transport)(gad_optimizer *optimizer, void *state);
   // Takes in `optimizer->step` and `change`, whose dot product, `curvature`, is safely positive.
   void (*learn)(gad_optimizer *optimizer, void *state, double curvature);
+  // Called in place of `learn` when the pair is not fit to learn from.
+  void (*skip)(void *state);
   // Discards what `learn` gathered.
   void (*forget)(gad_optimizer *optimizer, void *state);
 };

@@ -127,6 +127,8 @@ static void accept(gad_optimizer *optimizer, const Trial *trial) {
         gad_dot(&optimizer->vectors, optimizer->length, optimizer->step, optimizer->change);
     if (curvature > 1e-8 * status->x_change * status->gradient_change) {
       optimizer->method->learn(optimizer, optimizer->method_state, curvature);
+    } else if (optimizer->method->skip) {
+      optimizer->method->skip(optimizer->method_state);
     }
   }
 }

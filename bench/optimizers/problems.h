@@ -1,0 +1,29 @@
+// Least-squares test problems of More, Garbow and Hillstrom, "Testing Unconstrained Optimization
+// Software" (1981): those defined by formulas, rather than by tables of measurements.
+#ifndef BENCH_OPTIMIZERS_PROBLEMS_H
+#define BENCH_OPTIMIZERS_PROBLEMS_H
+
+#include <complex.h>
+#include <stddef.h>
+
+enum { MAX_LENGTH = 20, MAX_RESIDUALS = 100 };
+
+typedef double complex Number;
+
+typedef struct Problem {
+  const char *name;
+  int length;
+  // Fills `residuals` and returns how many there are.
+  int (*residuals)(int n, const Number *x, Number *residuals);
+  double start[4];
+  double (*start_at)(int n, int index); // Replaces `start` when set.
+} Problem;
+
+extern const Problem problems[];
+extern const size_t problem_count;
+
+void problem_start(const Problem *problem, double *x);
+// The sum of squares. `gradient` may be null.
+double problem_evaluate(const Problem *problem, const double *x, double *gradient);
+
+#endif

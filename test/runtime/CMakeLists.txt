@@ -1,0 +1,36 @@
+gad_require_library(gad_cmocka HEADER cmocka.h NAMES cmocka PACKAGE libcmocka-dev)
+gad_require_library(gad_jansson HEADER jansson.h NAMES jansson PACKAGE libjansson-dev)
+
+add_library(gad_test_support STATIC problems/objectives.c problems/objectives_grad.c
+                                    support/fixture.c support/records.c support/tasks.c)
+gad_compile_strictly(gad_test_support)
+target_include_directories(gad_test_support PUBLIC .)
+target_link_libraries(gad_test_support PUBLIC gad::runtime)
+foreach(library gad_cmocka gad_jansson gad_lapacke)
+  gad_use_library(gad_test_support ${library})
+endforeach()
+
+function(gad_runtime_program name)
+  add_executable(runtime_${name} ${name}_test.c)
+  gad_compile_strictly(runtime_${name})
+  target_link_libraries(runtime_${name} PRIVATE gad_test_support ${ARGN})
+endfunction()
+
+function(gad_runtime_test name)
+  gad_runtime_program(${name} ${ARGN})
+  add_test(NAME runtime_${name} COMMAND runtime_${name})
+  set_tests_properties(runtime_${name} PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1 TIMEOUT 300)
+endfunction()
+
+foreach(name validation methods searches stopping boxes manifolds problem guarantees observers
+             profile memory recorder optimizer_diagnostics plain_probes)
+  gad_runtime_test(${name})
+endforeach()
+find_package(Threads REQUIRED)
+target_link_libraries(runtime_recorder PRIVATE Threads::Threads)
+target_link_options(runtime_memory PRIVATE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
+
+add_test(NAME runtime_exports
+         COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DSTATIC=$<TARGET_FILE:gad>"
+                 "-DSHARED=$<TARGET_FILE:gad_shared>" -P "${CMAKE_CURRENT_SOURCE_DIR}/Exports.cmake")
