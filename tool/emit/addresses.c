@@ -169,7 +169,8 @@ Code accessed_code(Emitter *emitter, const Instruction *access, const Type *type
   if (!access->is_pinned) {
     return object_code(emitter, pointer);
   }
-  return (Code){FORMAT("*(%s)%s", declaration(emitter, type, "volatile *"),
-                       bound(emitter, value_code(emitter, pointer), BINDS_UNARY)),
+  const char *cast = type->kind == TYPE_POINTER ? declaration(emitter, type, "volatile *")
+                                                : FORMAT("volatile %s *", type_name(emitter, type));
+  return (Code){FORMAT("*(%s)%s", cast, bound(emitter, value_code(emitter, pointer), BINDS_UNARY)),
                 BINDS_UNARY};
 }

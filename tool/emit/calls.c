@@ -11,14 +11,15 @@ static Code copy_call(Emitter *emitter, const Instruction *call) {
     text_add(&list, emitter->context);
   }
   for (size_t index = 0; index < fixed; index++) {
-    text_join(&list, ", ", converted_code(emitter, OPERAND(call, index)).text);
+    text_add_item(&list, ", ", converted_code(emitter, OPERAND(call, index)).text);
   }
   for (size_t index = 1; index < call->results.count; index++) {
-    text_join(&list, ", ",
-              FORMAT("&%s", plan_of(&emitter->plan, call->results.items[index])->variable->name));
+    text_add_item(
+        &list, ", ",
+        FORMAT("&%s", plan_of(&emitter->plan, call->results.items[index])->variable->name));
   }
   for (size_t index = fixed; index < call->operands.count; index++) {
-    text_join(&list, ", ", value_code(emitter, OPERAND(call, index)).text);
+    text_add_item(&list, ", ", value_code(emitter, OPERAND(call, index)).text);
   }
   const char *name = map_get(&emitter->spellings, callee);
   return (Code){FORMAT("%s(%s)", name, text_string(&list)), BINDS_POSTFIX};
@@ -58,7 +59,7 @@ static Code c_call(Emitter *emitter, const Instruction *call, const char *name, 
   for (size_t index = hidden; index < count; index++) {
     const Type *declared =
         index - hidden < parameters.count ? parameters.items[index - hidden] : NULL;
-    text_join(&list, ", ", argument_text(emitter, OPERAND(call, index), declared));
+    text_add_item(&list, ", ", argument_text(emitter, OPERAND(call, index), declared));
   }
   Code code = {FORMAT("%s(%s)", name, text_string(&list)), BINDS_POSTFIX};
   if (hidden) {

@@ -54,7 +54,7 @@ static const char *integer_suffix(const Type *type) {
 }
 
 static Code integer_code(Emitter *emitter, const Type *type, int64_t integer) {
-  if (type == &type_bool) {
+  if (type == &type_bool && !emitter->embeds) {
     INCLUDE("<stdbool.h>");
     return literal(integer ? "true" : "false");
   }
@@ -191,12 +191,12 @@ static const char *braced(Emitter *emitter, const Global *global, const Type *ty
     size_t offset = items[*next].offset - base;
     if (type->kind == TYPE_RECORD) {
       const Field *field = field_at(type, offset);
-      text_join(&list, ", ", FORMAT(".%s = ", field_name(emitter, type, field)));
+      text_add_item(&list, ", ", FORMAT(".%s = ", field_name(emitter, type, field)));
       text_add(&list, braced(emitter, global, field->type, base + field->offset, next));
     } else {
       size_t size = type->element->size;
       size_t index = offset / size;
-      text_join(&list, ", ", index == expected ? "" : FORMAT("[%zu] = ", index));
+      text_add_item(&list, ", ", index == expected ? "" : FORMAT("[%zu] = ", index));
       text_add(&list, braced(emitter, global, type->element, base + index * size, next));
       expected = index + 1;
     }
@@ -215,7 +215,7 @@ static const char *print_flat_type(Emitter *emitter, const Global *global, const
       LINE("  char gap_%zu[%zu];", end, item->offset - end);
     }
     LINE("  %s;", declaration(emitter, item->value->type, FORMAT("at_%zu", item->offset)));
-    text_join(&list, ", ", FORMAT(".at_%zu = %s", item->offset, initial_value(emitter, item)));
+    text_add_item(&list, ", ", FORMAT(".at_%zu = %s", item->offset, initial_value(emitter, item)));
     end = item->offset + item->value->type->size;
   }
   if (global->type->size > end) {

@@ -4,6 +4,7 @@
 
 #include "tool/emit/emit.h"
 #include "tool/emit/names.h"
+#include "tool/emit/paths.h"
 #include "tool/emit/plan.h"
 #include "tool/emit/support.h"
 #include "tool/emit/templates.h"
@@ -29,6 +30,8 @@ typedef struct {
   Map takes_context;     // Functions.
   Map is_recursive;      // Functions.
   StringList prototypes; // Of the maths that ISO C lacks.
+
+  StringList source_macros, source_library_names; // Under --embed.
 
   Text *out;
   const char *context; // The name of the context parameter.
@@ -73,6 +76,8 @@ const Type *value_type(Emitter *emitter, const Value *value);
 bool record_is_borrowed(const Emitter *emitter, const Type *record);
 // Whether something declared so has, in C, exactly the type that is printed for its canonical type.
 bool type_is_plain(const Emitter *emitter, const Type *declared);
+// Whether a typedef or enum is printed by its name, instead of as what it stands for.
+bool alias_is_kept(const Emitter *emitter, const Type *alias);
 const char *record_name(Emitter *emitter, const Type *record);
 const char *field_name(Emitter *emitter, const Type *record, const Field *field);
 // Defines the records named so far that are not borrowed.
@@ -128,7 +133,7 @@ void print_original_prototypes(Emitter *emitter);
 
 // statements.c
 const char *declare_variable(Emitter *emitter, Variable *variable);
-const char *claim_temporary(Emitter *emitter);
+
 // Declares the variable too, if this is its first value.
 void print_assignment(Emitter *emitter, Variable *variable, const Value *value);
 void print_statement(Emitter *emitter, const Instruction *instruction);
@@ -157,10 +162,17 @@ StringList entry_parameter_names(Emitter *emitter, const Entry *entry);
 // `workspace` names the first parameter of the _with form, and is null for the other.
 const char *entry_signature(Emitter *emitter, const Entry *entry, StringList names,
                             const char *workspace);
+// Whether it takes or returns, by value, a struct with no tag that only the source defines.
+bool entry_needs_macro(const Entry *entry);
 void print_workspace_type(Emitter *emitter, const Request *request);
 // Whether no earlier entry has the same request.
 bool starts_request(const Product *product, size_t entry);
 void print_banner(Emitter *emitter);
+
+// embedding.c
+void read_embedded(Emitter *emitter);
+// The top of the file: the source, and then the `includes` that `code` needs.
+void print_embedded(Emitter *emitter, const char *code, const char *includes);
 
 // entries.c
 void print_adapter(Emitter *emitter, const Function *function, bool is_prototype);

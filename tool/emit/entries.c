@@ -35,12 +35,12 @@ static void print_inner_call(Emitter *emitter, const Wrapper *wrapper) {
   Text list = {.arena = emitter->arena};
   text_add(&list, map_has(&emitter->takes_context, function) ? emitter->context : "");
   if (hidden) {
-    text_join(&list, ", ", FORMAT("&%s", wrapper->result_name));
+    text_add_item(&list, ", ", FORMAT("&%s", wrapper->result_name));
   }
   EACH (index, wrapper->names) {
-    text_join(&list, ", ",
-              passed_argument(emitter, wrapper->types.items[index], wrapper->names.items[index],
-                              function->body->arguments.items[index + hidden]));
+    text_add_item(&list, ", ",
+                  passed_argument(emitter, wrapper->types.items[index], wrapper->names.items[index],
+                                  function->body->arguments.items[index + hidden]));
   }
   const char *name = map_get(&emitter->spellings, function);
   Code call = {FORMAT("%s(%s)", name, text_string(&list)), BINDS_POSTFIX};
@@ -83,8 +83,8 @@ static const char *joined(Emitter *emitter, const char *first, const Wrapper *wr
   text_add(&list, first);
   EACH (index, wrapper->names) {
     const char *name = wrapper->names.items[index];
-    text_join(&list, ", ",
-              has_types ? declaration(emitter, wrapper->types.items[index], name) : name);
+    text_add_item(&list, ", ",
+                  has_types ? declaration(emitter, wrapper->types.items[index], name) : name);
   }
   return list.size || !has_types ? text_string(&list) : "void";
 }
@@ -205,6 +205,11 @@ static void print_entry(Emitter *emitter, const Entry *entry) {
            public_type(emitter, entry->parameters.items[index].declared));
   }
   wrapper.result_name = names_claim(&emitter->names, "result");
+  if (emitter->embeds && entry_needs_macro(entry)) {
+    text_gap(emitter->out);
+    LINE("#undef %s", entry->name);
+    LINE("#undef %s_with", entry->name);
+  }
   if (guard) {
     print_guard(emitter, &wrapper, guard);
   }

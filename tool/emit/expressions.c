@@ -54,7 +54,7 @@ Code converted_code(Emitter *emitter, const Value *value) {
 const char *operand_list(Emitter *emitter, const Instruction *instruction) {
   Text list = {.arena = emitter->arena};
   EACH (index, instruction->operands) {
-    text_join(&list, ", ", converted_code(emitter, OPERAND(instruction, index)).text);
+    text_add_item(&list, ", ", converted_code(emitter, OPERAND(instruction, index)).text);
   }
   return text_string(&list);
 }

@@ -9,7 +9,10 @@ enum {
 };
 
 Plan plan_create(Arena *arena) {
-  return (Plan){.arena = arena, .values = {.arena = arena}, .epochs = {.arena = arena}};
+  return (Plan){.arena = arena,
+                .values = {.arena = arena},
+                .epochs = {.arena = arena},
+                .kept = {.arena = arena}};
 }
 
 ValuePlan *plan_of(Plan *plan, const Value *value) {
@@ -90,8 +93,9 @@ static bool changes_memory(const Instruction *instruction) {
 }
 
 static bool always_runs(const Instruction *instruction) {
-  return instruction->is_pinned ||
-         has_trait(instruction, TRAIT_WRITES | TRAIT_EFFECT | TRAIT_CONTROL);
+  return instruction->is_pinned || has_trait(instruction, TRAIT_WRITES | TRAIT_EFFECT) ||
+         instruction->opcode == OP_LOOP ||
+         (instruction->opcode == OP_LOCAL && !is_automatic(instruction));
 }
 
 typedef struct {
@@ -130,13 +134,18 @@ static void need_operands(Folder *folder, const Instruction *instruction) {
   }
 }
 
+static void keep(Folder *folder, const Instruction *instruction) {
+  for (; instruction && map_add(&folder->plan->kept, instruction);
+       instruction = instruction->parent->owner) {
+    need_operands(folder, instruction);
+  }
+}
+
 static void need_sources(Folder *folder, const Value *value) {
   const Instruction *owner = value->kind == VALUE_RESULT ? value->definition : value->region->owner;
   size_t place = map_number(&folder->positions, value);
+  keep(folder, owner);
   if (!place) {
-    if (value->kind == VALUE_RESULT) {
-      need_operands(folder, owner);
-    }
     return;
   }
   EACH_REGION (region, owner) {
@@ -152,7 +161,8 @@ static void need_sources(Folder *folder, const Value *value) {
 static void find_needed(Folder *folder, const Region *body) {
   EACH_NESTED (instruction, body) {
     if (always_runs(instruction)) {
-      need_operands(folder, instruction);
+      keep(folder, instruction);
+      keep(folder, instruction->opcode == OP_LOOP ? loop_exit(instruction).branch : NULL);
     }
     for (size_t index = 0; instruction->regions[0] && index < instruction->results.count; index++) {
       map_put_number(&folder->positions, instruction->results.items[index], index + 1);
@@ -170,8 +180,7 @@ static void find_needed(Folder *folder, const Region *body) {
 }
 
 static bool is_live(Plan *plan, const Instruction *instruction) {
-  return always_runs(instruction) ||
-         (instruction->results.count && plan_of(plan, RESULT(instruction))->is_needed);
+  return map_has(&plan->kept, instruction);
 }
 
 static void count_use(Folder *folder, const Value *value, const Region *region) {

@@ -72,6 +72,34 @@ static void print_explanation(Emitter *emitter, const Entry *entry, StringList n
   text_paragraphs(emitter->out, lines);
 }
 
+static void print_prototype(Emitter *emitter, const Entry *entry, StringList names,
+                            const char *workspace) {
+  const char *signature = entry_signature(emitter, entry, names, workspace);
+  if (!entry_needs_macro(entry)) {
+    LINE("%s;", signature);
+    return;
+  }
+  const char *name = FORMAT("%s%s", entry->name, workspace ? "_with" : "");
+  if (!workspace) {
+    text_comment(emitter->out,
+                 "A struct with no tag cannot be declared ahead of its definition, so "
+                 "these declare the function where it is called.");
+  }
+  LINE("#define %s(...) __extension__({ \\", name);
+  text_add(emitter->out, FORMAT("  extern %s GAD_C_NAME(%s); \\\n", signature, name));
+  LINE("  %s(__VA_ARGS__); })", name);
+}
+
+static void print_c_name_macro(Emitter *emitter, const Product *product) {
+  EACH (index, product->entries) {
+    if (entry_needs_macro(product->entries.items[index])) {
+      text_add(emitter->out, "#ifdef __cplusplus\n#define GAD_C_NAME(name) __asm__(#name)\n"
+                             "#else\n#define GAD_C_NAME(name)\n#endif\n");
+      return;
+    }
+  }
+}
+
 static void print_prototypes(Emitter *emitter, const Product *product) {
   EACH (index, product->entries) {
     const Entry *entry = product->entries.items[index];
@@ -83,8 +111,8 @@ static void print_prototypes(Emitter *emitter, const Product *product) {
     size_t mark = emitter->names.claims.count;
     StringList names = entry_parameter_names(emitter, entry);
     print_explanation(emitter, entry, names);
-    LINE("%s;", entry_signature(emitter, entry, names, NULL));
-    LINE("%s;", entry_signature(emitter, entry, names, names_claim(&emitter->names, "workspace")));
+    print_prototype(emitter, entry, names, NULL);
+    print_prototype(emitter, entry, names, names_claim(&emitter->names, "workspace"));
     names_release(&emitter->names, mark);
   }
 }
@@ -96,6 +124,7 @@ void emit_header(Module *module, const Product *product, const EmitOptions *opti
   emitter->is_header = true;
   Text prototypes = {.arena = emitter->arena};
   emitter->out = &prototypes;
+  print_c_name_macro(emitter, product);
   print_prototypes(emitter, product);
   Text records = {.arena = emitter->arena};
   emitter->out = &records;
@@ -110,7 +139,8 @@ void emit_header(Module *module, const Product *product, const EmitOptions *opti
   LINE("#define GAD_HEADER_%s", guard);
   text_gap(&file);
   EACH (index, emitter->support.includes) {
-    LINE("#include %s", emitter->support.includes.items[index]);
+    LINE("#include %s",
+         include_spelling(emitter->arena, options, emitter->support.includes.items[index]));
   }
   text_gap(&file);
   text_add(&file, "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n");

@@ -25,7 +25,7 @@ static const Value *splat_source(Emitter *emitter, const Value *value) {
 
 Code lanes_operand(Emitter *emitter, const Value *value) {
   const Value *scalar = splat_source(emitter, value);
-  return scalar ? converted_code(emitter, scalar) : value_code(emitter, value);
+  return converted_code(emitter, scalar ? scalar : value);
 }
 
 // Converts each lane. GCC does better with a list of them than with __builtin_convertvector.

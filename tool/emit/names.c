@@ -21,13 +21,15 @@ static const char macros[] =
     " imaginary linux math_errhandling noreturn offsetof sa_handler sa_sigaction si_addr si_pid"
     " si_value st_atime st_ctime st_mtime stderr stdin stdout unix va_arg va_end va_list va_start ";
 
+static const char library_types[] = " jmp_buf ptrdiff_t size_t uint uintptr_t ulong ushort ";
+
+// With the maths of the opcode table, what the headers that generated code includes declare.
 static const char library_names[] =
     " abort abs aligned_alloc alloca atof atoi bcopy bzero calloc clearerr div drem ecvt exit fcvt"
     " ffs finite fpclassify free frexp gamma gcvt getline getw ilogb index initstate isfinite isinf"
-    " isnan j0 j1 jmp_buf labs ldiv longjmp lrint lround malloc memcmp memcpy memmove memset modf"
-    " nan nearbyint printf ptrdiff_t putw rand random realloc remove remquo rename rewind rindex"
-    " scalb scalbn select setjmp setstate signbit signgam significand sincos size_t strlen system"
-    " uint uintptr_t ulong ushort y0 y1 ";
+    " isnan j0 j1 labs ldiv longjmp lrint lround malloc memcmp memcpy memmove memset modf nan"
+    " nearbyint printf putw rand random realloc remove remquo rename rewind rindex scalb scalbn"
+    " select setjmp setstate signbit signgam significand sincos strlen system y0 y1 ";
 
 static bool is_listed(const char *list, const char *name, size_t length) {
   for (const char *at = strchr(list, *name); at; at = strchr(at + 1, *name)) {
@@ -60,14 +62,16 @@ static bool looks_like_macro(const char *name, size_t length) {
          name[length - 1] != '_';
 }
 
+bool name_is_library_function(const char *name) {
+  size_t length = strlen(name);
+  bool has_precision = length > 2 && strchr("fl", name[length - 1]);
+  return is_library_name(name, length) || (has_precision && is_library_name(name, length - 1));
+}
+
 bool name_is_reserved(const char *name) {
   size_t length = strlen(name);
-  if (!length) {
-    return true;
-  }
-  bool has_precision = length > 2 && strchr("fl", name[length - 1]);
-  return is_listed(keywords, name, length) || is_listed(macros, name, length) ||
-         is_library_name(name, length) || (has_precision && is_library_name(name, length - 1)) ||
+  return !length || is_listed(keywords, name, length) || is_listed(macros, name, length) ||
+         is_listed(library_types, name, length) || name_is_library_function(name) ||
          looks_like_macro(name, length);
 }
 

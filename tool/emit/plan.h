@@ -47,6 +47,7 @@ typedef struct {
   Arena *arena;
   Map values;
   Map epochs; // By instruction.
+  Map kept;   // The instructions that have an effect or hold one, or whose results are needed.
 } Plan;
 
 Plan plan_create(Arena *arena);

@@ -30,11 +30,8 @@ static bool is_const(const Type *type) {
 
 const Type *public_type(Emitter *emitter, const Type *declared) {
   if (declared->kind == TYPE_CONST ||
-      (declared->kind == TYPE_ALIAS && !(declared->header && emitter->is_header))) {
-    return can_be_named(declared) && type_canonical(declared)->kind == TYPE_POINTER &&
-                   !can_be_named(declared->element)
-               ? declared
-               : public_type(emitter, declared->element);
+      (declared->kind == TYPE_ALIAS && !alias_is_kept(emitter, declared))) {
+    return public_type(emitter, declared->element);
   }
   if (declared->kind != TYPE_POINTER || can_be_named(declared)) {
     return declared;
@@ -42,6 +39,19 @@ const Type *public_type(Emitter *emitter, const Type *declared) {
   Types *types = &emitter->module->types;
   return type_pointer(types,
                       is_const(declared->element) ? type_const(types, &type_void) : &type_void);
+}
+
+static bool is_unnamed_value(const Type *declared) {
+  return type_canonical(declared)->kind == TYPE_RECORD && !can_be_named(declared);
+}
+
+bool entry_needs_macro(const Entry *entry) {
+  EACH (index, entry->parameters) {
+    if (is_unnamed_value(entry->parameters.items[index].declared)) {
+      return true;
+    }
+  }
+  return is_unnamed_value(entry->declared_result);
 }
 
 StringList entry_parameter_names(Emitter *emitter, const Entry *entry) {
@@ -61,7 +71,7 @@ const char *entry_signature(Emitter *emitter, const Entry *entry, StringList nam
   }
   EACH (index, names) {
     const Type *type = public_type(emitter, entry->parameters.items[index].declared);
-    text_join(&list, ", ", declaration(emitter, type, names.items[index]));
+    text_add_item(&list, ", ", declaration(emitter, type, names.items[index]));
   }
   return declaration(emitter, public_type(emitter, entry->declared_result),
                      FORMAT("%s%s(%s)", entry->name, workspace ? "_with" : "",
@@ -107,7 +117,7 @@ void print_workspace_type(Emitter *emitter, const Request *request) {
 void print_banner(Emitter *emitter) {
   Text sources = {.arena = emitter->arena};
   EACH (index, emitter->options->sources) {
-    text_join(&sources, ", ", emitter->options->sources.items[index]);
+    text_add_item(&sources, ", ", emitter->options->sources.items[index]);
   }
   text_comment(emitter->out, FORMAT("%s from %s. Edits will be lost when it runs again.",
                                     &GENERATED_MARK[strlen("/* ")], text_string(&sources)));

@@ -15,14 +15,14 @@ static const char *function_signature(Emitter *emitter, const Function *function
   emitter->temporaries = 0;
   EACH (index, body->arguments) {
     Variable *variable = plan_of(&emitter->plan, body->arguments.items[index])->variable;
-    text_join(&list, ", ", declare_variable(emitter, variable));
+    text_add_item(&list, ", ", declare_variable(emitter, variable));
   }
   for (size_t index = 1; index < body->yields.count; index++) {
     const Value *yield = body->yields.items[index];
     const char *name =
         names_claim(&emitter->names, FORMAT("%s_out", yield->name ? yield->name : "result"));
     APPEND(emitter->arena, *result_names, name);
-    text_join(&list, ", ", declaration(emitter, yield->type, FORMAT("*%s", name)));
+    text_add_item(&list, ", ", declaration(emitter, yield->type, FORMAT("*%s", name)));
   }
   text_add(&list, function->is_variadic && list.size ? ", ..." : "");
   const char *name = map_get(&emitter->spellings, function);
@@ -145,14 +145,6 @@ static void print_pragmas(Emitter *emitter) {
   }
 }
 
-static void print_embedded(Emitter *emitter) {
-  LINE("#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"");
-  EACH (index, emitter->options->embedded) {
-    LINE("#include \"%s\"", emitter->options->embedded.items[index]);
-  }
-  text_gap(emitter->out);
-}
-
 static Text *start_part(Emitter *emitter) {
   emitter->out = NEW(emitter->arena, Text);
   emitter->out->arena = emitter->arena;
@@ -190,17 +182,24 @@ void emit_source(Module *module, const Product *product, const EmitOptions *opti
   Text *support = start_part(emitter);
   print_support(emitter);
 
-  Text *file = start_part(emitter);
-  print_banner(emitter);
-  if (emitter->embeds) {
-    print_embedded(emitter);
-  }
+  Text *includes = start_part(emitter);
   print_includes(emitter);
+  Text *code = start_part(emitter);
   print_pragmas(emitter);
   const Text *parts[] = {records, originals, support, prototypes, globals, functions};
   for (size_t index = 0; index < sizeof parts / sizeof *parts; index++) {
-    text_gap(file);
-    text_add(file, text_string(parts[index]));
+    text_gap(code);
+    text_add(code, text_string(parts[index]));
   }
+
+  Text *file = start_part(emitter);
+  print_banner(emitter);
+  if (emitter->embeds) {
+    print_embedded(emitter, text_string(code), text_string(includes));
+  } else {
+    text_add(file, text_string(includes));
+  }
+  text_gap(file);
+  text_add(file, text_string(code));
   fwrite(file->bytes, 1, file->size, stream);
 }

@@ -12,7 +12,7 @@ void print_comment(Emitter *emitter, const char *comment, Location location) {
                                  : comment);
 }
 
-const char *claim_temporary(Emitter *emitter) {
+static const char *claim_temporary(Emitter *emitter) {
   const char *name = NULL;
   do {
     name = FORMAT("t%zu", ++emitter->temporaries);
@@ -20,9 +20,26 @@ const char *claim_temporary(Emitter *emitter) {
   return names_claim(&emitter->names, name);
 }
 
+// A name that says where an unnamed value came from, or null.
+static const char *descriptive_name(Emitter *emitter, const Value *value) {
+  const Instruction *definition = value->kind == VALUE_RESULT ? value->definition : NULL;
+  if (!definition || definition->opcode != OP_LOAD) {
+    return defined_by(value, OP_POP) ? "saved" : defined_by(value, OP_MARK) ? "mark" : NULL;
+  }
+  const Instruction *field = defined_by(OPERAND(definition, 0), OP_FIELD);
+  const Instruction *element = defined_by(OPERAND(definition, 0), OP_ELEMENT);
+  if (!element) {
+    return field ? field->field->name : NULL;
+  }
+  const char *array = OPERAND(element, 0)->name;
+  const char *index = unwidened(emitter, OPERAND(element, 1))->name;
+  return array ? FORMAT("%s_%s", array, index ? index : "item") : NULL;
+}
+
 static void name_variable(Emitter *emitter, Variable *variable) {
-  variable->name =
-      variable->wish ? names_claim(&emitter->names, variable->wish) : claim_temporary(emitter);
+  const char *wish =
+      variable->wish ? variable->wish : descriptive_name(emitter, variable->values.items[0]);
+  variable->name = wish ? names_claim(&emitter->names, wish) : claim_temporary(emitter);
 }
 
 const char *declare_variable(Emitter *emitter, Variable *variable) {
@@ -228,11 +245,11 @@ static void print_push(Emitter *emitter, const Instruction *push) {
       const Type *type = at->opcode == OP_PUSH ? OPERAND(at, 0)->type : &type_void;
       bytes += type->size;
       if (type->kind == TYPE_LANES) {
-        text_join(&room, " + ", FORMAT("sizeof(%s)", type_name(emitter, type)));
+        text_add_item(&room, " + ", FORMAT("sizeof(%s)", type_name(emitter, type)));
       }
     }
     if (bytes) {
-      text_join(&room, " + ", FORMAT("%zu", bytes));
+      text_add_item(&room, " + ", FORMAT("%zu", bytes));
     }
     LINE("gad_reserve(%s, %s);", emitter->context, text_string(&room));
   }
@@ -266,7 +283,7 @@ static void print_support_call(Emitter *emitter, const Instruction *call) {
   Text list = {.arena = emitter->arena};
   text_add(&list, support_takes_context(call->text) ? emitter->context : "");
   if (call->operands.count) {
-    text_join(&list, ", ", operand_list(emitter, call));
+    text_add_item(&list, ", ", operand_list(emitter, call));
   }
   print_effect(emitter, call, FORMAT("gad_%s(%s)", call->text, text_string(&list)));
 }

@@ -243,6 +243,9 @@ void survey(Emitter *emitter, const Product *product) {
   for (size_t index = 0; index < sizeof system_tags / sizeof *system_tags; index++) {
     names_reserve(&emitter->tags, system_tags[index]);
   }
+  if (emitter->embeds) {
+    read_embedded(emitter);
+  }
   name_outsiders(emitter, product);
   name_copies(emitter, product);
   emitter->context = names_claim(&emitter->names, "context");

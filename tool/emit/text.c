@@ -26,7 +26,7 @@ void text_add(Text *text, const char *string) {
   text_add_bytes(text, string, strlen(string));
 }
 
-void text_join(Text *text, const char *separator, const char *item) {
+void text_add_item(Text *text, const char *separator, const char *item) {
   text_add(text, text->size ? separator : "");
   text_add(text, item);
 }

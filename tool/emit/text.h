@@ -20,7 +20,7 @@ const char *text_string(const Text *text);
 void text_add(Text *text, const char *string);
 void text_add_bytes(Text *text, const char *bytes, size_t size);
 // Adds `item`, after `separator` unless it is the first.
-void text_join(Text *text, const char *separator, const char *item);
+void text_add_item(Text *text, const char *separator, const char *item);
 
 // One line of code, indented, and wrapped if it is too long.
 void text_line(Text *text, const char *format, ...) PRINTF_LIKE(2);

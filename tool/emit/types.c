@@ -23,7 +23,7 @@ bool type_is_plain(const Emitter *emitter, const Type *declared) {
 
 // Whether this is the header, and it can name the record without defining it.
 static bool is_public(const Emitter *emitter, const Type *record) {
-  return emitter->is_header && record->name && (record->header || strchr(record->name, ' '));
+  return emitter->is_header && record->name;
 }
 
 static const char *claim_tag(Emitter *emitter, const Type *record) {
@@ -70,9 +70,16 @@ const char *field_name(Emitter *emitter, const Type *record, const Field *field)
   return name ? name : field->name;
 }
 
+bool alias_is_kept(const Emitter *emitter, const Type *alias) {
+  return (emitter->is_header || emitter->embeds) && alias->header && alias->name;
+}
+
 static const char *base_name(Emitter *emitter, const Type *type) {
   switch (type->kind) {
   case TYPE_BOOL:
+    if (emitter->embeds && !emitter->is_header) {
+      return "_Bool"; // The source may have its own bool.
+    }
     INCLUDE("<stdbool.h>");
     return "bool";
   case TYPE_LANES:
@@ -82,7 +89,9 @@ static const char *base_name(Emitter *emitter, const Type *type) {
   case TYPE_RECORD:
     return record_name(emitter, type);
   case TYPE_ALIAS:
-    INCLUDE(type->header);
+    if (emitter->is_header) {
+      INCLUDE(type->header);
+    }
     return type->name;
   default:
     return type->name;
@@ -92,7 +101,7 @@ static const char *base_name(Emitter *emitter, const Type *type) {
 static const char *parameter_list(Emitter *emitter, const Type *function) {
   Text list = {.arena = emitter->arena};
   EACH (index, function->parameters) {
-    text_join(&list, ", ", type_name(emitter, function->parameters.items[index]));
+    text_add_item(&list, ", ", type_name(emitter, function->parameters.items[index]));
   }
   if (!list.size) {
     if (function->is_variadic) {
@@ -110,7 +119,7 @@ static const char *qualified(Emitter *emitter, const Type *type, bool is_const,
   if (type->kind == TYPE_CONST) {
     return qualified(emitter, type->element, true, declarator);
   }
-  if (type->kind == TYPE_ALIAS && !(emitter->is_header && type->header && type->name)) {
+  if (type->kind == TYPE_ALIAS && !alias_is_kept(emitter, type)) {
     return qualified(emitter, type->element, is_const, declarator);
   }
   if (type->kind == TYPE_POINTER) {
@@ -253,8 +262,8 @@ void print_records(Emitter *emitter) {
   EACH (index, emitter->records) {
     const Type *record = emitter->records.items[index];
     const char *name = record_name(emitter, record);
-    bool is_declared =
-        emitter->is_header ? record->header != NULL : record_is_borrowed(emitter, record);
+    bool is_declared = emitter->is_header ? record->header || !strchr(name, ' ')
+                                          : record_is_borrowed(emitter, record);
     if (!is_declared && (emitter->records.count > 1 || !definitions.size)) {
       LINE("%s;", name);
     }

@@ -1,0 +1,146 @@
+// Under --embed the source comes first in the file, so its macros and names must not disturb what
+// follows. They are found by reading its text, and that of the headers beside it.
+#include <string.h>
+
+#include "tool/emit/emitter.h"
+
+static const char *file_contents(Emitter *emitter, const char *path) {
+  FILE *file = fopen(path, "rb");
+  Text text = {.arena = emitter->arena};
+  char block[4096];
+  while (file && !feof(file) && !ferror(file)) {
+    text_add_bytes(&text, block, fread(block, 1, sizeof block, file));
+  }
+  if (file) {
+    fclose(file);
+  }
+  return text_string(&text);
+}
+
+static void note_word(Emitter *emitter, StringList *list, Map *seen, const char *word,
+                      size_t length) {
+  word = intern_string(&emitter->names.strings, word, length);
+  if (map_add(seen, word)) {
+    APPEND(emitter->arena, *list, word);
+  }
+}
+
+typedef struct {
+  Map files, macros, library_names;
+} Seen;
+
+// Whether `word` is the one after a '#' that starts a line.
+static bool is_directive(const char *text, const char *word) {
+  while (word > text && (word[-1] == ' ' || word[-1] == '\t')) {
+    word--;
+  }
+  return word > text && word[-1] == '#';
+}
+
+static void read_source(Emitter *emitter, Seen *seen, const char *path);
+
+static void read_directive(Emitter *emitter, Seen *seen, const char *path, const char *word,
+                           size_t length) {
+  const char *rest = word + length + strspn(word + length, " \t");
+  if (starts_with(word, "define") && next_identifier(rest, &length) == rest) {
+    note_word(emitter, &emitter->source_macros, &seen->macros, rest, length);
+  } else if (starts_with(word, "include") && *rest == '"') {
+    const char *name = FORMAT("%.*s", (int)strcspn(rest + 1, "\"\n"), rest + 1);
+    read_source(emitter, seen, path_beside(emitter->arena, path, name));
+  }
+}
+
+static void read_source(Emitter *emitter, Seen *seen, const char *path) {
+  path = real_path(emitter->arena, path);
+  if (!path || !map_add(&seen->files, intern_string(&emitter->names.strings, path, strlen(path)))) {
+    return;
+  }
+  const char *text = file_contents(emitter, path);
+  if (starts_with(text, GENERATED_MARK)) {
+    return; // An earlier run must not change this one's output.
+  }
+  size_t length = 0;
+  for (const char *word = text; (word = next_identifier(word, &length)); word += length) {
+    const char *name = FORMAT("%.*s", (int)length, word);
+    if (is_directive(text, word)) {
+      read_directive(emitter, seen, path, word, length);
+    } else if (starts_with(name, emitter->stem)) {
+      names_reserve(&emitter->tags, name);
+      if (name[strlen(emitter->stem)] == '_') {
+        names_reserve(&emitter->names, name);
+      }
+    } else if (name_is_library_function(name)) {
+      note_word(emitter, &emitter->source_library_names, &seen->library_names, word, length);
+    }
+  }
+}
+
+void read_embedded(Emitter *emitter) {
+  Map empty = {.arena = emitter->arena};
+  Seen seen = {empty, empty, empty};
+  EACH (index, emitter->options->embedded) {
+    const char *path = emitter->options->embedded.items[index];
+    read_source(emitter, &seen,
+                *path == '/' ? path : FORMAT("%s/%s", emitter->options->folder, path));
+  }
+}
+
+static Map words_of(Emitter *emitter, const char *code) {
+  Map words = {.arena = emitter->arena};
+  size_t length = 0;
+  for (; (code = next_identifier(code, &length)); code += length) {
+    map_add(&words, intern_string(&emitter->names.strings, code, length));
+  }
+  return words;
+}
+
+// Whether generated code means the source's own function or variable by this name.
+static bool is_from_source(const Emitter *emitter, const char *name) {
+  EACH (index, emitter->originals) {
+    const Function *function = emitter->originals.items[index];
+    if (!strcmp(function->name, name)) {
+      return function->body || !function->header;
+    }
+  }
+  EACH (index, emitter->globals) {
+    const Global *global = emitter->globals.items[index];
+    if (!global_is_copied(emitter, global) && !strcmp(global->name, name)) {
+      return !global->header;
+    }
+  }
+  return false;
+}
+
+// A source may supply these where a header has not, and means the same by them.
+static bool is_stand_in(const char *macro) {
+  return starts_with(macro, "GAD_") || starts_with(macro, "HUGE_VAL") || !strcmp(macro, "NAN") ||
+         !strcmp(macro, "NULL") || *macro == '_';
+}
+
+void print_embedded(Emitter *emitter, const char *code, const char *includes) {
+  Map used = words_of(emitter, code);
+  LINE("#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"");
+  LINE("#pragma GCC diagnostic ignored \"-Wunused-function\"");
+  EACH (index, emitter->options->embedded) {
+    LINE("#include \"%s\"", emitter->options->embedded.items[index]);
+  }
+  text_gap(emitter->out);
+  EACH (index, emitter->source_macros) {
+    const char *macro = emitter->source_macros.items[index];
+    if (!is_stand_in(macro) && (map_has(&used, macro) || name_is_library_function(macro))) {
+      LINE("#undef %s", macro);
+    }
+  }
+  // The source may have its own y1 or gamma, which a header that it never included would redeclare.
+  Text restorations = {.arena = emitter->arena};
+  for (size_t index = 0; *includes && index < emitter->source_library_names.count; index++) {
+    const char *name = emitter->source_library_names.items[index];
+    if (!map_has(&used, name) || is_from_source(emitter, name)) {
+      LINE("#undef %s", name);
+      LINE("#define %s gad_hidden_%s", name, name);
+      text_line(&restorations, "#undef %s", name);
+    }
+  }
+  text_add(emitter->out, includes);
+  text_add(emitter->out, text_string(&restorations));
+}

@@ -1,0 +1,14 @@
+// File names, for the #include lines of generated files.
+#ifndef GADC_TOOL_EMIT_PATHS_H
+#define GADC_TOOL_EMIT_PATHS_H
+
+#include "tool/emit/emit.h"
+
+// Absolute, with links followed; null if there is no such file.
+const char *real_path(Arena *arena, const char *path);
+// The file that `name` means in a quoted #include of the file `path`.
+const char *path_beside(Arena *arena, const char *path, const char *name);
+// How the output includes `header`, which has its <> or "".
+const char *include_spelling(Arena *arena, const EmitOptions *options, const char *header);
+
+#endif
