@@ -47,6 +47,10 @@ static const char *argument_text(Emitter *emitter, const Value *value, const Typ
   }
   // C adds const to what a pointer points to, but no deeper.
   const Type *pointee = without_sugar(without_sugar(declared)->element);
+  if (pointee->kind == TYPE_RECORD && !pointee->name) {
+    // Such as a va_list's, of which this file has a copy.
+    return FORMAT("(void *)%s", bound(emitter, code, BINDS_UNARY));
+  }
   bool converts = type == value->type && (!pointee->element || !pointee->canonical);
   return converts ? code.text : cast_code(emitter, declared, code).text;
 }

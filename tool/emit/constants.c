@@ -75,7 +75,8 @@ static Code integer_code(Emitter *emitter, const Type *type, int64_t integer) {
 }
 
 bool global_is_copied(const Emitter *emitter, const Global *global) {
-  return !global->name || (global->is_static && (global->is_read_only || !emitter->embeds));
+  return !global->name || global->is_local ||
+         (global->is_static && (global->is_read_only || !emitter->embeds));
 }
 
 bool global_is_literal(const Global *global) {

@@ -37,7 +37,7 @@ static void print_inner_call(Emitter *emitter, const Wrapper *wrapper) {
   if (hidden) {
     text_add_item(&list, ", ", FORMAT("&%s", wrapper->result_name));
   }
-  EACH (index, wrapper->names) {
+  EACH (index, wrapper->types) {
     text_add_item(&list, ", ",
                   passed_argument(emitter, wrapper->types.items[index], wrapper->names.items[index],
                                   function->body->arguments.items[index + hidden]));
@@ -81,7 +81,7 @@ static const char *joined(Emitter *emitter, const char *first, const Wrapper *wr
                           bool has_types) {
   Text list = {.arena = emitter->arena};
   text_add(&list, first);
-  EACH (index, wrapper->names) {
+  EACH (index, wrapper->types) {
     const char *name = wrapper->names.items[index];
     text_add_item(&list, ", ",
                   has_types ? declaration(emitter, wrapper->types.items[index], name) : name);

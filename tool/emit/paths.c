@@ -36,10 +36,11 @@ const char *include_spelling(Arena *arena, const EmitOptions *options, const cha
     return header;
   }
   const char *name = arena_format(arena, "%.*s", (int)strlen(header) - 2, header + 1);
-  const char *file = real_path(arena, name);
+  const char *file = NULL;
   for (size_t index = 0; !file && index < options->sources.count; index++) {
     file = real_path(arena, path_beside(arena, options->sources.items[index], name));
   }
+  file = file ? file : real_path(arena, name);
   // One that is not found here came through -I, as it will again.
   const char *folder = real_path(arena, options->folder ? options->folder : ".");
   return file && folder ? arena_format(arena, "\"%s\"", route(arena, folder, file)) : header;

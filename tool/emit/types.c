@@ -5,8 +5,7 @@
 
 bool record_is_borrowed(const Emitter *emitter, const Type *record) {
   bool is_system = record->header && record->header[0] == '<';
-  bool is_built_in = record->name && strstr(record->name, "__va_list");
-  return is_built_in || (record->name && (is_system || emitter->embeds));
+  return record->name && (is_system || emitter->embeds);
 }
 
 bool type_is_plain(const Emitter *emitter, const Type *declared) {
@@ -42,8 +41,7 @@ const char *record_name(Emitter *emitter, const Type *record) {
     return name;
   }
   if (is_public(emitter, record) || record_is_borrowed(emitter, record)) {
-    name =
-        strstr(record->name, "__va_list") ? "__typeof__(**(__builtin_va_list *)0)" : record->name;
+    name = record->name;
     if (record->header && (emitter->is_header || record->header[0] == '<')) {
       INCLUDE(record->header);
     }
