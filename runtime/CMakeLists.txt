@@ -42,6 +42,10 @@ foreach(library gad gad_shared)
   target_link_libraries(${library} PRIVATE "${gad_lapacke_LIBRARY}" "${gad_blas_LIBRARY}" PUBLIC m)
 endforeach()
 
+if(GAD_MPI)
+  add_subdirectory(mpi)
+endif()
+
 # Inside gadc, the top level adds every folder under test/.
 if(gad_standalone AND GAD_BUILD_TESTS)
   enable_testing()
@@ -50,4 +54,7 @@ endif()
 
 if(GAD_BUILD_BENCHMARKS)
   add_subdirectory(../bench/optimizers bench/optimizers)
+  if(TARGET gad::mpi)
+    add_subdirectory(../bench/mpi bench/mpi)
+  endif()
 endif()

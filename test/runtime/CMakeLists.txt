@@ -34,3 +34,20 @@ target_link_options(runtime_memory PRIVATE
 add_test(NAME runtime_exports
          COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DSTATIC=$<TARGET_FILE:gad>"
                  "-DSHARED=$<TARGET_FILE:gad_shared>" -P "${CMAKE_CURRENT_SOURCE_DIR}/Exports.cmake")
+
+if(TARGET gad::mpi)
+  find_package(MPI REQUIRED COMPONENTS C)
+  gad_runtime_program(mpi gad::mpi)
+  # Open MPI otherwise refuses root, as in a container, and more ranks than cores. The ranks are all
+  # local, so they talk through shared memory only.
+  set(local_ranks OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+                  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
+                  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_pml=ob1
+                  OMPI_MCA_btl=self,vader OPENBLAS_NUM_THREADS=1
+                  ASAN_OPTIONS=detect_leaks=0) # MPI itself leaks.
+  foreach(count 1 2 3)
+    add_test(NAME runtime_mpi_${count}
+             COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${count} $<TARGET_FILE:runtime_mpi>)
+    set_tests_properties(runtime_mpi_${count} PROPERTIES ENVIRONMENT "${local_ranks}" TIMEOUT 120)
+  endforeach()
+endif()

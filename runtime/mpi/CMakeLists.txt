@@ -1,0 +1,15 @@
+find_package(MPI QUIET COMPONENTS C)
+if(NOT MPI_C_FOUND)
+  if(NOT GAD_MPI STREQUAL "AUTO")
+    message(FATAL_ERROR "GAD_MPI is on, but MPI was not found. "
+                        "On Debian and Ubuntu, install libopenmpi-dev.")
+  endif()
+  message(STATUS "MPI was not found, so gad::mpi is left out")
+  return()
+endif()
+
+add_library(gad_mpi STATIC mpi.c)
+add_library(gad::mpi ALIAS gad_mpi)
+set_target_properties(gad_mpi PROPERTIES EXPORT_NAME mpi)
+gad_compile_privately(gad_mpi)
+target_link_libraries(gad_mpi PUBLIC gad::runtime MPI::MPI_C)
