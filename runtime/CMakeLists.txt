@@ -11,6 +11,7 @@ endif()
 
 option(GAD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GAD_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(GAD_CUDA_EMULATION "Build the host emulation of CUDA, which needs C++17" ${GAD_BUILD_TESTS})
 option(GAD_WERROR "Treat warnings as errors" OFF)
 set(GAD_MPI AUTO CACHE STRING "Build the MPI component: ON, OFF or AUTO")
 set(GAD_CUDA OFF CACHE STRING "Build the CUDA component: ON, OFF or AUTO")
@@ -44,6 +45,12 @@ endforeach()
 
 if(GAD_MPI)
   add_subdirectory(mpi)
+endif()
+if(GAD_CUDA)
+  add_subdirectory(gpu)
+endif()
+if(GAD_CUDA_EMULATION)
+  add_subdirectory(gpu/emulation)
 endif()
 
 # Inside gadc, the top level adds every folder under test/.

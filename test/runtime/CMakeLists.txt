@@ -51,3 +51,7 @@ if(TARGET gad::mpi)
     set_tests_properties(runtime_mpi_${count} PROPERTIES ENVIRONMENT "${local_ranks}" TIMEOUT 120)
   endforeach()
 endif()
+
+if(TARGET gad::cuda_emulated)
+  add_subdirectory(gpu)
+endif()

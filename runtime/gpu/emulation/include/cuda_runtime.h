@@ -1,0 +1,223 @@
+// A host emulation of the part of CUDA that gadc and libgad use. With this folder on the include
+// path, a C++17 compiler builds .cu text that launches its kernels through cudaLaunchKernel.
+//
+// It is stricter than a GPU, to expose mistakes that a GPU might hide:
+//   - device memory faults when the host touches it, and starts out as NaN;
+//   - queued work does not run until the host waits for it;
+//   - blocks, and the threads of a block, run one at a time in a shuffled order.
+// All streams share one queue, and only one host thread may use it.
+#ifndef GAD_EMULATION_CUDA_RUNTIME_H
+#define GAD_EMULATION_CUDA_RUNTIME_H
+
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <functional>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#define GAD_CUDA_EMULATED 1
+
+#define __global__
+#define __device__
+#define __host__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+// Only one block runs at a time, so one copy serves them all.
+#define __shared__ thread_local
+
+// Kernels that size their shared memory at launch declare, at file scope:
+//   extern __shared__ __align__(16) unsigned char dynamic_shared[];
+
+enum cudaError_t {
+  cudaSuccess = 0,
+  cudaErrorInvalidValue = 1,
+  cudaErrorMemoryAllocation = 2,
+  cudaErrorInvalidConfiguration = 9,
+  cudaErrorNoDevice = 100,
+  cudaErrorIllegalAddress = 700,
+  cudaErrorLaunchFailure = 719,
+};
+
+enum cudaMemcpyKind {
+  cudaMemcpyHostToHost,
+  cudaMemcpyHostToDevice,
+  cudaMemcpyDeviceToHost,
+  cudaMemcpyDeviceToDevice,
+};
+
+typedef struct CUstream_st *cudaStream_t;
+
+struct dim3 {
+  unsigned x, y, z;
+  constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+};
+
+extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+constexpr int warpSize = 32;
+
+cudaError_t cudaGetDeviceCount(int *count);
+cudaError_t cudaGetLastError();
+const char *cudaGetErrorString(cudaError_t error);
+cudaError_t cudaStreamCreate(cudaStream_t *stream);
+cudaError_t cudaStreamDestroy(cudaStream_t stream);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaDeviceSynchronize();
+
+cudaError_t cudaMalloc(void **memory, size_t size);
+cudaError_t cudaFree(void *memory);
+cudaError_t cudaFreeAsync(void *memory, cudaStream_t stream);
+cudaError_t cudaMemcpy(void *target, const void *source, size_t size, cudaMemcpyKind kind);
+cudaError_t cudaMemcpyAsync(void *target, const void *source, size_t size, cudaMemcpyKind kind,
+                            cudaStream_t stream = nullptr);
+cudaError_t cudaMemsetAsync(void *target, int byte, size_t size, cudaStream_t stream = nullptr);
+
+inline cudaError_t cudaMemset(void *target, int byte, size_t size) {
+  return cudaMemsetAsync(target, byte, size);
+}
+
+template <typename Value> cudaError_t cudaMalloc(Value **memory, size_t size) {
+  void *untyped = nullptr;
+  cudaError_t status = cudaMalloc(&untyped, size);
+  *memory = static_cast<Value *>(untyped);
+  return status;
+}
+
+template <typename Value> cudaError_t cudaMallocAsync(Value **memory, size_t size, cudaStream_t) {
+  return cudaMalloc(memory, size);
+}
+
+namespace gad_emulation {
+
+// What a test can set.
+struct Settings {
+  unsigned shuffle_seed = 1; // 0 runs blocks and threads in order.
+  int device_count = 1;
+  size_t memory_limit = SIZE_MAX;
+  long calls_until_failure = -1; // Counts down over queued operations; the one that finds 0 fails.
+};
+
+// What a test can read.
+struct Counters {
+  long launches;
+  long allocations;
+  size_t bytes_in_use;
+  long downloads;
+  size_t largest_transfer; // Between host and device.
+  int open_ranges;         // NVTX
+  long closed_ranges;
+};
+
+extern Settings settings;
+extern Counters counters;
+
+bool is_device_memory(const void *pointer, size_t size);
+cudaError_t launch(dim3 grid, dim3 block, size_t shared_size, bool arguments_valid,
+                   std::function<void()> thread);
+// Waits for the lanes in `mask`, and returns the `value` that lane `source` brought.
+uint64_t exchange(unsigned mask, uint64_t value, unsigned source);
+unsigned lane();
+
+template <typename Value> bool is_valid_argument(const Value &value) {
+  if constexpr (std::is_pointer_v<Value>) {
+    return !value || is_device_memory(value, 0);
+  }
+  return true;
+}
+
+template <typename... Parameters, size_t... index>
+std::tuple<Parameters...> copy_arguments([[maybe_unused]] void **arguments,
+                                         std::index_sequence<index...>) {
+  return {*static_cast<Parameters *>(arguments[index])...};
+}
+
+template <typename Value> Value shuffle(unsigned mask, Value value, unsigned source) {
+  static_assert(sizeof value <= sizeof(uint64_t));
+  uint64_t bits = 0;
+  memcpy(&bits, &value, sizeof value);
+  bits = exchange(mask, bits, source);
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+} // namespace gad_emulation
+
+// The kernel must be passed with its own type, not as a void *, so that its arguments are known.
+template <typename... Parameters>
+cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void **arguments,
+                             size_t shared_size = 0, cudaStream_t = nullptr) {
+  using namespace gad_emulation;
+  auto values = copy_arguments<Parameters...>(arguments, std::index_sequence_for<Parameters...>());
+  bool valid =
+      std::apply([](const auto &...value) { return (is_valid_argument(value) && ...); }, values);
+  return launch(grid, block, shared_size, valid, [kernel, values] { std::apply(kernel, values); });
+}
+
+void __syncthreads();
+unsigned __ballot_sync(unsigned mask, int predicate);
+
+inline void __threadfence() {}
+
+inline void __syncwarp(unsigned mask = 0xffffffffU) {
+  __ballot_sync(mask, 0);
+}
+
+inline int __any_sync(unsigned mask, int predicate) {
+  return __ballot_sync(mask, predicate) != 0;
+}
+
+inline int __all_sync(unsigned mask, int predicate) {
+  return __ballot_sync(mask, !predicate) == 0;
+}
+
+template <typename Value> Value __shfl_sync(unsigned mask, Value value, int source) {
+  return gad_emulation::shuffle(mask, value, static_cast<unsigned>(source) % warpSize);
+}
+
+template <typename Value> Value __shfl_down_sync(unsigned mask, Value value, unsigned distance) {
+  unsigned lane = gad_emulation::lane();
+  return gad_emulation::shuffle(mask, value, lane + distance < warpSize ? lane + distance : lane);
+}
+
+template <typename Value> Value __shfl_up_sync(unsigned mask, Value value, unsigned distance) {
+  unsigned lane = gad_emulation::lane();
+  return gad_emulation::shuffle(mask, value, lane >= distance ? lane - distance : lane);
+}
+
+template <typename Value> Value __shfl_xor_sync(unsigned mask, Value value, int bits) {
+  return __shfl_sync(mask, value, static_cast<int>(gad_emulation::lane()) ^ bits);
+}
+
+template <typename Value> Value __ldg(const Value *address) {
+  return *address;
+}
+
+// Threads switch only at barriers and shuffles, so plain updates are atomic.
+
+template <typename Value> Value atomicExch(Value *address, std::common_type_t<Value> value) {
+  return std::exchange(*address, value);
+}
+
+template <typename Value> Value atomicAdd(Value *address, std::common_type_t<Value> value) {
+  return atomicExch(address, *address + value);
+}
+
+template <typename Value> Value atomicMin(Value *address, std::common_type_t<Value> value) {
+  return atomicExch(address, value < *address ? value : *address);
+}
+
+template <typename Value> Value atomicMax(Value *address, std::common_type_t<Value> value) {
+  return atomicExch(address, value > *address ? value : *address);
+}
+
+template <typename Value>
+Value atomicCAS(Value *address, std::common_type_t<Value> expected,
+                std::common_type_t<Value> value) {
+  return atomicExch(address, *address == expected ? value : *address);
+}
+
+#endif

@@ -1,0 +1,88 @@
+// The queue behind every stream, and error reporting.
+#include <vector>
+
+#include "internal.h"
+
+struct CUstream_st {};
+
+namespace gad_emulation {
+
+Settings settings;
+Counters counters;
+
+static std::vector<std::function<cudaError_t()>> queue;
+static cudaError_t last_error = cudaSuccess;
+
+cudaError_t report(cudaError_t error) {
+  last_error = error == cudaSuccess ? last_error : error;
+  return error;
+}
+
+cudaError_t enqueue(std::function<cudaError_t()> work) {
+  if (settings.calls_until_failure >= 0 && settings.calls_until_failure-- == 0) {
+    return report(cudaErrorLaunchFailure);
+  }
+  queue.push_back(std::move(work));
+  return cudaSuccess;
+}
+
+} // namespace gad_emulation
+
+using namespace gad_emulation;
+
+cudaError_t cudaDeviceSynchronize() {
+  cudaError_t first_error = cudaSuccess;
+  if (!queue.empty()) {
+    set_device_memory_open(true);
+    for (const auto &work : queue) {
+      cudaError_t error = work();
+      first_error = first_error == cudaSuccess ? error : first_error;
+    }
+    queue.clear();
+    set_device_memory_open(false);
+  }
+  return report(first_error);
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t) {
+  return cudaDeviceSynchronize();
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t *stream) {
+  *stream = new CUstream_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  delete stream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count) {
+  *count = settings.device_count;
+  return report(*count > 0 ? cudaSuccess : cudaErrorNoDevice);
+}
+
+cudaError_t cudaGetLastError() {
+  return std::exchange(last_error, cudaSuccess);
+}
+
+const char *cudaGetErrorString(cudaError_t error) {
+  switch (error) {
+  case cudaSuccess:
+    return "no error";
+  case cudaErrorInvalidValue:
+    return "invalid argument";
+  case cudaErrorMemoryAllocation:
+    return "out of memory";
+  case cudaErrorInvalidConfiguration:
+    return "invalid grid, block or shared memory size";
+  case cudaErrorNoDevice:
+    return "the emulation has no device";
+  case cudaErrorIllegalAddress:
+    return "a kernel was given a pointer that is not to device memory";
+  case cudaErrorLaunchFailure:
+    return "a launch failed, or a kernel's threads deadlocked";
+  }
+  return "unknown error";
+}
