@@ -92,7 +92,10 @@ static void begin_line(const Printer *printer, Location location, const char *ki
   set_style(printer, BOLD);
   write_printable(location.file ? location.file->path : "gadc", printer->stream);
   if (location.file && location.line > 0) {
-    fprintf(printer->stream, ":%u:%u", location.line, location.column);
+    fprintf(printer->stream, ":%u", location.line);
+  }
+  if (location.file && location.line > 0 && location.column > 0) {
+    fprintf(printer->stream, ":%u", location.column);
   }
   fputs(": ", printer->stream);
   set_style(printer, color);

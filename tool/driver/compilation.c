@@ -57,7 +57,7 @@ static bool open_frontend(Compilation *compilation, const char *generated_header
   FrontendOptions frontend = {.files = options->files,
                               .build_folder = options->build_folder,
                               .generated_header = generated_header,
-                              .embeds = options->embeds || options_run_program(options)};
+                              .embeds = options->embeds};
   EACH (index, options->clang_arguments) {
     APPEND(arena, frontend.clang_arguments, options->clang_arguments.items[index]);
   }
@@ -80,6 +80,10 @@ bool compilation_open(Compilation *compilation, const char *generated_header) {
   }
   if (!is_sound || !open_frontend(compilation, generated_header) || !select_requests(compilation)) {
     return false;
+  }
+  StringList dependencies = frontend_dependencies(compilation->frontend);
+  EACH (index, dependencies) {
+    APPEND(compilation->arena, compilation->inputs, dependencies.items[index]);
   }
   EACH (index, compilation->requests) {
     is_sound &= frontend_lower(compilation->frontend, compilation->requests.items[index].function);
@@ -119,13 +123,24 @@ static DiagnosticsFormat message_format(const Options *options) {
 
 void compilation_show_messages(Compilation *compilation) {
   // Standard error has no buffer, and a message is written in many small pieces.
-  Text text;
+  StringStream text;
   diagnostics_render(compilation->diagnostics, message_format(compilation->options),
-                     text_open(&text));
+                     string_stream_open(&text));
   fflush(stdout);
-  fputs(text_close(compilation->arena, &text), stderr);
+  fputs(string_stream_close(compilation->arena, &text), stderr);
   diagnostics_destroy(compilation->diagnostics);
   compilation->diagnostics = diagnostics_create();
+}
+
+Diagnostics *mute_messages(Compilation *compilation) {
+  Diagnostics *kept = compilation->diagnostics;
+  compilation->diagnostics = diagnostics_create();
+  return kept;
+}
+
+void unmute_messages(Compilation *compilation, Diagnostics *kept) {
+  diagnostics_destroy(compilation->diagnostics);
+  compilation->diagnostics = kept;
 }
 
 FILE *compilation_report_stream(const Compilation *compilation) {

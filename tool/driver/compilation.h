@@ -15,6 +15,7 @@ typedef struct {
   Frontend *frontend;
   RequestList requests;
   Product product;
+  StringList inputs; // Every file read, which no output may replace.
 } Compilation;
 
 // Parses the files, chooses the functions and lowers them. False after reporting errors.
@@ -25,6 +26,9 @@ void compilation_close(Compilation *compilation);
 
 // Renders the messages so far, and starts a new collection.
 void compilation_show_messages(Compilation *compilation);
+// Between these two, messages are dropped.
+Diagnostics *mute_messages(Compilation *compilation);
+void unmute_messages(Compilation *compilation, Diagnostics *kept);
 // Where --stats and --dump-ir go: standard output, unless code or JSON does.
 FILE *compilation_report_stream(const Compilation *compilation);
 

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include "tool/driver/path.h"
+#include "tool/driver/problem.h"
 #include "tool/driver/text.h"
-#include "tool/emit/emit.h"
+
+typedef LIST(ProblemPlan) PlanList;
 
 static const char *default_source_path(Arena *arena, const Options *options) {
   return path_with_suffix(arena, path_file_name(options->files.items[0]), "_grad.c");
@@ -26,7 +28,7 @@ static const char *header_path(Arena *arena, const Options *options) {
 const char *generated_header_name(Arena *arena, const Options *options) {
   const char *header = header_path(arena, options);
   // With `-o model.c`, model.h may be the user's own. It must then be read, and never replaced.
-  if (!text_ends_with(header, "_grad.h") && access(header, F_OK) == 0 &&
+  if (!has_suffix(header, "_grad.h") && access(header, F_OK) == 0 &&
       !file_starts_with(header, GENERATED_MARK)) {
     return path_with_suffix(arena, default_source_path(arena, options), ".h");
   }
@@ -35,15 +37,15 @@ const char *generated_header_name(Arena *arena, const Options *options) {
 
 // As Make and Ninja read file names.
 static const char *escaped_for_make(Arena *arena, const char *path) {
-  Text text;
-  FILE *stream = text_open(&text);
+  StringStream text;
+  FILE *stream = string_stream_open(&text);
   for (; *path; path++) {
     if (strchr(" \t#:$", *path)) {
       fputc(*path == '$' ? '$' : '\\', stream);
     }
     fputc(*path, stream);
   }
-  return text_close(arena, &text);
+  return string_stream_close(arena, &text);
 }
 
 static OutputFile dependency_file(const Compilation *compilation) {
@@ -54,8 +56,8 @@ static OutputFile dependency_file(const Compilation *compilation) {
       options->dependency_target ? options->dependency_target : escaped_for_make(arena, source);
   StringList inputs = frontend_dependencies(compilation->frontend);
 
-  Text text;
-  FILE *stream = text_open(&text);
+  StringStream text;
+  FILE *stream = string_stream_open(&text);
   fprintf(stream, "%s:", target);
   EACH (index, inputs) {
     fprintf(stream, " \\\n  %s", escaped_for_make(arena, inputs.items[index]));
@@ -67,9 +69,9 @@ static OutputFile dependency_file(const Compilation *compilation) {
     }
   }
   if (options->dependency_file) {
-    return (OutputFile){options->dependency_file, text_close(arena, &text), NULL};
+    return (OutputFile){options->dependency_file, string_stream_close(arena, &text), NULL};
   }
-  return (OutputFile){path_with_suffix(arena, source, ".d"), text_close(arena, &text),
+  return (OutputFile){path_with_suffix(arena, source, ".d"), string_stream_close(arena, &text),
                       options->output ? NULL : target};
 }
 
@@ -84,20 +86,55 @@ static EmitOptions emit_options(Arena *arena, const Options *options) {
   return emit;
 }
 
-bool generate_files(Compilation *compilation, OutputList *files) {
+static bool plan_problems(const Compilation *compilation, PlanList *plans) {
+  bool is_sound = true;
+  for (size_t index = 0; compilation->options->makes_problem && index < compilation->requests.count;
+       index++) {
+    const Entry *gradient =
+        find_entry(&compilation->product, &compilation->requests.items[index], MODE_GRADIENT);
+    ProblemPlan plan;
+    is_sound &= problem_plan(compilation->arena, gradient, compilation->diagnostics, &plan);
+    APPEND(compilation->arena, *plans, plan);
+  }
+  return is_sound;
+}
+
+static const char *source_text(const Compilation *compilation, PlanList plans) {
+  EmitOptions emit = emit_options(compilation->arena, compilation->options);
+  StringStream text;
+  emit_source(compilation->module, &compilation->product, &emit, string_stream_open(&text));
+  EACH (index, plans) {
+    write_problem_source(compilation, &plans.items[index], &emit, text.stream);
+  }
+  return string_stream_close(compilation->arena, &text);
+}
+
+static const char *header_text(const Compilation *compilation, PlanList plans) {
+  EmitOptions emit = emit_options(compilation->arena, compilation->options);
+  StringStream text;
+  emit_header(compilation->module, &compilation->product, &emit, string_stream_open(&text));
+  EACH (index, plans) {
+    write_problem_header(compilation, &plans.items[index], text.stream);
+  }
+  return string_stream_close(compilation->arena, &text);
+}
+
+bool generate_files(const Compilation *compilation, OutputList *files) {
   Arena *arena = compilation->arena;
   const Options *options = compilation->options;
-  EmitOptions emit = emit_options(arena, options);
+  PlanList plans = {0};
+  if (!plan_problems(compilation, &plans)) {
+    return false;
+  }
+  if (options->writes_nothing) {
+    return true;
+  }
+  const char *source = source_text(compilation, plans);
   const char *mark = options->output ? NULL : GENERATED_MARK;
-
-  Text text;
-  emit_source(compilation->module, &compilation->product, &emit, text_open(&text));
-  const char *source = text_close(arena, &text);
   if (options->output && !names_a_file(options)) {
     APPEND(arena, *files, ((OutputFile){options->output, source, NULL}));
   } else {
-    emit_header(compilation->module, &compilation->product, &emit, text_open(&text));
-    const char *header = text_close(arena, &text);
+    const char *header = header_text(compilation, plans);
     APPEND(arena, *files, ((OutputFile){source_path(arena, options), source, mark}));
     APPEND(arena, *files, ((OutputFile){header_path(arena, options), header, mark}));
   }

@@ -8,7 +8,8 @@
 // The name under which the source may include its own generated header.
 const char *generated_header_name(Arena *arena, const Options *options);
 
-// Adds the source, the header and the dependency file. False after reporting errors.
-bool generate_files(Compilation *compilation, OutputList *files);
+// Adds the source, the header and the dependency file, as far as they are wanted. False after
+// reporting errors.
+bool generate_files(const Compilation *compilation, OutputList *files);
 
 #endif

@@ -7,6 +7,7 @@
 #include "diagnostics/embedded.h"
 #include "tool/driver/generate.h"
 #include "tool/driver/option_table.h"
+#include "tool/driver/run/run.h"
 #include "tool/driver/summary.h"
 #include "tool/driver/text.h"
 
@@ -30,34 +31,40 @@ static Status explain(Compilation *compilation) {
   return STATUS_DONE;
 }
 
+// A SARIF log must be all that is on standard error, so it is written once, at the end.
+static bool is_talkative(const Options *options) {
+  return !options->uses_sarif && !options->is_quiet && !text_equals(options->output, "-");
+}
+
 static Status compile(Compilation *compilation) {
   const Options *options = compilation->options;
   Arena *arena = compilation->arena;
+  OutputList generated = {0}, reports = {0};
   if (!compilation_open(compilation, generated_header_name(arena, options)) ||
-      !compilation_differentiate(compilation)) {
+      !compilation_differentiate(compilation) || !generate_files(compilation, &generated) ||
+      !outputs_check(arena, generated, compilation->inputs, compilation->diagnostics)) {
     return STATUS_FAILED;
   }
-  OutputList files = {0};
-  if (!options->writes_nothing &&
-      (!generate_files(compilation, &files) ||
-       !outputs_write(arena, files, frontend_dependencies(compilation->frontend),
-                      compilation->diagnostics))) {
-    return STATUS_FAILED;
-  }
-  // A SARIF log must be all that is on standard error.
-  if (!options->uses_sarif && !options->is_quiet && !text_equals(options->output, "-")) {
+  if (is_talkative(options)) {
     compilation_show_messages(compilation);
-    if (files.count > 0) {
-      print_written(compilation, files, stderr);
-    }
-    if (options->settings.remarks) {
-      print_loop_counts(compilation, stderr);
-    }
   }
   if (options->prints_stats) {
     print_stats(compilation, compilation_report_stream(compilation));
   }
-  return STATUS_DONE;
+  Status status = options_run_program(options) ? run_requests(compilation, &reports) : STATUS_DONE;
+  // A fit that did not converge still has its trace and plot, which show why.
+  OutputList files = status == STATUS_DONE ? generated : (OutputList){0};
+  EACH (index, reports) {
+    APPEND(arena, files, reports.items[index]);
+  }
+  if (!outputs_write(arena, files, compilation->inputs, compilation->diagnostics)) {
+    return STATUS_FAILED;
+  }
+  fflush(stdout);
+  if (is_talkative(options)) {
+    print_summary(compilation, files, status == STATUS_DONE && generated.count > 0, stderr);
+  }
+  return status;
 }
 
 static Status act(Compilation *compilation) {

@@ -41,7 +41,7 @@ static int find_name(OptionParser *parser, const char *word, const char *const *
     }
   }
   usage_error(parser, "%s takes one of %s, not '%s'%s", parser->option->name,
-              text_join(parser->arena, known, ", "), word, suggestion(parser->arena, word, known));
+              list_join(parser->arena, known, ", "), word, suggestion(parser->arena, word, known));
   return -1;
 }
 
@@ -135,25 +135,6 @@ static void take_setup(OptionParser *parser, const char *value) {
   }
 }
 
-// `model->w` may be written for `model.w`. Null unless it is names joined by dots.
-static const char *member_path(Arena *arena, const char *text, size_t size) {
-  char *path = text_trimmed(arena, text, size);
-  for (char *arrow; (arrow = strstr(path, "->"));) {
-    *arrow = '.';
-    memmove(arrow + 1, arrow + 2, strlen(arrow + 2) + 1);
-  }
-  for (const char *name = path;; name++) {
-    size_t length = strcspn(name, ".");
-    if (!text_is_identifier(arena_format(arena, "%.*s", (int)length, name))) {
-      return NULL;
-    }
-    name += length;
-    if (*name == '\0') {
-      return path;
-    }
-  }
-}
-
 // A length is copied into generated code, so it must not be able to end its expression.
 static bool is_plain_expression(const char *text) {
   int depth = 0;
@@ -172,7 +153,7 @@ static const char *take_parameter(OptionParser *parser, const char *text, bool n
   const char *name = member_path(parser->arena, text, name_size);
   bool has_length = text[name_size] == '[';
   const char *length = "";
-  if (has_length && text_ends_with(text, "]")) {
+  if (has_length && has_suffix(text, "]")) {
     length = text_trimmed(parser->arena, text + name_size + 1, strlen(text) - name_size - 2);
   }
   if (!name || ((has_length || needs_length) && !is_plain_expression(length))) {

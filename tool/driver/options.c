@@ -9,12 +9,13 @@
 #include "tool/driver/text.h"
 
 void usage_error(OptionParser *parser, const char *format, ...) {
-  Text text;
+  StringStream text;
   va_list arguments;
   va_start(arguments, format);
-  vfprintf(text_open(&text), format, arguments);
+  vfprintf(string_stream_open(&text), format, arguments);
   va_end(arguments);
-  report_error(parser->diagnostics, 0, (Location){0}, "%s", text_close(parser->arena, &text));
+  report_error(parser->diagnostics, 0, (Location){0}, "%s",
+               string_stream_close(parser->arena, &text));
 }
 
 bool options_run_program(const Options *options) {
@@ -24,7 +25,7 @@ bool options_run_program(const Options *options) {
 // Sets `*value` if the word holds one.
 static const Option *find_option(const char *word, const char **value) {
   for (const Option *option = option_table; option->name; option++) {
-    if (!text_starts_with(word, option->name)) {
+    if (!starts_with(word, option->name)) {
       continue;
     }
     const char *rest = word + strlen(option->name);
@@ -61,7 +62,7 @@ static void read_option(OptionParser *parser, StringList words, size_t *index) {
   }
   bool needs_value = option->form == FORM_VALUE || option->form == FORM_JOINED;
   if (needs_value && !value && *index + 1 < words.count &&
-      !text_starts_with(words.items[*index + 1], "--")) {
+      !starts_with(words.items[*index + 1], "--")) {
     value = words.items[++*index];
   }
   if (option->form == FORM_FLAG && value) {
@@ -136,6 +137,8 @@ bool options_parse(Arena *arena, StringList words, Options *options, Diagnostics
     }
   }
   options->modes = options->modes ? options->modes : 1U << MODE_GRADIENT;
+  options->embeds |= options_run_program(options);
+  options->writes_nothing |= options_run_program(options) && !options->output;
   options->writes_dependencies |= options->dependency_file != NULL;
 
   if (options->action <= ACTION_MINIMIZE && diagnostics_error_count(diagnostics) == 0) {

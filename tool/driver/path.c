@@ -74,15 +74,15 @@ char *read_file(Arena *arena, const char *path, size_t *size) {
   if (!file) {
     return NULL;
   }
-  Text text;
-  FILE *stream = text_open(&text);
+  StringStream text;
+  FILE *stream = string_stream_open(&text);
   char chunk[BUFSIZ];
   while (!feof(file) && !ferror(file)) {
     fwrite(chunk, 1, fread(chunk, 1, sizeof chunk, file), stream);
   }
   int problem = ferror(file) ? errno : 0;
   fclose(file);
-  char *bytes = text_close(arena, &text);
+  char *bytes = string_stream_close(arena, &text);
   if (size) {
     *size = text.size;
   }

@@ -30,7 +30,7 @@ static bool returns_float(const Function *function) {
 // What is left of `name` without one of the suffixes, or null if it has none.
 static const char *stem_of(Arena *arena, const char *name, const char *const *suffixes) {
   for (; *suffixes; suffixes++) {
-    if (text_ends_with(name, *suffixes)) {
+    if (has_suffix(name, *suffixes)) {
       return arena_format(arena, "%.*s", (int)(strlen(name) - strlen(*suffixes)), name);
     }
   }
@@ -154,7 +154,7 @@ static void report_no_objective(const Selector *selector) {
   Diagnostics *diagnostics = selector->compilation->diagnostics;
   report_error(diagnostics, CODE_NO_OBJECTIVE, (Location){0},
                "found no function to differentiate in '%s'",
-               text_join(selector->arena, selector->compilation->options->files, "', '"));
+               list_join(selector->arena, selector->compilation->options->files, "', '"));
   size_t count = 0;
   EACH (index, selector->definitions) {
     const Function *function = selector->definitions.items[index].function;
@@ -239,13 +239,13 @@ static void report_unknown_function(const Selector *selector, const char *name) 
   Diagnostics *diagnostics = selector->compilation->diagnostics;
   report_error(diagnostics, CODE_UNKNOWN_FUNCTION, (Location){0},
                "no function '%s' is defined in '%s'%s", name,
-               text_join(selector->arena, selector->compilation->options->files, "', '"),
+               list_join(selector->arena, selector->compilation->options->files, "', '"),
                suggestion(selector->arena, name, names));
   if (names.count > 0) {
     bool is_cut = names.count > MOST_CANDIDATES_SHOWN;
     names.count = is_cut ? MOST_CANDIDATES_SHOWN : names.count;
     report_note(diagnostics, (Location){0}, "the functions defined are %s%s",
-                text_join(selector->arena, names, ", "), is_cut ? ", ..." : "");
+                list_join(selector->arena, names, ", "), is_cut ? ", ..." : "");
   }
 }
 

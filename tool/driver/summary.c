@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "diagnostics/glyph.h"
+#include "tool/driver/problem.h"
 #include "tool/driver/text.h"
-#include "tool/emit/emit.h"
 
 // Data arrays are inputs unless the user says otherwise, and their adjoints cost time.
 static void suggest_wrt(Arena *arena, const Entry *entry, FILE *stream) {
@@ -20,7 +20,7 @@ static void suggest_wrt(Arena *arena, const Entry *entry, FILE *stream) {
     fprintf(stream,
             "gadc: the arrays %s are all inputs of '%s'; if some are only data, name the others, "
             "as in --wrt %s\n",
-            text_join(arena, arrays, ", "), entry->request->function->name, arrays.items[0]);
+            list_join(arena, arrays, ", "), entry->request->function->name, arrays.items[0]);
   }
 }
 
@@ -30,16 +30,22 @@ static bool is_first_of_request(const Product *product, size_t index) {
          product->entries.items[index - 1]->request != product->entries.items[index]->request;
 }
 
-void print_written(const Compilation *compilation, OutputList files, FILE *stream) {
-  const Product *product = &compilation->product;
-  fputs("gadc: wrote ", stream);
+static void print_files(OutputList files, FILE *stream) {
   EACH (index, files) {
-    fputs(index == 0 ? "" : index + 1 < files.count ? ", " : " and ", stream);
+    fputs(index == 0 ? "gadc: wrote " : index + 1 < files.count ? ", " : " and ", stream);
     write_printable(files.items[index].path, stream);
+    fputs(index + 1 == files.count ? "\n" : "", stream);
   }
-  fputc('\n', stream);
+}
+
+static void print_signatures(const Compilation *compilation, FILE *stream) {
+  const Product *product = &compilation->product;
   EACH (index, product->entries) {
-    fprintf(stream, "  %s;\n", emit_signature(compilation->module, product->entries.items[index]));
+    const Entry *entry = product->entries.items[index];
+    fprintf(stream, "  %s;\n", emit_signature(compilation->module, entry));
+    if (compilation->options->makes_problem && entry->mode == MODE_GRADIENT) {
+      fprintf(stream, "  %s;\n", problem_signature(compilation, entry));
+    }
   }
   EACH (index, product->entries) {
     const Entry *entry = product->entries.items[index];
@@ -49,7 +55,7 @@ void print_written(const Compilation *compilation, OutputList files, FILE *strea
   }
 }
 
-void print_loop_counts(const Compilation *compilation, FILE *stream) {
+static void print_loop_counts(const Compilation *compilation, FILE *stream) {
   EACH (index, compilation->product.entries) {
     const Entry *entry = compilation->product.entries.items[index];
     if (entry->mode != MODE_VALUE) {
@@ -57,6 +63,16 @@ void print_loop_counts(const Compilation *compilation, FILE *stream) {
               entry->loops_examined, plural(entry->loops_examined), entry->loops_fused,
               entry->loops_in_lanes);
     }
+  }
+}
+
+void print_summary(const Compilation *compilation, OutputList files, bool has_code, FILE *stream) {
+  print_files(files, stream);
+  if (has_code) {
+    print_signatures(compilation, stream);
+  }
+  if (compilation->options->settings.remarks) {
+    print_loop_counts(compilation, stream);
   }
 }
 

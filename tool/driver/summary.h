@@ -5,10 +5,9 @@
 #include "tool/driver/compilation.h"
 #include "tool/driver/output.h"
 
-// The files written, their signatures, and a hint where --wrt would save work.
-void print_written(const Compilation *compilation, OutputList files, FILE *stream);
-// With -R: how many loops were examined and fused.
-void print_loop_counts(const Compilation *compilation, FILE *stream);
+// The files written; with code among them, its signatures and a hint where --wrt would save work;
+// and with -R, how many loops were examined and fused.
+void print_summary(const Compilation *compilation, OutputList files, bool has_code, FILE *stream);
 // The table of --stats.
 void print_stats(const Compilation *compilation, FILE *stream);
 

@@ -6,13 +6,13 @@
 
 #include "diagnostics/message.h"
 
-FILE *text_open(Text *text) {
-  *text = (Text){0};
+FILE *string_stream_open(StringStream *text) {
+  *text = (StringStream){0};
   text->stream = require_memory(open_memstream(&text->bytes, &text->size));
   return text->stream;
 }
 
-char *text_close(Arena *arena, Text *text) {
+char *string_stream_close(Arena *arena, StringStream *text) {
   bool is_complete = !ferror(text->stream);
   is_complete &= fclose(text->stream) == 0;
   char *copy = arena_allocate(arena, text->size + 1);
@@ -26,11 +26,7 @@ bool text_equals(const char *left, const char *right) {
   return left && right && strcmp(left, right) == 0;
 }
 
-bool text_starts_with(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-bool text_ends_with(const char *text, const char *suffix) {
+bool has_suffix(const char *text, const char *suffix) {
   size_t size = strlen(text), suffix_size = strlen(suffix);
   return size >= suffix_size && strcmp(text + size - suffix_size, suffix) == 0;
 }
@@ -83,13 +79,35 @@ StringList text_split(Arena *arena, const char *text) {
   }
 }
 
-char *text_join(Arena *arena, StringList pieces, const char *separator) {
-  Text text;
-  FILE *stream = text_open(&text);
+char *list_join(Arena *arena, StringList pieces, const char *separator) {
+  StringStream text;
+  FILE *stream = string_stream_open(&text);
   EACH (index, pieces) {
     fprintf(stream, "%s%s", index > 0 ? separator : "", pieces.items[index]);
   }
-  return text_close(arena, &text);
+  return string_stream_close(arena, &text);
+}
+
+const char *member_path(Arena *arena, const char *text, size_t size) {
+  char *path = text_trimmed(arena, text, size);
+  for (char *arrow; (arrow = strstr(path, "->"));) {
+    *arrow = '.';
+    memmove(arrow + 1, arrow + 2, strlen(arrow + 2) + 1);
+  }
+  for (const char *name = path;; name++) {
+    size_t length = strcspn(name, ".");
+    if (!text_is_identifier(arena_format(arena, "%.*s", (int)length, name))) {
+      return NULL;
+    }
+    name += length;
+    if (*name == '\0') {
+      return path;
+    }
+  }
+}
+
+bool member_is_within(const char *path, const char *outer) {
+  return starts_with(path, outer) && strchr(".[", path[strlen(outer)]);
 }
 
 enum { LONGEST_WORD = 63 };
@@ -132,7 +150,7 @@ const char *closest_word(const char *word, StringList candidates) {
   EACH (index, candidates) {
     const char *candidate = candidates.items[index];
     size_t distance = edit_distance(word, candidate);
-    if (letters >= 3 && text_starts_with(candidate, word)) {
+    if (letters >= 3 && starts_with(candidate, word)) {
       distance = smaller(distance, limit - 1);
     }
     if (distance < limit) {
@@ -158,22 +176,12 @@ const char *shell_quoted(Arena *arena, const char *word) {
   if (*word && word[strspn(word, plain)] == '\0') {
     return word;
   }
-  Text text;
-  FILE *stream = text_open(&text);
+  StringStream text;
+  FILE *stream = string_stream_open(&text);
   fputc('\'', stream);
   for (; *word; word++) {
     fprintf(stream, *word == '\'' ? "'\\%c'" : "%c", *word);
   }
   fputc('\'', stream);
-  return text_close(arena, &text);
-}
-
-void write_string_literal(const char *text, FILE *stream) {
-  fputc('"', stream);
-  for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
-    // A question mark could start a trigraph.
-    bool is_plain = *byte >= ' ' && *byte <= '~' && !strchr("\"\\?", *byte);
-    fprintf(stream, is_plain ? "%c" : "\\%03o", *byte);
-  }
-  fputc('"', stream);
+  return string_stream_close(arena, &text);
 }

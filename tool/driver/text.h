@@ -6,20 +6,20 @@
 #include <stdio.h>
 
 #include "ir/arena.h"
+#include "tool/emit/text.h"
 
 // A string that is being written. It must not move while it is open.
 typedef struct {
   FILE *stream;
   char *bytes;
   size_t size;
-} Text;
+} StringStream;
 
-FILE *text_open(Text *text);
-char *text_close(Arena *arena, Text *text);
+FILE *string_stream_open(StringStream *text);
+char *string_stream_close(Arena *arena, StringStream *text);
 
 bool text_equals(const char *left, const char *right);
-bool text_starts_with(const char *text, const char *prefix);
-bool text_ends_with(const char *text, const char *suffix);
+bool has_suffix(const char *text, const char *suffix);
 bool text_is_identifier(const char *text);
 bool list_holds(StringList list, const char *text);
 
@@ -27,7 +27,11 @@ bool list_holds(StringList list, const char *text);
 char *text_trimmed(Arena *arena, const char *text, size_t size);
 // The trimmed pieces between the commas that are outside all brackets and quotes.
 StringList text_split(Arena *arena, const char *text);
-char *text_join(Arena *arena, StringList pieces, const char *separator);
+char *list_join(Arena *arena, StringList pieces, const char *separator);
+// Names joined by dots, from `size` bytes such as `model->w`; null if they are anything else.
+const char *member_path(Arena *arena, const char *text, size_t size);
+// Whether `path` is `outer` or a part of it.
+bool member_is_within(const char *path, const char *outer);
 
 // The candidate that `word` is most likely a misspelling of, or null.
 const char *closest_word(const char *word, StringList candidates);
@@ -38,7 +42,5 @@ const char *plural(size_t count); // "s", or "" for one.
 
 // `word`, quoted if a shell would otherwise read anything into it.
 const char *shell_quoted(Arena *arena, const char *word);
-// Writes `text` as a C string literal.
-void write_string_literal(const char *text, FILE *stream);
 
 #endif

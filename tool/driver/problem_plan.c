@@ -1,0 +1,146 @@
+#include "tool/driver/problem_plan.h"
+
+#include <string.h>
+
+#include "tool/driver/codes.h"
+#include "tool/driver/declared.h"
+#include "tool/driver/text.h"
+
+typedef struct {
+  Arena *arena;
+  Diagnostics *diagnostics;
+  ProblemPlan *plan;
+  const Request *request;
+  size_t position; // Of the parameter being planned.
+} Planner;
+
+static const EntryParameter *current(const Planner *planner) {
+  return &planner->plan->gradient->parameters.items[planner->position];
+}
+
+static Location place_of(const Planner *planner) {
+  return planner->request->function->parameters.items[planner->position].location;
+}
+
+static void refuse(const Planner *planner, const char *path, const char *reason) {
+  report_error(planner->diagnostics, CODE_PROBLEM_SHAPE, place_of(planner),
+               "'%s' cannot be part of a problem: %s", path, reason);
+  report_note(planner->diagnostics, place_of(planner),
+              "choose plain arrays or numbers with --wrt, or call %s_grad from a gad_callbacks of "
+              "your own",
+              planner->request->name);
+}
+
+static const char *length_of(const Planner *planner, const char *path) {
+  EACH (index, planner->request->lengths) {
+    if (text_equals(planner->request->lengths.items[index].parameter, path)) {
+      return planner->request->lengths.items[index].text;
+    }
+  }
+  const char *inferred =
+      text_equals(path, current(planner)->name) ? current(planner)->length_text : NULL;
+  return inferred && *inferred ? inferred : NULL;
+}
+
+static bool is_chosen(const Planner *planner, const char *path) {
+  bool is_listed = planner->request->wrt.count == 0;
+  EACH (index, planner->request->wrt) {
+    is_listed |= member_is_within(path, planner->request->wrt.items[index]);
+  }
+  return current(planner)->is_input && is_listed;
+}
+
+// `type` is that of one element, of which there are `count`.
+static void add_part(const Planner *planner, Part part, const Type *type, const char *count) {
+  ProblemPlan *plan = planner->plan;
+  part.parameter = planner->position;
+  part.scalar = type->size > 0 ? type_sole_scalar(type) : NULL;
+  if (!part.scalar || part.scalar->kind != TYPE_FLOAT) {
+    refuse(planner, part.path, "it is not a plain run of floating numbers");
+    return;
+  }
+  if (!count) {
+    report_error(planner->diagnostics, CODE_PROBLEM_LENGTH, place_of(planner),
+                 "a problem needs the length of '%s'", part.path);
+    report_note(planner->diagnostics, place_of(planner), "give it, as in --length '%s[n]'",
+                part.path);
+    return;
+  }
+  size_t each = type->size / part.scalar->size;
+  part.length = each == 1                 ? count
+                : text_equals(count, "1") ? arena_format(planner->arena, "%zu", each)
+                                          : arena_format(planner->arena, "%zu * (%s)", each, count);
+  if (part.is_variable &&
+      (part.scalar == &type_long_double || (plan->scalar && plan->scalar != part.scalar))) {
+    refuse(planner, part.path, "the variables must be all double or all float");
+  }
+  plan->scalar = part.is_variable ? part.scalar : plan->scalar;
+  part.number = part.is_variable ? plan->variable_count++ : plan->scratch_count++;
+  APPEND(planner->arena, plan->parts, part);
+}
+
+static void plan_members(const Planner *planner, const Type *record, const char *path) {
+  EACH (index, record->fields) {
+    const Field *field = record->fields.items[index];
+    const char *member = arena_format(planner->arena, "%s.%s", path, field->name);
+    Part part = {.path = member,
+                 .member = strchr(member, '.') + 1,
+                 .is_variable = is_chosen(planner, member),
+                 .is_inline = field->type->kind != TYPE_POINTER};
+    if (!type_leads_to_floats(field->type)) {
+      continue;
+    }
+    if (field->type->kind == TYPE_RECORD && !field->type->is_union && !field->is_anonymous) {
+      plan_members(planner, field->type, member);
+    } else if (part.is_inline && part.is_variable) {
+      add_part(planner, part, field->type, "1");
+    } else if (!part.is_inline && (part.is_variable || (current(planner)->is_written &&
+                                                        points_to_writable(field->declared)))) {
+      add_part(planner, part, field->type->element, length_of(planner, member));
+    }
+  }
+}
+
+static void plan_parameter(const Planner *planner) {
+  const EntryParameter *parameter = current(planner);
+  const Type *type = type_canonical(parameter->declared);
+  bool is_pointer = type->kind == TYPE_POINTER;
+  const Type *element = is_pointer ? type->element : type;
+  const char *length = is_pointer ? length_of(planner, parameter->name) : "1";
+  if (element->kind == TYPE_RECORD && !element->is_union && (!length || text_equals(length, "1"))) {
+    plan_members(planner, element, parameter->name);
+    return;
+  }
+  Part part = {.path = parameter->name, .is_variable = is_chosen(planner, parameter->name)};
+  if (part.is_variable && parameter->is_written) {
+    refuse(planner, part.path, "the function writes it, and only the optimizer may");
+  } else if (!part.is_variable && !parameter->is_written) {
+    refuse(planner, part.path, "one member of each of its elements is not a plain array");
+  } else {
+    add_part(planner, part, element, length);
+  }
+}
+
+bool problem_plan(Arena *arena, const Entry *gradient, Diagnostics *diagnostics,
+                  ProblemPlan *plan) {
+  const Function *function = gradient->request->function;
+  size_t errors = diagnostics_error_count(diagnostics);
+  *plan = (ProblemPlan){.gradient = gradient};
+  if (type_canonical(function->declared_result)->kind != TYPE_FLOAT) {
+    report_error(diagnostics, CODE_PROBLEM_SHAPE, function->location,
+                 "'%s' returns no floating value to minimize", function->name);
+    report_note(diagnostics, function->location, "wrap it in a function that returns one");
+    return false;
+  }
+  EACH (index, gradient->parameters) {
+    if (gradient->parameters.items[index].role == ROLE_ADJOINT) {
+      plan_parameter(&(Planner){arena, diagnostics, plan, gradient->request,
+                                gradient->parameters.items[index].source});
+    }
+  }
+  if (plan->variable_count == 0 && diagnostics_error_count(diagnostics) == errors) {
+    report_error(diagnostics, CODE_PROBLEM_SHAPE, function->location,
+                 "'%s' has no array or number for the optimizer to move", function->name);
+  }
+  return diagnostics_error_count(diagnostics) == errors;
+}

@@ -1,0 +1,94 @@
+#include "tool/driver/run/check.h"
+
+#include <math.h>
+
+#include "tool/driver/run/check_report.h"
+#include "tool/driver/run/process.h"
+
+// Far enough from a kink for the usual step, in either precision.
+static const double nearby_shift = 0.02;
+
+void check_choose_modes(Run *run) {
+  run->request.modes &= ~(1U << MODE_VALUE);
+  if (run->request.modes & (1U << MODE_HVP | 1U << MODE_HESSIAN)) {
+    run->request.modes |= 1U << MODE_GRADIENT;
+  }
+}
+
+static const Examination *examine(Check *check, Claim *claim, bool is_nearby) {
+  const Run *run = claim->program->run;
+  Examination examination = {.claim = claim, .is_nearby = is_nearby};
+  if (!compare_with_differences(run->arena, &claim->comparand, run->recipe.seed,
+                                &examination.comparison)) {
+    if (is_nearby) {
+      return NULL; // The function need not be defined there.
+    }
+    claim->failure = claim->failure ? claim->failure : "could not be compared";
+    examination.comparison.worst_error = INFINITY;
+  }
+  check->worst_error = fmax(check->worst_error, examination.comparison.worst_error);
+  if (claim->failure || examination.comparison.counts[VERDICT_WRONG] > 0) {
+    check->result = CHECK_WRONG;
+  } else if (check->result != CHECK_WRONG && examination.comparison.has_confirmed_slope &&
+             !is_nearby) {
+    check->result = CHECK_AGREES;
+  }
+  APPEND(run->arena, check->examinations, examination);
+  return &check->examinations.items[check->examinations.count - 1];
+}
+
+Check check_program(const Program *program, const Baseline *baseline) {
+  Check check = {.result = CHECK_INCONCLUSIVE};
+  ClaimList claims = claims_of(program, baseline, 0), nearby = {0};
+  EACH (index, claims) {
+    const size_t *counts = examine(&check, claims.items[index], false)->comparison.counts;
+    // A kink must not hide a derivative that is wrong all around it.
+    if (counts[VERDICT_KINK] + counts[VERDICT_EDGE] > 0 && counts[VERDICT_WRONG] == 0) {
+      nearby = nearby.count > 0 ? nearby : claims_of(program, baseline, nearby_shift);
+      examine(&check, nearby.items[index], true);
+    }
+  }
+  return check;
+}
+
+const char *check_obstacle(const Run *run, const Baseline *baseline) {
+  const char *name = run->request.function->name;
+  if (run->arguments.overlap && !run->options->settings.may_alias) {
+    return arena_format(run->arena,
+                        "the arguments break the no-overlap rule: '%s' and '%s' overlap, and '%s' "
+                        "writes through one of them. Pass separate arrays, or add -fmay-alias.",
+                        run->arguments.overlap->path, run->arguments.overlap->value.text, name);
+  }
+  if (baseline->invalid) {
+    size_t place = 0;
+    while (baseline->outputs.items[place] != baseline->invalid) {
+      place++;
+    }
+    return arena_format(run->arena,
+                        "'%s' itself is not finite at this point: %s is %s. That says nothing "
+                        "about its derivative; choose another point with --at.",
+                        name, number_name(run->arena, baseline->invalid),
+                        isnan(baseline->values[place]) ? "NaN" : "infinite");
+  }
+  return NULL;
+}
+
+Status run_check(Run *run) {
+  check_choose_modes(run);
+  Program program;
+  Baseline baseline;
+  Status status = STATUS_FAILED;
+  if (program_derive(&program, run, run->options->settings) && program_start(&program) &&
+      baseline_measure(&program, &baseline)) {
+    const char *obstacle = check_obstacle(run, &baseline);
+    Check check = obstacle ? (Check){.result = CHECK_INCONCLUSIVE, .worst_error = NAN}
+                           : check_program(&program, &baseline);
+    status = obstacle || check.result == CHECK_WRONG ? STATUS_FAILED : STATUS_DONE;
+    if (interrupt_count() == 0) {
+      (run->options->run.prints_json ? print_check_json : print_check)(run, &baseline, &check,
+                                                                       obstacle);
+    }
+  }
+  program_stop(&program);
+  return status;
+}

@@ -1,0 +1,30 @@
+// --check: compares each generated function with finite differences.
+#ifndef GADC_TOOL_DRIVER_RUN_CHECK_H
+#define GADC_TOOL_DRIVER_RUN_CHECK_H
+
+#include "tool/driver/run/claim.h"
+
+Status run_check(Run *run);
+
+// From best to worst.
+typedef enum { CHECK_AGREES, CHECK_INCONCLUSIVE, CHECK_WRONG } CheckResult;
+
+typedef struct {
+  const Claim *claim;
+  Comparison comparison;
+  bool is_nearby; // Made a little way off, since the point itself is on a kink.
+} Examination;
+
+typedef struct {
+  CheckResult result;
+  double worst_error;
+  LIST(Examination) examinations;
+} Check;
+
+// Chooses the modes that checking those of the command line needs.
+void check_choose_modes(Run *run);
+Check check_program(const Program *program, const Baseline *baseline);
+// Why the point is no place to check a derivative, or null.
+const char *check_obstacle(const Run *run, const Baseline *baseline);
+
+#endif

@@ -1,0 +1,18 @@
+// Prints the result of --check.
+#ifndef GADC_TOOL_DRIVER_RUN_CHECK_REPORT_H
+#define GADC_TOOL_DRIVER_RUN_CHECK_REPORT_H
+
+#include "tool/driver/run/check.h"
+
+// `obstacle` is that of check_obstacle.
+void print_check(const Run *run, const Baseline *baseline, const Check *check,
+                 const char *obstacle);
+void print_check_json(const Run *run, const Baseline *baseline, const Check *check,
+                      const char *obstacle);
+
+// Such as "x[3]", or "y[1] by x[3]".
+const char *finding_name(const Claim *claim, const Finding *finding);
+// A sentence that names the arguments whose values were made up; "" if there are none.
+const char *random_arguments_text(const Run *run);
+
+#endif

@@ -1,0 +1,146 @@
+#include "tool/driver/run/table.h"
+
+#include <iconv.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "tool/driver/text.h"
+
+typedef struct {
+  unsigned number;
+  const char *text;
+} Line;
+typedef LIST(Line) LineList;
+
+// Spreadsheets save "Unicode text" this way.
+static const char *from_utf16(Arena *arena, const char *bytes, size_t *size) {
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if ((intptr_t)converter == -1) {
+    return NULL;
+  }
+  size_t room = 2 * *size;
+  char *text = arena_allocate(arena, room + 1), *next = text, *input = (char *)bytes;
+  bool is_converted = iconv(converter, &input, size, &next, &room) != (size_t)-1;
+  iconv_close(converter);
+  *size = (size_t)(next - text);
+  return is_converted ? text : NULL;
+}
+
+// A copy with plain minus signs and spaces, and without byte order marks.
+static char *normalized(Arena *arena, const char *text) {
+  static const char *const spellings[][2] = {
+      {"\xE2\x88\x92", "-"}, {"\xC2\xA0", " "}, {"\xE2\x80\xAF", " "}, {"\xEF\xBB\xBF", ""},
+      {"\xE2\x80\x8B", ""},  {"\r\n", "\n"},    {"\r", "\n"},          {"\x1A", ""}};
+  char *copy = arena_allocate(arena, strlen(text) + 1), *next = copy;
+  while (*text) {
+    size_t index = 0, count = sizeof spellings / sizeof *spellings;
+    while (index < count &&
+           (*text != *spellings[index][0] || !starts_with(text, spellings[index][0]))) {
+      index++;
+    }
+    if (index < count) {
+      next = stpcpy(next, spellings[index][1]);
+      text += strlen(spellings[index][0]);
+    } else {
+      *next++ = *text++;
+    }
+  }
+  return copy;
+}
+
+static LineList split_lines(Arena *arena, char *text) {
+  LineList lines = {0};
+  for (unsigned number = 1; text; number++) {
+    const char *line = strsep(&text, "\n");
+    const char *start = line + strspn(line, " \t");
+    if (*start && !strchr("#%", *start) && !starts_with(start, "//") &&
+        !starts_with(start, "sep=")) {
+      APPEND(arena, lines, ((Line){number, line}));
+    }
+  }
+  return lines;
+}
+
+// The length of the cell at `text`.
+static size_t cell_size(const char *text, char separator) {
+  bool is_quoted = false;
+  size_t size = 0;
+  for (; text[size]; size++) {
+    is_quoted ^= text[size] == '"';
+    if (!is_quoted && (text[size] == separator || (separator == ' ' && text[size] == '\t'))) {
+      break;
+    }
+  }
+  return size;
+}
+
+// Whether it separates cells on half of the lines with digits, and so is no mere part of a title.
+static bool is_separator(LineList lines, char separator) {
+  size_t with_digits = 0, with_separator = 0;
+  EACH (index, lines) {
+    const char *text = lines.items[index].text;
+    if (strpbrk(text, "0123456789")) {
+      text += strspn(text, " \t");
+      size_t size = cell_size(text, separator);
+      with_digits++;
+      with_separator +=
+          text[size] && (separator != '\t' || text[size + strspn(text + size, " \t")]);
+    }
+  }
+  return with_separator > 0 && 2 * with_separator >= with_digits;
+}
+
+// A comma comes last, because beside any other it is part of a number.
+static char choose_separator(LineList lines) {
+  for (const char *separator = ";|\t,"; *separator; separator++) {
+    if (is_separator(lines, *separator)) {
+      return *separator;
+    }
+  }
+  return ' ';
+}
+
+static const char *clean_cell(Arena *arena, const char *text, size_t size) {
+  const char *cell = text_trimmed(arena, text, size);
+  size = strlen(cell);
+  bool is_quoted = size >= 2 && strchr("\"'", cell[0]) && cell[size - 1] == cell[0];
+  return is_quoted ? text_trimmed(arena, cell + 1, size - 2) : cell;
+}
+
+static StringList split_cells(Arena *arena, const char *text, char separator) {
+  StringList cells = {0};
+  while (*text) {
+    size_t size = cell_size(text, separator);
+    if (size > 0 || separator != ' ') {
+      APPEND(arena, cells, clean_cell(arena, text, size));
+    }
+    text += size + (text[size] != '\0');
+  }
+  while (cells.count > 0 && *cells.items[cells.count - 1] == '\0') {
+    cells.count--;
+  }
+  return cells;
+}
+
+const char *table_parse(Arena *arena, const char *bytes, size_t size, Table *table) {
+  if (starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF")) {
+    bytes = from_utf16(arena, bytes, &size);
+  }
+  if (!bytes || strlen(bytes) != size) {
+    return "it is not text; save it as CSV";
+  }
+  LineList lines = split_lines(arena, normalized(arena, bytes));
+  *table = (Table){.separator = choose_separator(lines)};
+  EACH (index, lines) {
+    const char *text = lines.items[index].text;
+    if (text[strspn(text, " \t,;|")] == '\0') {
+      continue;
+    }
+    Row row = {lines.items[index].number, split_cells(arena, text, table->separator)};
+    if (row.cells.count > 0) {
+      APPEND(arena, table->rows, row);
+    }
+  }
+  return NULL;
+}

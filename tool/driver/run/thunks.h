@@ -1,0 +1,21 @@
+// Writes the part of a run's program that knows the function's signature.
+#ifndef GADC_TOOL_DRIVER_RUN_THUNKS_H
+#define GADC_TOOL_DRIVER_RUN_THUNKS_H
+
+#include "tool/driver/run/run.h"
+
+enum {
+  THUNK_ORIGINAL,
+  THUNK_LENGTHS, // Writes each of `known_lengths` to the image's extra room, as a double.
+  THUNK_FIRST_ENTRY,
+};
+
+typedef LIST(Length) LengthList;
+
+// Those that were given, declared or inferred.
+LengthList known_lengths(const Run *run);
+
+// Defines the functions that protocol.h leaves to gadc.
+void write_thunks(const Run *run, const Product *product, FILE *stream);
+
+#endif

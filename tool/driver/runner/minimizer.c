@@ -1,0 +1,317 @@
+// The half of --minimize that runs beside the user's code: it hands the thunks to libgad.
+#include <gad/gad.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "protocol.h"
+
+enum { MOST_EVENTS = 1 << 20, MOST_SAMPLES = 1 << 20 };
+static const double progress_interval_seconds = 0.25;
+
+typedef struct {
+  char *image;
+  gad_run_call *call;
+  gad_run_fit *fit;
+  const gad_run_group *groups;
+  void **arrays;  // The optimizer's, by group.
+  char *snapshot; // The bytes of the resets, end to end.
+} Objective;
+
+typedef struct {
+  gad_profile *profile;
+  gad_event_log *log;
+  gad_chrome_trace *trace;
+  gad_observer *all;
+  gad_observer *progress;
+} Observers;
+
+static gad_optimizer *volatile running;
+
+static void *required(void *memory) {
+  if (!memory) {
+    gad_run_refuse("out of memory");
+    _Exit(1);
+  }
+  return memory;
+}
+
+static gad_run_number twin(gad_run_number number, size_t distance) {
+  return (gad_run_number){number.offset + distance, number.precision};
+}
+
+// An element of one of the optimizer's arrays.
+static gad_run_number element(const Objective *objective, size_t index) {
+  return objective->fit->is_single ? (gad_run_number){index * sizeof(float), GAD_RUN_FLOAT}
+                                   : (gad_run_number){index * sizeof(double), GAD_RUN_DOUBLE};
+}
+
+static void copy_in(const Objective *objective, const void *const *arrays, size_t distance) {
+  for (size_t group = 0; group < objective->fit->groups.count; group++) {
+    gad_run_span span = objective->groups[group].numbers;
+    const gad_run_number *numbers = (const gad_run_number *)(objective->image + span.offset);
+    for (size_t index = 0; index < span.count; index++) {
+      gad_run_store(objective->image, twin(numbers[index], distance),
+                    gad_run_load(arrays[group], element(objective, index)));
+    }
+  }
+}
+
+static void copy_out(const Objective *objective, void *const *arrays, size_t distance) {
+  for (size_t group = 0; group < objective->fit->groups.count; group++) {
+    gad_run_span span = objective->groups[group].numbers;
+    const gad_run_number *numbers = (const gad_run_number *)(objective->image + span.offset);
+    for (size_t index = 0; index < span.count; index++) {
+      gad_run_store(arrays[group], element(objective, index),
+                    gad_run_load(objective->image, twin(numbers[index], distance)));
+    }
+  }
+}
+
+static const gad_run_span *resets_of(const Objective *objective) {
+  return (const gad_run_span *)(objective->image + objective->fit->resets.offset);
+}
+
+static void take_snapshot(Objective *objective) {
+  const gad_run_span *resets = resets_of(objective);
+  size_t size = 1;
+  for (size_t index = 0; index < objective->fit->resets.count; index++) {
+    size += resets[index].count;
+  }
+  char *next = objective->snapshot = required(malloc(size));
+  for (size_t index = 0; index < objective->fit->resets.count; index++) {
+    next = mempcpy(next, objective->image + resets[index].offset, resets[index].count);
+  }
+}
+
+// Zeroes the adjoints and undoes what the objective wrote, so that it is a function of x alone.
+static void restore_snapshot(const Objective *objective) {
+  const gad_run_span *resets = resets_of(objective);
+  const char *next = objective->snapshot;
+  for (size_t index = 0; index < objective->fit->resets.count; index++) {
+    memcpy(objective->image + resets[index].offset, next, resets[index].count);
+    next += resets[index].count;
+  }
+}
+
+static int evaluate(void *context, const gad_call *call, double *value) {
+  const Objective *objective = context;
+  const gad_run_fit *fit = objective->fit;
+  restore_snapshot(objective);
+  copy_in(objective, call->x, 0);
+  size_t thunk = call->gradient ? fit->gradient_thunk : fit->value_thunk;
+  if (call->direction) {
+    copy_in(objective, call->direction, fit->to_tangent);
+    thunk = fit->hvp_thunk;
+  }
+  gad_run_thunk(thunk, (void **)(objective->image + objective->call->slots));
+  if (call->direction) {
+    copy_out(objective, call->product, fit->to_product);
+    return objective->call->refusal[0] != '\0';
+  }
+  if (call->gradient) {
+    copy_out(objective, call->gradient, fit->to_adjoint);
+  }
+  *value = gad_run_load(objective->image, fit->result);
+  return objective->call->refusal[0] != '\0';
+}
+
+static gad_precision precision_of(const Objective *objective) {
+  return objective->fit->is_single ? GAD_FLOAT : GAD_DOUBLE;
+}
+
+static void add_group(const Objective *objective, size_t index, gad_problem *problem) {
+  const gad_run_group *group = &objective->groups[index];
+  const char *image = objective->image, *name = image + group->name;
+  if (group->is_random && group->geometry >= GAD_RUN_SPHERE) {
+    gad_orthonormalize(precision_of(objective), objective->arrays[index], group->rows,
+                       group->columns, NULL);
+  }
+  gad_problem_add(problem, name, objective->arrays[index], group->numbers.count);
+  if (group->geometry == GAD_RUN_BOX) {
+    gad_problem_set_box(problem, name, (const double *)(image + group->lower.offset),
+                        group->lower.count, (const double *)(image + group->upper.offset),
+                        group->upper.count);
+  } else if (group->geometry == GAD_RUN_SPHERE) {
+    gad_problem_set_sphere(problem, name);
+  } else if (group->geometry == GAD_RUN_STIEFEL) {
+    gad_problem_set_stiefel(problem, name, group->rows, group->columns);
+  } else if (group->geometry == GAD_RUN_GRASSMANN) {
+    gad_problem_set_grassmann(problem, name, group->rows, group->columns);
+  }
+}
+
+static gad_problem *create_problem(Objective *objective) {
+  size_t count = objective->fit->groups.count;
+  objective->arrays = required(calloc(count, sizeof(void *)));
+  for (size_t index = 0; index < count; index++) {
+    size_t length = objective->groups[index].numbers.count;
+    objective->arrays[index] = required(calloc(length, sizeof(double)));
+  }
+  copy_out(objective, objective->arrays, 0);
+  take_snapshot(objective);
+
+  gad_callbacks callbacks = {.size = sizeof callbacks,
+                             .value_gradient = evaluate,
+                             .objective = evaluate,
+                             .hessian_product = objective->fit->hvp_thunk ? evaluate : NULL};
+  gad_problem *problem = gad_problem_create(precision_of(objective), &callbacks, objective);
+  for (size_t index = 0; index < count; index++) {
+    add_group(objective, index, problem);
+  }
+  return problem;
+}
+
+static Observers create_observers(const gad_run_fit *fit) {
+  Observers observers = {0};
+  gad_observer *list[4];
+  size_t count = 0;
+  if (fit->shows_progress) {
+    observers.progress = required(gad_progress_create(stderr, progress_interval_seconds, NULL));
+    list[count++] = observers.progress;
+  }
+  if (fit->events_path) {
+    observers.log = required(gad_event_log_create(MOST_EVENTS, NULL));
+    list[count++] = gad_event_log_observer(observers.log);
+  }
+  if (fit->trace_path) {
+    observers.trace = required(gad_chrome_trace_create(MOST_EVENTS, 0, NULL, NULL));
+    list[count++] = gad_chrome_trace_observer(observers.trace);
+  }
+  // Innermost, so that it does not time the others.
+  if (fit->timing_path) {
+    observers.profile = required(gad_profile_create(0, NULL, NULL));
+    gad_profile_enable(observers.profile, true);
+    list[count++] = gad_profile_observer(observers.profile);
+  }
+  observers.all = count > 0 ? required(gad_fan_out_create(list, count, NULL)) : NULL;
+  return observers;
+}
+
+static gad_options choose_options(const gad_run_fit *fit) {
+  gad_options options;
+  gad_options_defaults(&options, sizeof options);
+  for (int method = 0; gad_method_name((gad_method)method); method++) {
+    if (strcmp(gad_method_name((gad_method)method), fit->method) == 0) {
+      options.method = (gad_method)method;
+    }
+  }
+  for (int search = GAD_SEARCH_STATIC; search <= GAD_SEARCH_WOLFE; search++) {
+    if (strcmp(gad_search_name((gad_search)search), fit->search) == 0) {
+      options.search = (gad_search)search;
+    }
+  }
+  options.step = fit->step > 0 ? fit->step : options.step;
+  options.max_iterations = fit->max_iterations >= 0 ? fit->max_iterations : options.max_iterations;
+  if (fit->curve_path) {
+    options.trace_capacity =
+        options.max_iterations < MOST_SAMPLES ? (size_t)options.max_iterations + 1 : MOST_SAMPLES;
+  }
+  return options;
+}
+
+static FILE *open_report(const char *path) {
+  FILE *stream = fopen(path, "wb");
+  if (!stream) {
+    gad_run_refuse("cannot write in the temporary folder");
+    _Exit(1);
+  }
+  return stream;
+}
+
+static void close_report(FILE *stream) {
+  bool has_failed = ferror(stream);
+  if (fclose(stream) != 0 || has_failed) {
+    gad_run_refuse("cannot write in the temporary folder");
+  }
+}
+
+static void write_events(const char *image, gad_run_fit *fit, const gad_event_log *log) {
+  FILE *stream = open_report(image + fit->events_path);
+  gad_event_log_print(log, stream);
+  close_report(stream);
+  stream = open_report(image + fit->event_list_path);
+  for (size_t index = 0; index < gad_event_log_count(log); index++) {
+    gad_logged_event event = gad_event_log_at(log, index);
+    fprintf(stream, "%s %s\n", event.event == GAD_ENTER ? "enter" : "exit", event.phase);
+  }
+  close_report(stream);
+  fit->events_dropped = gad_event_log_dropped(log);
+}
+
+static void write_curve(const char *path, gad_trace trace) {
+  FILE *stream = open_report(path);
+  for (size_t index = 0; index < trace.count; index++) {
+    const gad_trace_entry *entry = &trace.entries[index];
+    gad_run_sample sample = {(double)entry->iteration, entry->value, entry->gradient_norm};
+    fwrite(&sample, sizeof sample, 1, stream);
+  }
+  close_report(stream);
+}
+
+static void write_reports(const char *image, gad_run_fit *fit, const Observers *observers) {
+  if (observers->log) {
+    write_events(image, fit, observers->log);
+  }
+  if (observers->profile) {
+    FILE *stream = open_report(image + fit->timing_path);
+    gad_profile_print(observers->profile, stream);
+    close_report(stream);
+  }
+  if (observers->trace) {
+    FILE *stream = open_report(image + fit->trace_path);
+    gad_chrome_trace_write(observers->trace, stream);
+    close_report(stream);
+  }
+  if (fit->curve_path) {
+    write_curve(image + fit->curve_path, gad_get_trace(running));
+  }
+}
+
+static void copy_status(gad_run_fit *fit, const gad_status *status) {
+  fit->has_converged = status->converged;
+  snprintf(fit->reason, sizeof fit->reason, "%s", gad_reason_name(status->reason));
+  snprintf(fit->message, sizeof fit->message, "%s", status->message);
+  fit->value = status->value;
+  fit->gradient_norm = status->gradient_norm;
+  fit->iterations = status->iterations;
+  fit->objective_evaluations = status->objective_evaluations;
+  fit->gradient_evaluations = status->gradient_evaluations;
+  fit->hessian_products = status->hessian_products;
+}
+
+static void cancel(int signal_number) {
+  (void)signal_number;
+  gad_cancel(running); // NOLINT(bugprone-signal-handler): libgad allows this.
+}
+
+// The process ends straight after this, which frees everything.
+void gad_run_minimize(char *image, gad_run_call *call) {
+  gad_run_fit *fit = (gad_run_fit *)(image + call->fit);
+  static Objective objective;
+  objective = (Objective){.image = image,
+                          .call = call,
+                          .fit = fit,
+                          .groups = (const gad_run_group *)(image + fit->groups.offset)};
+  Observers observers = create_observers(fit);
+  gad_options options = choose_options(fit);
+  options.observer = observers.all;
+  gad_error error;
+  running = gad_optimizer_create(create_problem(&objective), &options, &error);
+  if (!running) {
+    gad_run_refuse(error.message);
+    return;
+  }
+  sigaction(SIGINT, &(struct sigaction){.sa_handler = cancel, .sa_flags = SA_RESTART}, NULL);
+
+  // Only the table gets the enclosing phase, whose excess is the optimizer's own time.
+  gad_observer *table = observers.profile ? gad_profile_observer(observers.profile) : NULL;
+  gad_phase_begin(table, "solve");
+  gad_solve(running);
+  gad_phase_end(table, "solve");
+  gad_observer_destroy(observers.progress);
+
+  copy_status(fit, gad_get_status(running));
+  copy_in(&objective, (const void *const *)objective.arrays, 0);
+  write_reports(image, fit, &observers);
+}
