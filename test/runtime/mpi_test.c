@@ -194,9 +194,9 @@ TEST(a_mishap_on_one_rank_stops_them_all) {
   }
 }
 
-// Fails on the last rank if `context` is set; otherwise takes a different step on each.
+// Fails on the last rank if `context` is set; otherwise proposes NaN on rank 1 alone.
 static int unruly(void *context, const gad_update *update) {
-  ((double *)update->step)[0] = 0.01 * (rank + 1);
+  ((double *)update->step)[0] = rank == 1 ? NAN : 0.01;
   return context && rank == rank_count - 1 ? FAILURE_CODE : 0;
 }
 

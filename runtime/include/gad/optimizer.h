@@ -3,6 +3,7 @@
 #define GAD_OPTIMIZER_H
 
 #include <gad/base.h>
+#include <gad/diagnostics.h>
 #include <gad/problem.h>
 
 typedef struct gad_optimizer gad_optimizer;
@@ -199,5 +200,11 @@ GAD_API gad_code gad_update_diagnostics(const gad_update *update);
 // The same for a piece of it, with "part" metadata. `part` must last until the step ends.
 GAD_API gad_code gad_update_diagnostics_part(const gad_update *update, const char *part,
                                              size_t offset, size_t length);
+// Records a diagnostic whose value is one number in the same memory as the arrays, with optional
+// "part" metadata. On a GPU it is copied in stream order, and downloaded with all the others once
+// the step is accepted. `name` and `part` must last until the step ends. These three calls have
+// room for 32 reports per array in a step.
+GAD_API gad_code gad_update_record(const gad_update *update, const char *name, const void *value,
+                                   gad_reducer reducer, const char *part);
 
 #endif

@@ -33,7 +33,7 @@ static Direction direct(gad_optimizer *optimizer, void *state) {
     code = options->rule(options->rule_context, &update);
     gad_recording_end(outer);
   }
-  bool succeeded = options->ranks ? gad_exchange_results(optimizer, "rule", code, NULL, NULL)
+  bool succeeded = options->ranks ? gad_exchange_proposal(optimizer, code)
                                   : code == 0 || gad_stop_for_callback(optimizer, "rule", code);
   return succeeded ? DIRECTION_OWN : DIRECTION_STOPPED;
 }

@@ -82,8 +82,9 @@ static bool read_header(gad_optimizer *optimizer, const char *callback, int code
                                 header[SLOT_OUT_OF_TIME] > 0);
 }
 
-bool gad_exchange_results(gad_optimizer *optimizer, const char *callback, int code, double *value,
-                          void *vector) {
+// `fingerprint` is of whatever must be the same on every rank.
+static bool exchange(gad_optimizer *optimizer, const char *callback, int code, uint64_t fingerprint,
+                     double *value, void *vector) {
   Vectors *vectors = &optimizer->vectors;
   double *header = optimizer->exchange;
   double *payload = header + HEADER_LENGTH;
@@ -92,8 +93,8 @@ bool gad_exchange_results(gad_optimizer *optimizer, const char *callback, int co
     gad_download_doubles(vectors, length, payload, vector);
   }
   // Twelve bits keep the sums of squares exact on up to 16384 ranks.
-  double digest = optimizer->current ? (double)(optimizer->fingerprint >> 52) : 0;
-  header[SLOT_VALUE] = value ? *value : 0;
+  double digest = (double)(fingerprint >> 52);
+  header[SLOT_VALUE] = *value;
   header[SLOT_CALLBACK_FAILED] = code != 0;
   header[SLOT_DEVICE_FAILED] = vectors->device->error.code != GAD_OK;
   header[SLOT_CANCELLED] = optimizer->current && atomic_load(&optimizer->cancel_requested);
@@ -108,11 +109,23 @@ bool gad_exchange_results(gad_optimizer *optimizer, const char *callback, int co
   for (size_t index = 0; divisor != 1 && index < length; index++) {
     payload[index] /= divisor;
   }
-  if (value) {
-    *value = header[SLOT_VALUE] / divisor;
-  }
+  *value = header[SLOT_VALUE] / divisor;
   if (vector) {
     gad_upload_doubles(vectors, length, vector, payload);
   }
   return true;
+}
+
+bool gad_exchange_results(gad_optimizer *optimizer, const char *callback, int code, double *value,
+                          void *vector) {
+  return exchange(optimizer, callback, code, optimizer->current ? optimizer->fingerprint : 0, value,
+                  vector);
+}
+
+// A rank whose own step were zero or NaN would stop alone, so this cannot wait for an evaluation.
+bool gad_exchange_proposal(gad_optimizer *optimizer, int code) {
+  Operands operands = {.in = {optimizer->space.direction}};
+  Totals totals = gad_reduce(&optimizer->vectors, KERNEL_FINGERPRINT, optimizer->length, &operands);
+  double unused = 0;
+  return exchange(optimizer, "rule", code, totals.hash, &unused, NULL);
 }

@@ -12,8 +12,11 @@ double *gad_exchange_create(gad_optimizer *optimizer);
 // Gives every rank rank 0's parameters. Does nothing without ranks.
 bool gad_exchange_point(gad_optimizer *optimizer);
 
+// From these two, false means that the run has stopped, on every rank.
+
+// Shares the `code` that a user rule returned, and checks that all ranks propose the same step.
+bool gad_exchange_proposal(gad_optimizer *optimizer, int code);
 // Sums `value` and `vector`, which may be null, and shares the `code` that `callback` returned.
-// False means that the run has stopped, on every rank.
 bool gad_exchange_results(gad_optimizer *optimizer, const char *callback, int code, double *value,
                           void *vector);
 

@@ -17,14 +17,15 @@ typedef struct Checker {
 
 static gad_code evaluate(Checker *checker, void *const *gradients, double *value) {
   const gad_problem *problem = checker->problem;
-  if (!gradients && !problem->callbacks.objective) {
-    gradients = checker->scratch;
+  gad_evaluation_fn *callback = problem->callbacks.objective;
+  if (gradients || !callback) {
+    callback = problem->callbacks.value_gradient;
+    gradients = gradients ? gradients : checker->scratch;
   }
   for (size_t index = 0; gradients && index < problem->array_count; index++) {
     gad_zero(&checker->vectors, problem->arrays[index].length, gradients[index]);
   }
-  gad_evaluation_fn *callback =
-      gradients ? problem->callbacks.value_gradient : problem->callbacks.objective;
+
   *value = NAN;
   int code =
       callback(problem->context, &(gad_call){.x = checker->points, .gradient = gradients}, value);
@@ -54,7 +55,7 @@ static gad_code differentiate(Checker *checker, const Array *array, size_t index
     offsets[0] = step;
     offsets[1] = 2 * step;
   }
-  double secants[2];
+  double secants[] = {NAN, NAN};
   for (size_t side = 0; side < 2; side++) {
     double moved = clamp(start + offsets[side], lower, upper);
     offsets[side] = store_at(checker->lane, array->data, index, moved) - start;

@@ -213,6 +213,51 @@ TEST(a_kernel_objective_keeps_its_arrays_on_the_device) {
   gad_cuda_destroy(device);
 }
 
+static __global__ void descend_kernel(const float *gradient, float *step, unsigned length) {
+  if (threadIdx.x < length) {
+    step[threadIdx.x] = -0.25F * gradient[threadIdx.x];
+  }
+}
+
+static int device_rule(void *, const gad_update *update) {
+  const auto *gradient = static_cast<const float *>(update->gradient);
+  auto *step = static_cast<float *>(update->step);
+  auto length = static_cast<unsigned>(update->length);
+  void *arguments[] = {&gradient, &step, &length};
+  assert_cuda(cudaLaunchKernel(descend_kernel, dim3(1), dim3(32), arguments, 0, stream));
+  assert_int_equal(gad_update_record(update, "step", step, GAD_MIN, "first"), GAD_OK);
+  assert_int_equal(gad_update_record(update, "step", step + 1, GAD_MIN, nullptr), GAD_OK);
+  assert_int_equal(gad_update_record(update, "step", step, GAD_MAX, nullptr) == GAD_ERROR_REDUCER,
+                   gad_wants(GAD_PROBE_METRIC, "step"));
+  return gad_update_diagnostics(update);
+}
+
+TEST(a_rules_diagnostics_download_together) {
+  static Records records;
+  const char *glob = "*";
+  gad_recorder_options recording = collect_into(&records, &glob);
+  gad_options options = options_for(GAD_METHOD_USER, 1);
+  options.rule = device_rule;
+  options.device = create_device();
+#ifdef GAD_CUDA_EMULATED
+  long &downloads = gad_emulation::counters.downloads;
+  downloads = 0;
+  run<float>(squares_task(), options);
+  downloads = -downloads;
+#endif
+  options.recorder = create_recorder(&recording);
+  assert_near(run<float>(squares_task(), options).x[1], -1, 0);
+#ifdef GAD_CUDA_EMULATED
+  assert_int_equal(downloads, 1); // More than without a recorder.
+#endif
+  assert_int_equal(records.count, 2 + 5);
+  assert_near(get_record(&records, 1, "diagnostics/step", R"({"param":"x","part":"first"})")->value,
+              -0.5, 0);
+  assert_near(get_record(&records, 1, "diagnostics/step", R"({"param":"x"})")->value, 1, 0);
+  gad_recorder_destroy(options.recorder, nullptr);
+  gad_cuda_destroy(options.device);
+}
+
 #ifdef GAD_CUDA_EMULATED
 using gad_emulation::settings;
 
@@ -290,8 +335,10 @@ int main() {
   }
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_method_takes_the_same_steps),
-      cmocka_unit_test(boxes_take_the_same_steps), cmocka_unit_test(manifolds_take_the_same_steps),
+      cmocka_unit_test(boxes_take_the_same_steps),
+      cmocka_unit_test(manifolds_take_the_same_steps),
       cmocka_unit_test(a_kernel_objective_keeps_its_arrays_on_the_device),
+      cmocka_unit_test(a_rules_diagnostics_download_together),
       cmocka_unit_test(failures_are_reported_and_leak_nothing)};
   int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
   cudaStreamDestroy(stream);

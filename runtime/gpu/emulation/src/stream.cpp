@@ -19,7 +19,9 @@ cudaError_t report(cudaError_t error) {
 }
 
 cudaError_t enqueue(std::function<cudaError_t()> work) {
-  if (settings.calls_until_failure >= 0 && settings.calls_until_failure-- == 0) {
+  bool fails = settings.calls_until_failure == 0;
+  settings.calls_until_failure -= settings.calls_until_failure >= 0;
+  if (fails) {
     return report(cudaErrorLaunchFailure);
   }
   queue.push_back(std::move(work));

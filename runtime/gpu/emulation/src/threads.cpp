@@ -21,17 +21,17 @@ namespace {
 constexpr size_t stack_size = size_t{640} << 10;
 constexpr size_t max_block_size = 1024;
 
-enum class State { ready, at_barrier, at_warp, finished };
+enum class State : uint8_t { ready, at_barrier, at_warp, finished };
 
 struct Thread {
   ucontext_t context;
   std::unique_ptr<char[]> stack;
-  State state;
-  unsigned mask;
-  unsigned source;
   uint64_t sent;
   uint64_t received;
+  unsigned mask;
+  unsigned source;
   unsigned ballot;
+  State state;
 };
 
 Thread threads[max_block_size];
