@@ -1,0 +1,88 @@
+// Turns an indirect call into tests of its pointer, each followed by a direct call.
+#include "ir/builder.h"
+#include "tool/frontend/program.h"
+
+void add_candidate(Frontend *frontend, Symbol *symbol) {
+  if (!symbol->is_candidate) {
+    symbol->is_candidate = true;
+    APPEND(frontend->arena, frontend->candidates, symbol);
+  }
+}
+
+// Programs cast between functions that differ in what their pointers point to, as for qsort.
+static bool passes_alike(const Type *a, const Type *b) {
+  return a == b || (a->kind == b->kind && a->size == b->size &&
+                    (a->kind == TYPE_POINTER || a->kind == TYPE_INTEGER));
+}
+
+static bool is_compatible(const Type *a, const Type *b) {
+  if (a->parameters.count != b->parameters.count || a->is_variadic != b->is_variadic ||
+      !passes_alike(a->element, b->element)) {
+    return false;
+  }
+  EACH (index, a->parameters) {
+    if (!passes_alike(a->parameters.items[index], b->parameters.items[index])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static Instruction *call_directly(Builder *builder, const Instruction *indirect, Function *target,
+                                  const Type *signature) {
+  size_t first = type_is_aggregate(signature->element);
+  ValueList arguments = {0};
+  for (size_t index = 0; index + 1 < indirect->operands.count; index++) {
+    Value *argument = OPERAND(indirect, index);
+    const Type *type = index >= first && index - first < signature->parameters.count
+                           ? signature->parameters.items[index - first]
+                           : NULL;
+    APPEND(builder->module->arena, arguments,
+           type && !type_is_aggregate(type) ? build_convert(builder, argument, type) : argument);
+  }
+  return build_call(builder, target, arguments);
+}
+
+// The `if` takes over the call's result, so its users need no change.
+static void add_test(Frontend *frontend, Instruction *call, Value *pointer, Function *target,
+                     const Type *signature) {
+  Module *module = frontend->module;
+  Builder builder = builder_before(module, call);
+  Value *address = constant_function(module, target, type_pointer(&module->types, signature));
+  Instruction *branch =
+      build_if(&builder, build_binary(&builder, OP_EQUAL, pointer,
+                                      build_convert(&builder, address, pointer->type)));
+  instruction_remove(call);
+  instruction_insert(call, branch->regions[1], NULL);
+  builder = builder_in(&builder, branch->regions[0]);
+  const Instruction *direct = call_directly(&builder, call, target, signature);
+  if (call->results.count) {
+    Value *result = RESULT(call);
+    call->results = (ValueList){0};
+    Value *found = build_convert(&builder, RESULT(direct), result->type);
+    if_add_result(module, branch, found, instruction_add_result(module, call, result->type));
+    result->definition = branch;
+    RESULT(branch) = result;
+  }
+}
+
+bool extend_dispatches(Frontend *frontend) {
+  bool has_grown = false;
+  EACH (index, frontend->dispatches) {
+    Dispatch *dispatch = &frontend->dispatches.items[index];
+    Instruction *call = dispatch->call;
+    for (; dispatch->caller->function && dispatch->caller->function->body &&
+           dispatch->tested < frontend->candidates.count;
+         dispatch->tested++) {
+      Symbol *candidate = frontend->candidates.items[dispatch->tested];
+      const Type *signature = signature_of(frontend, candidate->function);
+      Value *pointer = OPERAND(call, call->operands.count - 1);
+      if (pointer->type->kind == TYPE_POINTER && is_compatible(pointer->type->element, signature)) {
+        add_test(frontend, call, pointer, candidate->function, signature);
+        add_reference(frontend, dispatch->caller, candidate, call->location);
+        has_grown = true;
+      }
+    }
+  }
+  return has_grown;
+}

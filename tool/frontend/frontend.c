@@ -1,0 +1,193 @@
+// Opens a program, and lowers what a function reaches.
+#include "tool/frontend/frontend.h"
+
+#include <stdlib.h>
+
+#include "tool/frontend/program.h"
+
+static Frontend *frontend_create(Module *module, const FrontendOptions *options,
+                                 Diagnostics *diagnostics) {
+  Frontend *frontend = NEW(module->arena, Frontend);
+  *frontend = (Frontend){
+      .module = module, .arena = module->arena, .diagnostics = diagnostics, .options = *options};
+  frontend->keys = frontend->sources = frontend->includes = frontend->types = frontend->members =
+      frontend->record_definitions = frontend->unsupported_types = frontend->symbols =
+          frontend->file_statics = frontend->function_symbols = frontend->uses =
+              frontend->checkpoints = frontend->label_numbers = frontend->strings =
+                  frontend->preludes = (Map){.arena = module->arena};
+  // Otherwise libclang parses on a thread of its own, whose stack a long sum overflows.
+  setenv("LIBCLANG_NOTHREADS", "1", 1);
+  setenv("LIBCLANG_DISABLE_CRASH_RECOVERY", "1", 1);
+  frontend->index = clang_createIndex(0, 0);
+  frontend->resource_folder = find_resource_folder(module->arena);
+  return frontend;
+}
+
+Frontend *frontend_open(Module *module, const FrontendOptions *options, Diagnostics *diagnostics) {
+  size_t earlier_errors = diagnostics_error_count(diagnostics);
+  Frontend *frontend = frontend_create(module, options, diagnostics);
+  EACH (index, options->files) {
+    const Unit *unit = parse_source(frontend, options->files.items[index]);
+    if (unit) {
+      index_declarations(frontend, unit);
+      report_clang_errors(frontend, unit);
+    }
+  }
+  if (diagnostics_error_count(diagnostics) == earlier_errors) {
+    survey_program(frontend);
+    EACH (index, frontend->units) {
+      apply_pragmas(frontend, frontend->units.items[index]);
+    }
+  }
+  if (diagnostics_error_count(diagnostics) > earlier_errors) {
+    frontend_close(frontend);
+    return NULL;
+  }
+  return frontend;
+}
+
+void frontend_close(Frontend *frontend) {
+  if (!frontend) {
+    return;
+  }
+  EACH (index, frontend->units) {
+    clang_disposeTranslationUnit(frontend->units.items[index]->parsed);
+  }
+  clang_disposeIndex(frontend->index);
+}
+
+DefinitionList frontend_definitions(const Frontend *frontend) {
+  return frontend->definitions;
+}
+
+StringList frontend_dependencies(const Frontend *frontend) {
+  return frontend->dependencies;
+}
+
+// What one root reaches, each with the chain of calls that first led to it.
+typedef struct {
+  SymbolList symbols;
+  Map seen, chains;
+} Reach;
+
+static void reach_from(Frontend *frontend, Reach *reach, const Symbol *user, Reference reference) {
+  if (!map_add(&reach->seen, reference.symbol)) {
+    return;
+  }
+  APPEND(frontend->arena, reach->symbols, reference.symbol);
+  const CallSite *chain = map_get(&reach->chains, user);
+  if (reference.symbol->function) {
+    CallSite *site = NEW(frontend->arena, CallSite);
+    *site = (CallSite){reference.location, reference.symbol->name};
+    site->location.inlined_at = chain;
+    chain = site;
+  }
+  map_put(&reach->chains, reference.symbol, chain);
+}
+
+static Reach lower_reached(Frontend *frontend, Symbol *root) {
+  Reach reach = {.seen = {.arena = frontend->arena}, .chains = {.arena = frontend->arena}};
+  map_add(&reach.seen, root);
+  APPEND(frontend->arena, reach.symbols, root);
+  EACH (index, reach.symbols) {
+    Symbol *symbol = reach.symbols.items[index];
+    const Function *function = symbol->function;
+    if (function && !symbol->is_lowered) {
+      symbol->is_lowered = true;
+      lower_function(frontend, symbol);
+      link_rules(frontend, symbol);
+    }
+    bool is_opaque = index && function && function->opaque_reason;
+    EACH (position, symbol->references) {
+      Reference reference = symbol->references.items[position];
+      const Function *target = reference.symbol->function;
+      if (!is_opaque || (target && (target == function->pullback || target == function->tangent))) {
+        reach_from(frontend, &reach, symbol, reference);
+      }
+    }
+  }
+  return reach;
+}
+
+static bool can_call_original(const Frontend *frontend, const Symbol *symbol) {
+  return symbol->function && (!symbol->function->is_static || frontend->options.embeds);
+}
+
+// The first refusal in `symbol`, or in what would have to be copied along with it.
+static const Refusal *find_obstacle(const Frontend *frontend, const Symbol *symbol, Map *seen) {
+  if (symbol->refusals.count) {
+    return &symbol->refusals.items[0];
+  }
+  EACH (index, symbol->references) {
+    const Symbol *target = symbol->references.items[index].symbol;
+    const Refusal *obstacle = !can_call_original(frontend, target) && map_add(seen, target)
+                                  ? find_obstacle(frontend, target, seen)
+                                  : NULL;
+    if (obstacle) {
+      return obstacle;
+    }
+  }
+  return NULL;
+}
+
+static void hide_if_refused(Frontend *frontend, Symbol *symbol) {
+  Arena scratch = {0};
+  const Refusal *obstacle = find_obstacle(frontend, symbol, &(Map){.arena = &scratch});
+  arena_release(&scratch);
+  if (obstacle) {
+    Function *function = symbol->function;
+    function->body = NULL;
+    function->effects = EFFECTS_UNKNOWN;
+    function->opaque_location = obstacle->location;
+    function->opaque_reason =
+        arena_format(frontend->arena, "%s; %s", obstacle->message, obstacle->advice);
+  }
+}
+
+static void report_refusals(Frontend *frontend, const Symbol *symbol, const CallSite *chain) {
+  EACH (index, symbol->refusals) {
+    const Refusal *refusal = &symbol->refusals.items[index];
+    Location location = refusal->location;
+    location.inlined_at = chain;
+    report_error(frontend->diagnostics, refusal->code, location, "%s", refusal->message);
+    report_note(frontend->diagnostics, refusal->location, "%s", refusal->advice);
+  }
+}
+
+static void pin_mathematics(SymbolList symbols) {
+  EACH (index, symbols) {
+    const Function *function = symbols.items[index]->function;
+    if (function && function->body) {
+      EACH_NESTED (instruction, function->body) {
+        instruction->is_pinned |= has_trait(instruction, TRAIT_MATH);
+      }
+    }
+  }
+}
+
+bool frontend_lower(Frontend *frontend, Function *function) {
+  size_t earlier_errors = diagnostics_error_count(frontend->diagnostics);
+  Symbol *root = map_get(&frontend->function_symbols, function);
+  Reach reach;
+  do {
+    reach = lower_reached(frontend, root);
+  } while (extend_dispatches(frontend));
+  EACH (index, reach.symbols) {
+    if (index && can_call_original(frontend, reach.symbols.items[index])) {
+      hide_if_refused(frontend, reach.symbols.items[index]);
+    }
+  }
+  reach = lower_reached(frontend, root);
+  bool reads_math_state = false;
+  EACH (index, reach.symbols) {
+    const Symbol *symbol = reach.symbols.items[index];
+    if (!index || !can_call_original(frontend, symbol)) {
+      report_refusals(frontend, symbol, map_get(&reach.chains, symbol));
+    }
+    reads_math_state |= symbol->reads_math_state;
+  }
+  if (reads_math_state) {
+    pin_mathematics(reach.symbols);
+  }
+  return diagnostics_error_count(frontend->diagnostics) == earlier_errors;
+}

@@ -1,0 +1,155 @@
+// Lowers one function: its parameters, body and result.
+#include <stdarg.h>
+
+#include "tool/frontend/lowering.h"
+
+Lowering lowering_create(Frontend *frontend, Symbol *symbol, Node *root) {
+  Module *module = frontend->module;
+  Region *body = region_create(module, NULL);
+  Map empty = {.arena = module->arena};
+  return (Lowering){.frontend = frontend,
+                    .module = module,
+                    .arena = module->arena,
+                    .symbol = symbol,
+                    .root = root,
+                    .builder = {.module = module,
+                                .region = body,
+                                .location = cursor_location(frontend, symbol->cursor),
+                                .disabled = symbol->disabled,
+                                .enabled = symbol->enabled},
+                    .scope = body,
+                    .flow = flow_create(module),
+                    .variables = empty,
+                    .typedefs = empty,
+                    .labels = empty,
+                    .printed = empty};
+}
+
+void refuse(Lowering *lowering, int code, const char *advice, const char *format, ...) {
+  char message[1024];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  add_refusal(lowering->frontend, lowering->symbol,
+              (Refusal){code, lowering->builder.location,
+                        arena_format(lowering->arena, "%s", message), advice});
+}
+
+Operand refuse_construct(Lowering *lowering, Node *node, const char *what, const char *advice) {
+  refuse(lowering, ERROR_CONSTRUCT,
+         advice ? advice
+                : "write it in standard C, or move it to a function that is not static and that no "
+                  "derivative passes through",
+         "gadc cannot read %s", what);
+  return zero_of(lowering, clang_isExpression(node->kind) ? type_of(lowering, node) : &type_void);
+}
+
+Location move_to(Lowering *lowering, Node *node) {
+  Location earlier = lowering->builder.location;
+  lowering->builder.location = node_location(lowering->frontend, node);
+  return earlier;
+}
+
+const Type *type_of(Lowering *lowering, const Node *node) {
+  const Type *type = convert_type(lowering->frontend, clang_getCursorType(node->cursor));
+  const char *unsupported = map_get(&lowering->frontend->unsupported_types, type);
+  if (unsupported) {
+    refuse(lowering, ERROR_TYPE,
+           "use float, double, long double, their complex types, or arrays of them",
+           "gadc does not support the type '%s'", unsupported);
+  }
+  return type;
+}
+
+const Type *pointer_to(Lowering *lowering, const Type *type) {
+  return type_pointer(&lowering->module->types, type);
+}
+
+Value *long_constant(Lowering *lowering, int64_t number) {
+  return constant_integer(lowering->module, &type_long, number);
+}
+
+static Operand add_argument(Lowering *lowering, const Type *declared, const char *name) {
+  const Type *type = type_canonical(declared);
+  bool is_aggregate = type_is_aggregate(type);
+  Value *argument = region_add_argument(lowering->module, lowering->scope,
+                                        is_aggregate ? pointer_to(lowering, type) : type, name);
+  return is_aggregate ? load_place(lowering, (Place){.type = type, .address = argument})
+                      : scalar(argument);
+}
+
+static void declare_parameter(Lowering *lowering, size_t position, Operand argument) {
+  Node *node = node_build(lowering->arena,
+                          clang_Cursor_getArgument(lowering->symbol->cursor, (unsigned)position));
+  move_to(lowering, node);
+  const Type *type = lower_written_type(lowering, node, clang_getCursorType(node->cursor));
+  Place *place = NEW(lowering->arena, Place);
+  if (type->kind == TYPE_RECORD) {
+    *place = (Place){.type = type, .address = argument.value};
+  } else {
+    *place =
+        new_variable(lowering, type, lowering->symbol->function->parameters.items[position].name);
+    store_place(lowering, *place, argument);
+  }
+  map_put(&lowering->variables, cursor_key(&lowering->frontend->keys, node->cursor), place);
+}
+
+static bool lower_body(Lowering *lowering, OperandList arguments) {
+  if (!lowering->symbol->is_defined) {
+    // A library function whose address is taken: a dispatch needs a body to call.
+    Operand result;
+    bool is_known = !lowering->symbol->function->is_variadic &&
+                    lower_intrinsic(lowering, lowering->symbol, arguments, &result);
+    if (is_known && lowering->result.address) {
+      store_place(lowering, lowering->result, result);
+    }
+    return is_known;
+  }
+  EACH (index, arguments) {
+    declare_parameter(lowering, index, arguments.items[index]);
+  }
+  EACH (index, lowering->root->children) {
+    if (CHILD(lowering->root, index)->kind == CXCursor_CompoundStmt) {
+      lower_statement(lowering, CHILD(lowering->root, index));
+    }
+  }
+  return true;
+}
+
+void lower_function(Frontend *frontend, Symbol *symbol) {
+  Function *function = symbol->function;
+  APPEND(frontend->arena, frontend->module->functions, function);
+  bool has_body = symbol->is_defined ? tree_of(frontend, symbol) != NULL
+                                     : symbol->is_address_taken && !has_rule(frontend, symbol);
+  if (!has_body || symbol->refusals.count) {
+    return;
+  }
+  Lowering lowering = lowering_create(frontend, symbol, symbol->tree);
+  Region *body = lowering.scope;
+  Builder start = lowering.builder;
+  const Type *result = type_canonical(function->declared_result);
+  if (type_is_aggregate(result)) {
+    lowering.result = place_at(add_argument(&lowering, pointer_to(&lowering, result), "result"));
+  } else if (result != &type_void) {
+    lowering.result = new_variable(&lowering, result, "result");
+  }
+  OperandList arguments = {0};
+  EACH (index, function->parameters) {
+    const Parameter *parameter = &function->parameters.items[index];
+    Operand argument = add_argument(&lowering, parameter->declared, parameter->name);
+    APPEND(frontend->arena, arguments, argument);
+  }
+  lowering.exit = NEW(frontend->arena, Label);
+  if (!lower_body(&lowering, arguments) || symbol->refusals.count) {
+    return;
+  }
+  flow_place_label(&lowering.flow, &start, lowering.exit);
+  structure_flow(&lowering.flow, body);
+  if (result != &type_void && !type_is_aggregate(result)) {
+    Value *value = build_load(&start, lowering.result.address);
+    APPEND(frontend->arena, body->yields, value);
+  }
+  restore_visibility(&lowering.flow, body);
+  function->body = body;
+}

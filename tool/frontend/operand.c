@@ -1,0 +1,206 @@
+// Conversions and arithmetic on values that have been lowered.
+#include "tool/frontend/lowering.h"
+
+Operand scalar(Value *value) {
+  return (Operand){.type = value->type, .value = value};
+}
+
+Operand zero_of(Lowering *lowering, const Type *type) {
+  if (type->kind == TYPE_VOID) {
+    return (Operand){.type = type};
+  }
+  if (type->kind == TYPE_COMPLEX) {
+    Value *zero = constant_number(lowering->module, type->element, 0);
+    return (Operand){.type = type, .value = zero, .imaginary = zero};
+  }
+  if (type->kind > TYPE_POINTER) {
+    return load_place(lowering, place_at(zero_of(lowering, pointer_to(lowering, type))));
+  }
+  return (Operand){.type = type,
+                   .value = constant_number(lowering->module, type_canonical(type), 0)};
+}
+
+Value *truth_of(Lowering *lowering, Operand operand) {
+  Builder *builder = &lowering->builder;
+  Value *truth = operand.value ? build_convert(builder, operand.value, &type_bool)
+                               : build_number(builder, &type_bool, 0);
+  return operand.imaginary ? build_binary(builder, OP_OR, truth,
+                                          build_convert(builder, operand.imaginary, &type_bool))
+                           : truth;
+}
+
+Operand convert(Lowering *lowering, Operand operand, const Type *type) {
+  Builder *builder = &lowering->builder;
+  if (type->kind == TYPE_VOID || !operand.value) {
+    return zero_of(lowering, type);
+  }
+  if (type->kind == TYPE_BOOL) {
+    return scalar(truth_of(lowering, operand));
+  }
+  if (type->kind == TYPE_RECORD) {
+    return operand.type->kind == TYPE_RECORD
+               ? (Operand){.type = type, .value = build_pointer_to(builder, operand.value, type)}
+               : zero_of(lowering, type);
+  }
+  if (type->kind == TYPE_COMPLEX) {
+    Value *real = build_convert(builder, operand.value, type->element);
+    Value *imaginary = operand.imaginary ? build_convert(builder, operand.imaginary, type->element)
+                                         : build_number(builder, type->element, 0);
+    return (Operand){.type = type, .value = real, .imaginary = imaginary};
+  }
+  int64_t offset = 0;
+  const Value *base = type->kind == TYPE_INTEGER && operand.type->kind == TYPE_POINTER
+                          ? constant_base(operand.value, &offset)
+                          : NULL;
+  if (base && base->kind == VALUE_INTEGER) { // The traditional offsetof.
+    return scalar(constant_integer(lowering->module, type, base->integer + offset));
+  }
+  return (Operand){.type = type,
+                   .value = build_convert(builder, operand.value, type_canonical(type)),
+                   .is_punned = operand.is_punned};
+}
+
+Value *flat_count(Lowering *lowering, const Type *type) {
+  if (!is_variable_array(type)) {
+    return long_constant(lowering, 1);
+  }
+  if (!variable_array_length(type)) {
+    refuse(lowering, ERROR_CONSTRUCT, "declare a variable of the pointer's type, and use that",
+           "gadc cannot find the length of this variable-length array");
+    return long_constant(lowering, 1);
+  }
+  return build_binary(&lowering->builder, OP_MULTIPLY, variable_array_length(type),
+                      flat_count(lowering, type->element));
+}
+
+Value *size_in_bytes(Lowering *lowering, const Type *type) {
+  Value *count = build_convert(&lowering->builder, flat_count(lowering, type), &type_unsigned_long);
+  Value *size =
+      constant_integer(lowering->module, &type_unsigned_long, (int64_t)type_canonical(type)->size);
+  return build_binary(&lowering->builder, OP_MULTIPLY, count, size);
+}
+
+// GNU C counts in bytes for pointers to void and to functions.
+static Value *countable(Lowering *lowering, Value *pointer) {
+  TypeKind kind = pointer->type->element->kind;
+  return kind == TYPE_VOID || kind == TYPE_FUNCTION
+             ? build_pointer_to(&lowering->builder, pointer, &type_char)
+             : pointer;
+}
+
+Operand advance(Lowering *lowering, Operand pointer, Value *index) {
+  Builder *builder = &lowering->builder;
+  if (is_variable_array(pointer.type->element) || index->type->kind != TYPE_INTEGER) {
+    index = build_convert(builder, index, &type_long);
+    index = build_binary(builder, OP_MULTIPLY, index, flat_count(lowering, pointer.type->element));
+  }
+  Value *moved = build_element(builder, countable(lowering, pointer.value), index);
+  pointer.value = build_convert(builder, moved, pointer.value->type);
+  return pointer;
+}
+
+static Operand pointer_operator(Lowering *lowering, Opcode opcode, Operand left, Operand right) {
+  Builder *builder = &lowering->builder;
+  if (opcode == OP_ADD) {
+    return left.type->kind == TYPE_POINTER ? advance(lowering, left, right.value)
+                                           : advance(lowering, right, left.value);
+  }
+  if (opcode == OP_SUBTRACT && right.type->kind != TYPE_POINTER) {
+    return advance(
+        lowering, left,
+        build_unary(builder, OP_NEGATE, build_convert(builder, right.value, &type_long)));
+  }
+  const Type *type = (left.type->kind == TYPE_POINTER ? left : right).value->type;
+  Value *x = build_convert(builder, left.value, type);
+  Value *y = build_convert(builder, right.value, type);
+  if (opcode != OP_SUBTRACT) {
+    return scalar(build_binary(builder, opcode, x, y));
+  }
+  x = countable(lowering, x);
+  Value *distance = build_pure(builder, OP_DISTANCE, &type_long, x, countable(lowering, y), NULL);
+  return scalar(
+      build_binary(builder, OP_DIVIDE, distance, flat_count(lowering, left.type->element)));
+}
+
+// The sum or difference of two products, in a fixed order of instructions.
+static Value *two_products(Builder *builder, Opcode opcode, Value *a, Value *b, Value *c,
+                           Value *d) {
+  Value *first = build_binary(builder, OP_MULTIPLY, a, b);
+  return build_binary(builder, opcode, first, build_binary(builder, OP_MULTIPLY, c, d));
+}
+
+static Value *magnitude(Builder *builder, Value *x) {
+  return x->kind == VALUE_FLOAT
+             ? constant_float(builder->module, x->type, x->real < 0 ? -x->real : x->real)
+             : build_unary(builder, OP_FABS, x);
+}
+
+// Smith's method, as compilers use it: no intermediate overflows unless the quotient does.
+static Operand complex_quotient(Builder *builder, Operand left, Operand right) {
+  Value *real_size = magnitude(builder, right.value);
+  Value *swaps = build_binary(builder, OP_LESS, real_size, magnitude(builder, right.imaginary));
+  Value *large = build_select(builder, swaps, right.imaginary, right.value);
+  Value *small = build_select(builder, swaps, right.value, right.imaginary);
+  Value *u = build_select(builder, swaps, left.imaginary, left.value);
+  Value *v = build_select(builder, swaps, left.value, left.imaginary);
+  Value *one = build_number(builder, u->type, 1);
+  Value *ratio = build_binary(builder, OP_DIVIDE, small, large);
+  Value *divisor = two_products(builder, OP_ADD, large, one, small, ratio);
+  left.value =
+      build_binary(builder, OP_DIVIDE, two_products(builder, OP_ADD, u, one, v, ratio), divisor);
+  Value *rest = build_binary(builder, OP_DIVIDE,
+                             two_products(builder, OP_SUBTRACT, v, one, u, ratio), divisor);
+  left.imaginary = build_select(builder, swaps, build_unary(builder, OP_NEGATE, rest), rest);
+  return left;
+}
+
+// C11 G.5: a real operand is not given a zero imaginary part.
+static Operand complex_operator(Lowering *lowering, Opcode opcode, Operand left, Operand right) {
+  Builder *builder = &lowering->builder;
+  const Type *a = left.value->type;
+  const Type *b = right.value->type;
+  const Type *real = a->kind != TYPE_FLOAT || (b->kind == TYPE_FLOAT && b->size > a->size) ? b : a;
+  const Type *type = type_complex(&lowering->module->types, real);
+  Operand x = convert(lowering, left, type);
+  Operand y = convert(lowering, right, type);
+  if (opcode == OP_DIVIDE && right.imaginary) {
+    return complex_quotient(builder, x, y);
+  }
+  Operand result = {.type = type};
+  if (opcode == OP_MULTIPLY && left.imaginary && right.imaginary) {
+    result.value = two_products(builder, OP_SUBTRACT, x.value, y.value, x.imaginary, y.imaginary);
+    result.imaginary = two_products(builder, OP_ADD, x.value, y.imaginary, x.imaginary, y.value);
+    return result;
+  }
+  result.value = build_binary(builder, opcode, x.value, y.value);
+  if (opcode == OP_EQUAL || opcode == OP_NOT_EQUAL) {
+    return scalar(build_binary(builder, opcode == OP_EQUAL ? OP_AND : OP_OR, result.value,
+                               build_binary(builder, opcode, x.imaginary, y.imaginary)));
+  }
+  if (opcode == OP_MULTIPLY || opcode == OP_DIVIDE) {
+    result.imaginary = left.imaginary ? build_binary(builder, opcode, x.imaginary, y.value)
+                                      : build_binary(builder, opcode, x.value, y.imaginary);
+  } else if (left.imaginary) {
+    result.imaginary =
+        right.imaginary ? build_binary(builder, opcode, x.imaginary, y.imaginary) : x.imaginary;
+  } else {
+    result.imaginary =
+        opcode == OP_ADD ? y.imaginary : build_unary(builder, OP_NEGATE, y.imaginary);
+  }
+  return result;
+}
+
+Operand apply_operator(Lowering *lowering, Opcode opcode, Operand left, Operand right) {
+  if (left.type->kind == TYPE_RECORD || right.type->kind == TYPE_RECORD) {
+    return left; // Of a type that has been refused.
+  }
+  if (left.type->kind == TYPE_POINTER || right.type->kind == TYPE_POINTER) {
+    return pointer_operator(lowering, opcode, left, right);
+  }
+  if (left.imaginary || right.imaginary) {
+    return complex_operator(lowering, opcode, left, right);
+  }
+  Builder *builder = &lowering->builder;
+  return scalar(
+      build_binary(builder, opcode, left.value, build_convert(builder, right.value, left.type)));
+}

@@ -1,0 +1,254 @@
+// Runs Clang's parser, with a stand-in for the header that gadc has yet to write.
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "diagnostics/embedded.h"
+#include "tool/emit/emit.h"
+#include "tool/frontend/input_limits.h"
+#include "tool/frontend/program.h"
+
+extern const EmbeddedFile prelude_files[];
+
+// Files in this folder exist only in memory.
+#define VIRTUAL_FOLDER "/gadc-builtin"
+
+enum { MAXIMUM_PARSES = 8 };
+
+typedef struct {
+  Frontend *frontend;
+  const char *path;
+  StringList arguments;
+  StringList stand_ins;     // The paths at which the generated header is replaced.
+  const char *declarations; // What the stand-in declares.
+  CXTranslationUnit parsed;
+  bool has_changed;
+} Parse;
+
+static const char *base_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+static Parse start_parse(Frontend *frontend, const char *path) {
+  // Old code that compilers took for decades has warnings that recent Clang counts as errors.
+  static const char *const fixed[] = {"-xc",
+                                      "-D__GADC__=1",
+                                      "-ferror-limit=0",
+                                      "-fno-spell-checking",
+                                      "-Wno-everything",
+                                      "-Wunknown-pragmas",
+                                      "-isystem",
+                                      VIRTUAL_FOLDER};
+  Arena *arena = frontend->arena;
+  StringList arguments = {0};
+  for (size_t index = 0; index < sizeof fixed / sizeof *fixed; index++) {
+    APPEND(arena, arguments, fixed[index]);
+  }
+  APPEND(arena, arguments, arena_format(arena, "-fbracket-depth=%d", MAXIMUM_BRACKET_DEPTH));
+  if (frontend->resource_folder) {
+    APPEND(arena, arguments, arena_format(arena, "-resource-dir=%s", frontend->resource_folder));
+  }
+  return (Parse){.frontend = frontend, .path = path, .arguments = arguments, .declarations = ""};
+}
+
+static bool run_parser(Parse *parse) {
+  Arena *arena = parse->frontend->arena;
+  LIST(struct CXUnsavedFile) files = {0};
+  for (const EmbeddedFile *file = prelude_files; file->name; file++) {
+    const char *text = arena_format(arena, GENERATED_MARK " */ %s", file->text);
+    const char *path = arena_format(arena, VIRTUAL_FOLDER "/%s", file->name);
+    APPEND(arena, files, ((struct CXUnsavedFile){path, text, strlen(text)}));
+  }
+  const char *text =
+      arena_format(arena, GENERATED_MARK " */\n#pragma once\n%s", parse->declarations);
+  EACH (index, parse->stand_ins) {
+    APPEND(arena, files,
+           ((struct CXUnsavedFile){parse->stand_ins.items[index], text, strlen(text)}));
+  }
+  clang_disposeTranslationUnit(parse->parsed);
+  parse->parsed = NULL;
+  guard_stack();
+  enum CXErrorCode code =
+      clang_parseTranslationUnit2(parse->frontend->index, parse->path, parse->arguments.items,
+                                  (int)parse->arguments.count, files.items, (unsigned)files.count,
+                                  CXTranslationUnit_DetailedPreprocessingRecord, &parse->parsed);
+  unguard_stack();
+  return code == CXError_Success;
+}
+
+// The name asked for, or the default one, which the source keeps when -o names another.
+static bool names_generated_header(const Parse *parse, const char *path) {
+  const FrontendOptions *options = &parse->frontend->options;
+  const char *name = base_name(path);
+  if (options->generated_header && !strcmp(name, base_name(options->generated_header))) {
+    return true;
+  }
+  EACH (index, options->files) {
+    const char *source = base_name(options->files.items[index]);
+    const char *dot = strrchr(source, '.');
+    size_t stem = dot ? (size_t)(dot - source) : strlen(source);
+    if (!strncmp(name, source, stem) && !strcmp(name + stem, "_grad.h")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static void add_stand_in(Parse *parse, const char *path) {
+  EACH (index, parse->stand_ins) {
+    if (!strcmp(parse->stand_ins.items[index], path)) {
+      return;
+    }
+  }
+  APPEND(parse->frontend->arena, parse->stand_ins, path);
+  parse->has_changed = true;
+}
+
+static void replace_stale_header(CXFile file, CXSourceLocation *stack, unsigned depth,
+                                 CXClientData data) {
+  (void)stack;
+  Parse *parse = data;
+  const char *path = take_string(parse->frontend->arena, clang_getFileName(file));
+  if (depth && names_generated_header(parse, path) && is_generated_file(parse->parsed, file)) {
+    add_stand_in(parse, path);
+  }
+}
+
+static void supply_missing_header(Parse *parse, CXDiagnostic error, const char *name) {
+  Arena *arena = parse->frontend->arena;
+  CXFile file;
+  clang_getFileLocation(clang_getDiagnosticLocation(error), &file, NULL, NULL, NULL);
+  const char *includer = take_string(arena, clang_getFileName(file));
+  int folder_length = (int)(base_name(includer) - includer);
+  if (name[0] == '/') {
+    add_stand_in(parse, name);
+  } else if (strstr(name, "../")) {
+    add_stand_in(parse, arena_format(arena, "%.*s%s%s", folder_length, includer,
+                                     folder_length ? "" : "./", name));
+  } else {
+    add_stand_in(parse, arena_format(arena, VIRTUAL_FOLDER "/%s", name));
+  }
+}
+
+static void declare_in_stand_in(Parse *parse, const char *name) {
+  Arena *arena = parse->frontend->arena;
+  const char *declaration =
+      text_ends_with(name, "_workspace")
+          ? arena_format(arena, "typedef struct { void *memory; } %s;\n", name)
+          : arena_format(arena, "double %s();\n", name);
+  if (!strstr(parse->declarations, declaration)) {
+    parse->declarations = arena_format(arena, "%s%s", parse->declarations, declaration);
+    parse->has_changed = true;
+  }
+}
+
+// Learns from this parse what the generated header would have supplied.
+static bool improve_stand_in(Parse *parse) {
+  Arena *arena = parse->frontend->arena;
+  parse->has_changed = false;
+  clang_getInclusions(parse->parsed, replace_stale_header, parse);
+  CXDiagnosticSet errors = clang_getDiagnosticSetFromTU(parse->parsed);
+  for (unsigned index = 0; index < clang_getNumDiagnosticsInSet(errors); index++) {
+    CXDiagnostic error = clang_getDiagnosticInSet(errors, index);
+    const char *message = take_string(arena, clang_getDiagnosticSpelling(error));
+    const char *name = quoted_part(arena, message);
+    if (strstr(message, "file not found") && names_generated_header(parse, name)) {
+      supply_missing_header(parse, error, name);
+    } else if (parse->stand_ins.count && looks_generated(name) &&
+               (strstr(message, "undeclared") || strstr(message, "unknown type"))) {
+      declare_in_stand_in(parse, name);
+    }
+  }
+  return parse->has_changed;
+}
+
+typedef struct {
+  Arena *arena;
+  Unit *unit;
+} Listing;
+
+static enum CXChildVisitResult list_declaration(CXCursor cursor, CXCursor parent,
+                                                CXClientData data) {
+  (void)parent;
+  const Listing *listing = data;
+  if (clang_isDeclaration(cursor.kind)) {
+    APPEND(listing->arena, listing->unit->declarations, cursor);
+  }
+  return CXChildVisit_Continue;
+}
+
+static Unit *add_unit(const Parse *parse) {
+  Frontend *frontend = parse->frontend;
+  Unit *unit = NEW(frontend->arena, Unit);
+  unit->parsed = parse->parsed;
+  unit->uses_generated_header = parse->stand_ins.count > 0;
+  APPEND(frontend->arena, frontend->units, unit);
+  record_inclusions(frontend, unit);
+  clang_visitChildren(clang_getTranslationUnitCursor(unit->parsed), list_declaration,
+                      &(Listing){frontend->arena, unit});
+  return unit;
+}
+
+// Reads no more than is needed to tell that a file is too large.
+static bool read_source(Arena *arena, SourceFile *source) {
+  FILE *stream = fopen(source->path, "rb");
+  if (!stream) {
+    return false;
+  }
+  char *text = malloc(MAXIMUM_FILE_SIZE + 1);
+  source->size = text ? fread(text, 1, MAXIMUM_FILE_SIZE + 1, stream) : 0;
+  bool is_read = text && !ferror(stream);
+  if (is_read) {
+    source->text = memcpy(arena_allocate(arena, source->size + 1), text, source->size);
+  }
+  free(text);
+  fclose(stream);
+  return is_read;
+}
+
+Unit *parse_source(Frontend *frontend, const char *path) {
+  SourceFile *source = NEW(frontend->arena, SourceFile);
+  source->path = path;
+  if (!read_source(frontend->arena, source)) {
+    report_error(frontend->diagnostics, ERROR_UNREADABLE, (Location){0}, "cannot read '%s': %s",
+                 path, strerror(errno));
+    return NULL;
+  }
+  Parse parse =
+      start_parse(frontend, path[0] == '-' ? arena_format(frontend->arena, "./%s", path) : path);
+  if (!check_input_limits(source, frontend->diagnostics) ||
+      !add_user_arguments(frontend, path, &parse.arguments)) {
+    return NULL;
+  }
+  for (int count = 1; run_parser(&parse); count++) {
+    if (count == MAXIMUM_PARSES || !improve_stand_in(&parse)) {
+      return add_unit(&parse);
+    }
+  }
+  report_error(frontend->diagnostics, ERROR_INVALID_C, (Location){0},
+               "Clang could not start on '%s'; check -std= and the flags after '--'", path);
+  return NULL;
+}
+
+static const Unit *parse_prelude(Frontend *frontend, const Type *real) {
+  Arena *arena = frontend->arena;
+  Parse parse = start_parse(frontend, VIRTUAL_FOLDER "/library.c");
+  const char *suffix = real == &type_float ? "##f" : real == &type_double ? "" : "##l";
+  APPEND(arena, parse.arguments, arena_format(arena, "-DREAL=%s", real->name));
+  APPEND(arena, parse.arguments, arena_format(arena, "-DMATH(name)=__builtin_##name%s", suffix));
+  if (!run_parser(&parse)) {
+    return NULL;
+  }
+  const Unit *unit = add_unit(&parse);
+  index_declarations(frontend, unit);
+  return unit;
+}
+
+Symbol *prelude_function(Frontend *frontend, const char *name, const Type *real) {
+  if (!map_has(&frontend->preludes, real)) {
+    map_put(&frontend->preludes, real, parse_prelude(frontend, real));
+  }
+  const Unit *unit = map_get(&frontend->preludes, real);
+  return unit ? find_function(frontend, unit->declarations.items[0], name) : NULL;
+}

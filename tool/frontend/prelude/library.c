@@ -1,0 +1,139 @@
+// Stand-ins for library functions, which gadc lowers like the user's own code. This file is parsed
+// once for each precision, with REAL and MATH(name) set to match.
+#ifndef REAL
+#define REAL double
+#define MATH(name) __builtin_##name
+#endif
+
+#define SIZE __SIZE_TYPE__
+#define COMPLEX REAL _Complex
+#define RE(z) __real__(z)
+#define IM(z) __imag__(z)
+#define PAIR(re, im) __builtin_complex((REAL)(re), (REAL)(im))
+#define TIMES_I(z) PAIR(-IM(z), RE(z))
+#define OVER_I(z) PAIR(IM(z), -RE(z))
+
+typedef int Comparison(const void *, const void *);
+
+// The indices of an array's elements in sorted order, by a stable merge sort. The caller frees it.
+static SIZE *sorted_order(const void *array, SIZE count, SIZE size, Comparison *compare) {
+  SIZE *order = __builtin_malloc((2 * count + 1) * sizeof *order);
+  if (!order) {
+    return order;
+  }
+  for (SIZE index = 0; index < count; index++) {
+    order[index] = index;
+  }
+  for (SIZE width = 1; width < count; width *= 2) {
+    for (SIZE start = 0; start < count; start += 2 * width) {
+      SIZE middle = start + width < count ? start + width : count;
+      SIZE end = middle + width < count ? middle + width : count;
+      SIZE left = start;
+      SIZE right = middle;
+      for (SIZE index = start; index < end; index++) {
+        int takes_left = right == end ||
+                         (left < middle && compare((const char *)array + order[left] * size,
+                                                   (const char *)array + order[right] * size) <= 0);
+        order[count + index] = takes_left ? order[left++] : order[right++];
+      }
+    }
+    for (SIZE index = 0; index < count; index++) {
+      order[index] = order[count + index];
+    }
+  }
+  return order;
+}
+
+static const void *search_sorted(const void *key, const void *array, SIZE count, SIZE size,
+                                 Comparison *compare) {
+  for (SIZE low = 0, high = count; low < high;) {
+    SIZE middle = (low + high) / 2;
+    const void *element = (const char *)array + middle * size;
+    int order = compare(key, element);
+    if (!order) {
+      return element;
+    }
+    high = order < 0 ? middle : high;
+    low = order < 0 ? low : middle + 1;
+  }
+  return 0;
+}
+
+static COMPLEX complex_exp(COMPLEX z) {
+  REAL size = MATH(exp)(RE(z));
+  return PAIR(size * MATH(cos)(IM(z)), size * MATH(sin)(IM(z)));
+}
+
+static COMPLEX complex_log(COMPLEX z) {
+  return PAIR(MATH(log)(MATH(hypot)(RE(z), IM(z))), MATH(atan2)(IM(z), RE(z)));
+}
+
+static COMPLEX complex_sqrt(COMPLEX z) {
+  REAL size = MATH(sqrt)(MATH(hypot)(RE(z), IM(z)));
+  REAL angle = MATH(atan2)(IM(z), RE(z)) / 2;
+  return PAIR(size * MATH(cos)(angle), size * MATH(sin)(angle));
+}
+
+// At zero the logarithm is no use, and only the first two powers have a derivative that shows.
+static COMPLEX complex_pow(COMPLEX z, COMPLEX power) {
+  if (z == 0) {
+    return power == 1 ? z : power == 2 ? z * z : power == 0;
+  }
+  return complex_exp(power * complex_log(z));
+}
+
+static COMPLEX complex_sinh(COMPLEX z) {
+  return PAIR(MATH(sinh)(RE(z)) * MATH(cos)(IM(z)), MATH(cosh)(RE(z)) * MATH(sin)(IM(z)));
+}
+
+static COMPLEX complex_cosh(COMPLEX z) {
+  return PAIR(MATH(cosh)(RE(z)) * MATH(cos)(IM(z)), MATH(sinh)(RE(z)) * MATH(sin)(IM(z)));
+}
+
+// The addition formula, which does not overflow.
+static COMPLEX complex_tanh(COMPLEX z) {
+  REAL real = MATH(tanh)(RE(z));
+  REAL sine = MATH(sin)(IM(z));
+  REAL cosine = MATH(cos)(IM(z));
+  return PAIR(real * cosine, sine) / PAIR(cosine, real * sine);
+}
+
+// It is odd, and in the right half-plane nothing cancels.
+static COMPLEX complex_asinh(COMPLEX z) {
+  REAL sign = MATH(copysign)(1, RE(z));
+  COMPLEX w = sign * z;
+  return sign * complex_log(w + complex_sqrt(PAIR(RE(w * w) + 1, IM(w * w))));
+}
+
+static COMPLEX complex_acosh(COMPLEX z) {
+  return complex_log(z + complex_sqrt(z + (REAL)1) * complex_sqrt(z - (REAL)1));
+}
+
+static COMPLEX complex_atanh(COMPLEX z) {
+  return (complex_log((REAL)1 + z) - complex_log((REAL)1 - z)) / (REAL)2;
+}
+
+#define ROTATED(name, hyperbolic)                                                                  \
+  static COMPLEX name(COMPLEX z) {                                                                 \
+    COMPLEX w = hyperbolic(TIMES_I(z));                                                            \
+    return OVER_I(w);                                                                              \
+  }
+
+ROTATED(complex_sin, complex_sinh)
+ROTATED(complex_tan, complex_tanh)
+ROTATED(complex_asin, complex_asinh)
+ROTATED(complex_atan, complex_atanh)
+
+static COMPLEX complex_cos(COMPLEX z) {
+  return complex_cosh(TIMES_I(z));
+}
+
+static COMPLEX complex_acos(COMPLEX z) {
+  return (REAL)1.570796326794896619231321691639751442L - complex_asin(z);
+}
+
+static COMPLEX complex_proj(COMPLEX z) {
+  return __builtin_isinf(RE(z)) || __builtin_isinf(IM(z))
+             ? PAIR(__builtin_inf(), MATH(copysign)(0, IM(z)))
+             : z;
+}

@@ -1,0 +1,198 @@
+// What the front end knows about the whole program: its files, types, functions and globals.
+#ifndef GADC_TOOL_FRONTEND_PROGRAM_H
+#define GADC_TOOL_FRONTEND_PROGRAM_H
+
+#include "tool/frontend/frontend.h"
+#include "tool/frontend/syntax.h"
+
+enum {
+  ERROR_UNREADABLE = 2001,
+  ERROR_INVALID_C = 2002,
+  ERROR_LIMIT = 2003,
+  ERROR_BUILD_DATABASE = 2004,
+  ERROR_PRAGMA = 2005,
+  ERROR_RULE = 2006,
+  ERROR_MUTABLE_STATIC = 2007,
+  ERROR_RETURNS_TWICE = 2008,
+  ERROR_TYPE = 2009,
+  ERROR_CONSTRUCT = 2010,
+  ERROR_CALL = 2011,
+};
+
+typedef LIST(CXCursor) CursorList;
+
+// One parsed source file.
+typedef struct {
+  CXTranslationUnit parsed;
+  CursorList declarations; // At file scope, in order.
+  LIST(CXFile) user_files; // The file itself, and the headers that are not the system's.
+  bool uses_generated_header;
+} Unit;
+
+// Something that cannot be lowered. It is reported only if the chosen function needs it.
+typedef struct {
+  int code;
+  Location location;
+  const char *message, *advice;
+} Refusal;
+
+typedef struct Symbol Symbol;
+typedef LIST(Symbol *) SymbolList;
+
+typedef struct {
+  Symbol *symbol;
+  Location location;
+} Reference;
+
+// A function or an object with static storage, the same for all its declarations.
+struct Symbol {
+  const char *name;
+  CXCursor cursor; // The definition, if there is one.
+  Node *tree;      // Of the definition.
+  Function *function;
+  Global *global;
+  LIST(Refusal) refusals;
+  LIST(Reference) references; // From its lowered body or initialiser.
+  unsigned char disabled, enabled;
+  bool is_defined, is_lowered, is_address_taken, is_candidate;
+  bool reads_math_state; // It looks at errno, signgam or the floating-point environment.
+};
+
+// An indirect call, which becomes a choice among direct ones.
+typedef struct {
+  Symbol *caller;
+  Instruction *call; // For the targets not yet tested.
+  size_t tested;     // How many of the program's `candidates` have been considered.
+} Dispatch;
+
+// A member of a record as C has it: unlike a Field, it may be a bit-field.
+typedef struct {
+  const char *name; // Empty if it has none.
+  const Type *type;
+  const Field *field; // Null for a bit-field.
+  size_t bit_offset;
+  unsigned bit_width;
+  bool is_misaligned;
+} Member;
+typedef LIST(Member) MemberList;
+
+struct Frontend {
+  Module *module;
+  Arena *arena;
+  Diagnostics *diagnostics;
+  FrontendOptions options;
+  CXIndex index;
+  const char *resource_folder;
+  LIST(Unit *) units;
+  Map keys; // See `name_key`.
+
+  Map sources;  // By CXFile, and by path.
+  Map includes; // By CXFile: how it was included.
+  StringList dependencies;
+
+  Map types;              // Records and aliases, by declaration and by layout.
+  Map record_definitions; // By name.
+  Map members;            // By Type.
+  Map unsupported_types;
+
+  Map symbols;      // By declaration, and by name if linked externally.
+  Map file_statics; // Functions, by unit and name.
+  Map function_symbols;
+  SymbolList defined; // In the user's files, in source order.
+  DefinitionList definitions;
+
+  Map uses;             // By variable or Symbol: the nodes that name it.
+  NodeList const_casts; // Those that drop a `const`.
+  enum { CONST_UNCHECKED, CONST_RESPECTED, CONST_IGNORED } const_discipline;
+  Map checkpoints; // By loop node: one more than its number of snapshots.
+  Map label_numbers;
+  Map strings; // Globals, by spelling.
+
+  Map preludes;          // By real type: a Unit.
+  SymbolList candidates; // Possible targets of indirect calls.
+  LIST(Dispatch) dispatches;
+};
+
+// sources.c
+Location location_of(Frontend *frontend, CXSourceLocation location);
+Location cursor_location(Frontend *frontend, CXCursor cursor);
+Location node_location(Frontend *frontend, Node *node);
+void record_inclusions(Frontend *frontend, Unit *unit);
+// What to #include for a declaration, or null if it is in a source file.
+const char *header_of(Frontend *frontend, CXCursor declaration);
+bool is_generated_file(CXTranslationUnit unit, CXFile file);
+bool is_in_generated_file(CXCursor cursor);
+
+// arguments.c
+const char *find_resource_folder(Arena *arena);
+// False after reporting an error.
+bool add_user_arguments(Frontend *frontend, const char *path, StringList *arguments);
+
+// parse.c
+Unit *parse_source(Frontend *frontend, const char *path); // Null after reporting errors.
+// The function `name` of prelude/library.c, in the precision of `real`.
+Symbol *prelude_function(Frontend *frontend, const char *name, const Type *real);
+
+// clang_errors.c
+bool looks_generated(const char *name);
+// The text between the first two quotes of a message, or "".
+const char *quoted_part(Arena *arena, const char *message);
+// Errors that may come from the absent generated header go to their function's refusals.
+void report_clang_errors(Frontend *frontend, const Unit *unit);
+
+// types.c
+const Type *convert_type(Frontend *frontend, CXType type);
+const Type *declared_type(Frontend *frontend, CXType type);
+const Type *declared_parameter_type(Frontend *frontend, CXType type);
+CXType without_sugar(CXType type);
+bool is_variably_modified(CXType type);
+// The outermost length in an array's declaration, or null.
+const char *array_length_text(Arena *arena, CXType type);
+const MemberList *members_of(const Frontend *frontend, const Type *record);
+void note_record_definition(Frontend *frontend, CXCursor record);
+// A variable-length array is sugar for its innermost fixed-size element, so the canonical type of
+// a pointer to one is the flat pointer that the IR uses. `length` is null where it is not known.
+const Type *variable_array(Frontend *frontend, const Type *element, Value *length,
+                           const char *text);
+bool is_variable_array(const Type *type);
+Value *variable_array_length(const Type *type);
+
+// symbols.c
+void index_declarations(Frontend *frontend, const Unit *unit);
+Symbol *symbol_of(Frontend *frontend, CXCursor declaration);
+// The function that `name` means at the end of the file that declares `beside`, or null.
+Symbol *find_function(Frontend *frontend, CXCursor beside, const char *name);
+Function *function_of(Frontend *frontend, Symbol *symbol);
+const Type *signature_of(Frontend *frontend, const Function *function);
+// Null after refusing a definition that is too deep.
+Node *tree_of(Frontend *frontend, Symbol *symbol);
+void add_refusal(Frontend *frontend, Symbol *symbol, Refusal refusal);
+void add_reference(Frontend *frontend, Symbol *from, Symbol *to, Location location);
+
+// library_effects.c
+void classify_library_function(Function *function);
+
+// survey.c
+void survey_program(Frontend *frontend);
+// The function that a call names, if it names one.
+Node *named_callee(const Node *call);
+// Whether anything in the program may write this static object.
+bool may_be_written(Frontend *frontend, const Symbol *symbol);
+
+// pragmas.c
+void apply_pragmas(Frontend *frontend, const Unit *unit);
+
+// rules.c
+bool has_rule(Frontend *frontend, const Symbol *symbol);
+// Reports a rule whose signature is wrong.
+void link_rules(Frontend *frontend, Symbol *symbol);
+
+// function.c
+void lower_function(Frontend *frontend, Symbol *symbol);
+
+// dispatch.c
+void add_candidate(Frontend *frontend, Symbol *symbol);
+// Gives each indirect call a test for each new candidate. False if there was nothing to add.
+bool extend_dispatches(Frontend *frontend);
+
+#endif

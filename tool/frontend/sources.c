@@ -1,0 +1,141 @@
+// Source files: their text, places in them, and how each one was included.
+#include <string.h>
+
+#include "tool/emit/emit.h"
+#include "tool/frontend/program.h"
+
+typedef struct {
+  const char *spelling; // With its <> or "".
+  CXFile includer;
+  bool is_system;
+} Inclusion;
+
+static const char *path_of(Arena *arena, CXFile file) {
+  const char *path = take_string(arena, clang_getFileName(file));
+  return text_starts_with(path, "./") ? path + 2 : path;
+}
+
+Location location_of(Frontend *frontend, CXSourceLocation location) {
+  CXFile file;
+  Location place = {0};
+  clang_getFileLocation(location, &file, &place.line, &place.column, NULL);
+  place.file = file ? map_get(&frontend->sources, file) : NULL;
+  return place.file ? place : (Location){0};
+}
+
+Location cursor_location(Frontend *frontend, CXCursor cursor) {
+  return location_of(frontend, clang_getCursorLocation(cursor));
+}
+
+Location node_location(Frontend *frontend, Node *node) {
+  if (!node->location.line) {
+    // Clang would walk down the whole left side of a long sum for each of its terms.
+    node->location = node->kind == CXCursor_BinaryOperator
+                         ? node_location(frontend, CHILD(node, 0))
+                         : cursor_location(frontend, node->cursor);
+  }
+  return node->location;
+}
+
+bool is_generated_file(CXTranslationUnit unit, CXFile file) {
+  size_t size = 0;
+  const char *text = file ? clang_getFileContents(unit, file, &size) : NULL;
+  return text && size >= strlen(GENERATED_MARK) && text_starts_with(text, GENERATED_MARK);
+}
+
+bool is_in_generated_file(CXCursor cursor) {
+  CXFile file;
+  clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, NULL);
+  return is_generated_file(clang_Cursor_getTranslationUnit(cursor), file);
+}
+
+static const SourceFile *copy_source(Frontend *frontend, const Unit *unit, CXFile file,
+                                     const char *path) {
+  SourceFile *source = NEW(frontend->arena, SourceFile);
+  const char *text = clang_getFileContents(unit->parsed, file, &source->size);
+  source->path = path;
+  if (text) {
+    source->text = memcpy(arena_allocate(frontend->arena, source->size + 1), text, source->size);
+  }
+  if (!is_generated_file(unit->parsed, file)) {
+    APPEND(frontend->arena, frontend->dependencies, path);
+  }
+  return source;
+}
+
+// The `<name>` of the #include at `directive`, or null if it has another form.
+static const char *angled_name(Frontend *frontend, CXSourceLocation directive) {
+  CXFile file;
+  unsigned offset;
+  clang_getFileLocation(directive, &file, NULL, NULL, &offset);
+  const SourceFile *source = file ? map_get(&frontend->sources, file) : NULL;
+  if (!source || !source->text || source->text[offset] != '<') {
+    return NULL;
+  }
+  const char *name = source->text + offset;
+  return arena_format(frontend->arena, "%.*s>", (int)strcspn(name, ">\n"), name);
+}
+
+typedef struct {
+  Frontend *frontend;
+  Unit *unit;
+} Recording;
+
+static void record_inclusion(CXFile file, CXSourceLocation *stack, unsigned depth,
+                             CXClientData data) {
+  Frontend *frontend = ((Recording *)data)->frontend;
+  Unit *unit = ((Recording *)data)->unit;
+  if (map_has(&frontend->sources, file)) {
+    return;
+  }
+  const char *path = path_of(frontend->arena, file);
+  const void *key = name_key(&frontend->keys, path);
+  if (!map_has(&frontend->sources, key)) {
+    map_put(&frontend->sources, key, copy_source(frontend, unit, file, path));
+  }
+  map_put(&frontend->sources, file, map_get(&frontend->sources, key));
+  bool is_system =
+      clang_Location_isInSystemHeader(clang_getLocationForOffset(unit->parsed, file, 0));
+  if (!is_system) {
+    APPEND(frontend->arena, unit->user_files, file);
+  }
+  if (depth) {
+    Inclusion *inclusion = NEW(frontend->arena, Inclusion);
+    const char *angled = is_system ? angled_name(frontend, stack[0]) : NULL;
+    inclusion->spelling = angled ? angled : arena_format(frontend->arena, "\"%s\"", path);
+    inclusion->is_system = is_system;
+    clang_getFileLocation(stack[0], &inclusion->includer, NULL, NULL, NULL);
+    map_put(&frontend->includes, file, inclusion);
+  }
+}
+
+void record_inclusions(Frontend *frontend, Unit *unit) {
+  clang_getInclusions(unit->parsed, record_inclusion, &(Recording){frontend, unit});
+}
+
+// The parts of a system header that programs must not include themselves.
+static bool is_internal(const Inclusion *inclusion) {
+  const char *name = inclusion->spelling;
+  return inclusion->is_system &&
+         (name[0] == '"' || name[1] == '_' || strstr(name, "/_") ||
+          text_starts_with(name, "<bits/") || text_starts_with(name, "<asm"));
+}
+
+const char *header_of(Frontend *frontend, CXCursor declaration) {
+  CXFile file;
+  clang_getExpansionLocation(clang_getCursorLocation(declaration), &file, NULL, NULL, NULL);
+  const Inclusion *inclusion = file ? map_get(&frontend->includes, file) : NULL;
+  while (inclusion && inclusion->includer && is_internal(inclusion)) {
+    const Inclusion *outer = map_get(&frontend->includes, inclusion->includer);
+    if (!outer || !outer->is_system) {
+      break;
+    }
+    inclusion = outer;
+  }
+  if (!inclusion || is_in_generated_file(declaration)) {
+    return NULL;
+  }
+  // An included .c or .inc file is part of the source, and cannot be included twice.
+  return inclusion->is_system || text_ends_with(inclusion->spelling, ".h\"") ? inclusion->spelling
+                                                                             : NULL;
+}
