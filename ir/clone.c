@@ -59,11 +59,6 @@ void clone_contents(Builder *builder, const Region *region, Map *values) {
   }
 }
 
-Function *clone_function(Module *module, const Function *original) {
-  Function *copy = function_create(module, original->name);
-  *copy = *original;
-  Arena arena = {0};
-  copy->body = clone_region(module, original->body, NULL, &(Map){.arena = &arena});
-  arena_release(&arena);
-  return copy;
+Region *clone_body(Module *module, const Region *body, Map *values) {
+  return clone_region(module, body, NULL, values);
 }

@@ -11,7 +11,7 @@ Instruction *clone_shell(Builder *builder, const Instruction *original);
 Instruction *clone_instruction(Builder *builder, const Instruction *original, Map *values);
 // Copies what is in `region`. The caller maps its arguments, and reads its yields with `cloned`.
 void clone_contents(Builder *builder, const Region *region, Map *values);
-// Calls in the copy go to the same functions as the original's.
-Function *clone_function(Module *module, const Function *original);
+// Copies a function's body. Its calls go to the same functions as the original's.
+Region *clone_body(Module *module, const Region *body, Map *values);
 
 #endif

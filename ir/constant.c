@@ -75,7 +75,8 @@ Value *constant_global(Module *module, Global *global) {
 }
 
 Value *constant_function(Module *module, Function *function, const Type *pointer_type) {
-  return intern(module, &(Value){.kind = VALUE_FUNCTION, .type = pointer_type, .function = function},
+  return intern(module,
+                &(Value){.kind = VALUE_FUNCTION, .type = pointer_type, .function = function},
                 (uintptr_t)function);
 }
 

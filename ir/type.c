@@ -184,3 +184,17 @@ const Type *type_sole_scalar(const Type *type) {
   }
   return type->has_bit_fields ? NULL : sole;
 }
+
+bool type_points_to_const(const Type *declared) {
+  while (declared->kind == TYPE_ALIAS || declared->kind == TYPE_CONST) {
+    declared = declared->element;
+  }
+  if (declared->kind != TYPE_POINTER) {
+    return type_is_aggregate(declared);
+  }
+  const Type *pointee = declared->element;
+  while (pointee->kind == TYPE_ALIAS || pointee->kind == TYPE_ARRAY) {
+    pointee = pointee->element;
+  }
+  return pointee->kind == TYPE_CONST;
+}

@@ -1,0 +1,1 @@
+gadc_component(analyses gadc_ir)

@@ -1,0 +1,96 @@
+// Alias analysis: finds the objects that each pointer may point into.
+//
+// It follows assignments through the whole program, in no order, with one object for each
+// allocation site and for each path of members from a parameter or global. When unsure it adds
+// objects, which costs time, never correctness.
+#ifndef GADC_ANALYSES_ALIAS_H
+#define GADC_ANALYSES_ALIAS_H
+
+#include "analyses/flow.h"
+
+typedef enum {
+  OBJECT_ALLOCATION,
+  OBJECT_GLOBAL,
+  OBJECT_PARAMETER,
+  OBJECT_MEMBER, // Behind a pointer that `parent` held when the call began.
+  OBJECT_UNKNOWN,
+} ObjectKind;
+
+typedef struct Object Object;
+typedef LIST(Object *) ObjectList;
+
+struct Object {
+  ObjectKind kind;
+  size_t number;
+  const char *name;   // For messages; may be null.
+  const Type *type;   // Of its elements, if known.
+  Instruction *site;  // Of an allocation.
+  Value *address;     // Of a parameter or global.
+  Object *parent;     // Of a member.
+  const Field *field; // Of a member; null if a table held the pointer.
+  Object *root;       // The parameter or global that a member hangs from; else itself.
+  // Stands for all objects that may overlap this one: members of one parameter can.
+  Object *group;
+  ObjectList members;
+  LIST(struct Cell *) cells; // Of a group: the pointers stored in it.
+
+  bool is_punned;   // Its bytes change type, so types and members tell its accesses nothing.
+  bool is_captured; // Its address is used for more than to reach its own memory.
+  bool is_escaped;  // Code that gadc cannot see may hold its address.
+  bool is_leaked;   // Its address became an integer.
+  bool holds_pointers;
+  unsigned float_sizes; // The sizes of the floats accessed in it, or-ed together.
+};
+
+// Some memory that an instruction touches.
+typedef struct {
+  ObjectList objects;
+  const Field *field; // The member named, if one is.
+  const Type *type;   // Null for any.
+  unsigned plane;
+} Place;
+
+typedef struct {
+  Place place;
+  Value *pointer; // Null if the place is all that a call can reach.
+  bool reads, writes;
+  bool ends_life;
+} Access;
+typedef LIST(Access) AccessList;
+
+typedef struct Aliases {
+  Arena *arena;
+  FunctionList functions; // The root first.
+  ObjectList objects;
+  Object *unknown;
+  Map targets, by_source;
+  bool merges_outside, changed;
+} Aliases;
+
+// With `may_alias`, all parameters and globals may overlap. The result goes stale when the
+// functions gain pointers.
+Aliases *aliases_analyze(Arena *arena, Function *root, bool may_alias);
+
+ObjectList aliases_targets(const Aliases *aliases, const Value *pointer);
+// The objects that pointers stored in `object` may point into.
+ObjectList aliases_contents(const Aliases *aliases, const Object *object);
+// `objects`, and all behind any chain of pointers in them.
+ObjectList aliases_reachable(const Aliases *aliases, ObjectList objects);
+// What `instruction` itself touches: nothing for a region or an entered call.
+AccessList aliases_accesses(const Aliases *aliases, const Instruction *instruction);
+// The place of a load, store or accumulate.
+Place aliases_place(const Aliases *aliases, const Instruction *access);
+
+// Whether two places in `group` may share bytes, judged by their types and members.
+bool places_may_meet(const Object *group, const Place *a, const Place *b);
+bool places_overlap(const Place *a, const Place *b);
+// Whether each object dies with an iteration of `loop`, or with a call made from it.
+bool objects_are_local(ObjectList objects, const Instruction *loop);
+bool objects_contain(ObjectList objects, const Object *object);
+
+// The pointer that `pointer` was computed from by arithmetic and casts.
+Value *pointer_root(Value *pointer);
+bool is_pointer_arithmetic(const Instruction *instruction);
+const Field *pointer_field(const Value *pointer);
+
+#endif

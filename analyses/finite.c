@@ -1,0 +1,109 @@
+#include "analyses/finite.h"
+
+#include <math.h>
+
+bool value_is_finite(const Finiteness *finiteness, const Value *value) {
+  if (value->kind == VALUE_FLOAT) {
+    return isfinite(value->real);
+  }
+  return value->type->kind != TYPE_FLOAT ||
+         (!finiteness->expects_nans && !map_has(&finiteness->doubtful, value));
+}
+
+bool keeps_finite(const Instruction *instruction) {
+  if (instruction->opcode == OP_DIVIDE) {
+    const Value *divisor = OPERAND(instruction, 1);
+    return value_is_constant(divisor) && !value_is_number(divisor, 0);
+  }
+  return instruction->opcode != OP_BITS &&
+         (!has_trait(instruction, TRAIT_MATH) || has_trait(instruction, TRAIT_BOUNDED));
+}
+
+static void doubt(Finiteness *finiteness, const Value *value) {
+  if (value->type->kind == TYPE_FLOAT) {
+    finiteness->changed |= map_add(&finiteness->doubtful, value);
+  }
+}
+
+static bool tests_for_nan(const Instruction *instruction) {
+  if (instruction->callee) {
+    return !instruction->callee->body && instruction->callee->effects == EFFECTS_NONE &&
+           instruction->operands.count && OPERAND(instruction, 0)->type->kind == TYPE_FLOAT;
+  }
+  if (!has_trait(instruction, TRAIT_COMPARES) ||
+      OPERAND(instruction, 0)->type->kind != TYPE_FLOAT) {
+    return false;
+  }
+  const Value *right = OPERAND(instruction, 1);
+  return OPERAND(instruction, 0) == right || (right->kind == VALUE_FLOAT && isinf(right->real));
+}
+
+static bool table_is_finite(const Finiteness *finiteness, ObjectList objects) {
+  EACH (index, objects) {
+    const Global *global =
+        objects.items[index]->kind == OBJECT_GLOBAL ? objects.items[index]->address->global : NULL;
+    for (size_t entry = 0; global && entry < global->initializers.count; entry++) {
+      if (!value_is_finite(finiteness, global->initializers.items[entry].value)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+static void visit(Finiteness *finiteness, const Instruction *instruction) {
+  bool has_finite_operands = true;
+  EACH (index, instruction->operands) {
+    has_finite_operands &= value_is_finite(finiteness, OPERAND(instruction, index));
+  }
+  if (has_trait(instruction, TRAIT_PURE)) {
+    if (!has_finite_operands || !keeps_finite(instruction)) {
+      doubt(finiteness, RESULT(instruction));
+    }
+    return;
+  }
+  bool is_opaque = instruction_is_opaque(instruction);
+  bool stores_number = (instruction->opcode == OP_STORE || instruction->opcode == OP_ACCUMULATE) &&
+                       !instruction->is_punned;
+  AccessList accesses = aliases_accesses(finiteness->aliases, instruction);
+  EACH (index, accesses) {
+    const Access *access = &accesses.items[index];
+    bool clears = instruction->opcode == OP_FILL && value_is_number(OPERAND(instruction, 1), 0);
+    if (access->writes && !access->ends_life && !clears &&
+        !(stores_number && has_finite_operands)) {
+      finiteness->changed |= marks_add(&finiteness->stores, instruction, &access->place);
+    }
+    if (instruction->opcode == OP_LOAD && RESULT(instruction)->type->kind == TYPE_FLOAT &&
+        (marks_before(&finiteness->stores, instruction, &access->place) ||
+         !table_is_finite(finiteness, access->place.objects))) {
+      doubt(finiteness, RESULT(instruction));
+    }
+  }
+  if (is_opaque && instruction->results.count) {
+    doubt(finiteness, RESULT(instruction));
+  }
+}
+
+Finiteness *finiteness_analyze(Arena *arena, const Order *order) {
+  Finiteness *finiteness = NEW(arena, Finiteness);
+  *finiteness =
+      (Finiteness){order->aliases, {.arena = arena}, {order, {.arena = arena}}, false, true};
+  FunctionList functions = order->aliases->functions;
+  HandoverList handovers = {0};
+  while (finiteness->changed && !finiteness->expects_nans) {
+    finiteness->changed = false;
+    EACH (index, functions) {
+      EACH_NESTED (instruction, functions.items[index]->body) {
+        finiteness->expects_nans |= tests_for_nan(instruction);
+        visit(finiteness, instruction);
+        handovers_of(arena, instruction, &handovers);
+        EACH (position, handovers) {
+          if (!value_is_finite(finiteness, handovers.items[position].from)) {
+            doubt(finiteness, handovers.items[position].to);
+          }
+        }
+      }
+    }
+  }
+  return finiteness;
+}

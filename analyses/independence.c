@@ -1,0 +1,245 @@
+#include "analyses/independence.h"
+
+enum { MOST_CHECKS = 24, MOST_SHARED_ACCESSES = 2000 };
+
+// A shared access, at `stride * index + rest` bytes from its root.
+typedef struct {
+  const Instruction *instruction;
+  Place place;
+  Value *root;
+  const Polynomial *stride, *rest; // Null if the address has no such form.
+  const Polynomial *low, *high;    // The bytes of `rest` that one iteration covers.
+} Shared;
+
+typedef struct {
+  Algebra *algebra;
+  const Instruction *loop;
+  const Region *body;
+  Independence result;
+} Proof;
+
+static Shared describe(Proof *proof, const Instruction *access, Place place) {
+  Algebra *algebra = proof->algebra;
+  Address address = address_of(algebra, OPERAND(access, 0));
+  Shared shared = {.instruction = access, .place = place, .root = address.root};
+  const Polynomial *stride;
+  const Polynomial *rest;
+  if (value_is_inside(address.root, proof->body) ||
+      !polynomial_split(algebra, address.offset, loop_index(proof->loop), &stride, &rest) ||
+      polynomial_factor_inside(stride, proof->body)) {
+    return shared;
+  }
+  shared.stride = stride;
+  shared.rest = rest;
+  const Polynomial *end = polynomial_add(algebra, rest, 1, access_size(algebra, access));
+  shared.low = range_bound(algebra, rest, access->parent, proof->body, false);
+  shared.high = range_bound(algebra, end, access->parent, proof->body, true);
+  return shared;
+}
+
+// Whether each iteration keeps to a block of its own, as in a[i * m + j] with j < m.
+static bool in_own_blocks(Proof *proof, const Shared *a, const Shared *b) {
+  Algebra *algebra = proof->algebra;
+  const Region *where = a->instruction->parent;
+  const Polynomial *widths[] = {polynomial_add(algebra, a->high, -1, b->low),
+                                polynomial_add(algebra, b->high, -1, a->low)};
+  for (int sign = 1; sign >= -1; sign -= 2) {
+    const Polynomial *stride =
+        polynomial_add(algebra, polynomial_constant(algebra, 0), sign, a->stride);
+    if (range_is_nonnegative(algebra, polynomial_add(algebra, stride, -1, widths[0]), where) &&
+        range_is_nonnegative(algebra, polynomial_add(algebra, stride, -1, widths[1]), where)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Whether each iteration keeps to a column of its own, as in a[j * n + i] with i < n.
+static bool in_own_columns(Proof *proof, const Shared *a, const Shared *b) {
+  Algebra *algebra = proof->algebra;
+  int64_t stride;
+  int64_t sizes[2];
+  if (!polynomial_is_constant(a->stride, &stride) ||
+      !polynomial_is_constant(access_size(algebra, a->instruction), &sizes[0]) ||
+      !polynomial_is_constant(access_size(algebra, b->instruction), &sizes[1]) ||
+      sizes[0] > stride || sizes[1] > stride) {
+    return false;
+  }
+  const Polynomial *count = polynomial_add(algebra, polynomial_of(algebra, OPERAND(proof->loop, 1)),
+                                           -1, polynomial_of(algebra, OPERAND(proof->loop, 0)));
+  const Polynomial *rest = polynomial_divide(algebra, a->rest, stride);
+  for (size_t term = 0; rest && term < rest->count; term++) {
+    for (size_t factor = 0; factor < rest->terms[term].degree; factor++) {
+      Value *width = rest->terms[term].factors[factor];
+      const Polynomial *rows[2];
+      const Polynomial *columns[2];
+      if (!value_is_inside(width, proof->body) &&
+          polynomial_split(algebra, rest, width, &rows[0], &columns[0]) &&
+          polynomial_split(algebra, polynomial_divide(algebra, b->rest, stride), width, &rows[1],
+                           &columns[1]) &&
+          polynomials_equal(algebra, columns[0], columns[1]) &&
+          !polynomial_factor_inside(columns[0], proof->body) &&
+          range_is_nonnegative(algebra,
+                               polynomial_add(algebra, polynomial_of(algebra, width), -1, count),
+                               proof->body)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+static bool precedes(Proof *proof, const Extent *a, const Extent *b) {
+  return range_is_nonnegative(proof->algebra, polynomial_add(proof->algebra, b->low, -1, a->high),
+                              proof->body);
+}
+
+// Widens `known` to cover `more`, if they differ by constants.
+static bool absorb(Algebra *algebra, Extent *known, const Extent *more, bool applies) {
+  int64_t lower;
+  int64_t higher;
+  if (known->root != more->root ||
+      !polynomial_is_constant(polynomial_add(algebra, more->low, -1, known->low), &lower) ||
+      !polynomial_is_constant(polynomial_add(algebra, more->high, -1, known->high), &higher)) {
+    return false;
+  }
+  if (applies) {
+    known->low = lower < 0 ? more->low : known->low;
+    known->high = higher > 0 ? more->high : known->high;
+  }
+  return true;
+}
+
+static bool add_check(Proof *proof, OverlapCheck check) {
+  Algebra *algebra = proof->algebra;
+  EACH (index, proof->result.checks) {
+    OverlapCheck *known = &proof->result.checks.items[index];
+    if (absorb(algebra, &known->first, &check.first, false) &&
+        absorb(algebra, &known->second, &check.second, false)) {
+      known->may_coincide &= check.may_coincide &&
+                             polynomials_equal(algebra, known->first.low, check.first.low) &&
+                             polynomials_equal(algebra, known->second.low, check.second.low);
+      absorb(algebra, &known->first, &check.first, true);
+      return absorb(algebra, &known->second, &check.second, true);
+    }
+  }
+  APPEND(algebra->arena, proof->result.checks, check);
+  return proof->result.checks.count <= MOST_CHECKS;
+}
+
+static bool keep_order(Proof *proof, const Shared *a, const Shared *b) {
+  if (a != b) {
+    map_add(&proof->result.ordered, a->instruction);
+    map_add(&proof->result.ordered, b->instruction);
+  }
+  return true;
+}
+
+static bool are_independent(Proof *proof, const Shared *a, const Shared *b) {
+  Algebra *algebra = proof->algebra;
+  bool in_step = a->stride && b->stride && polynomials_equal(algebra, a->stride, b->stride);
+  if (in_step && a->root == b->root &&
+      (in_own_blocks(proof, a, b) || in_own_columns(proof, a, b))) {
+    return keep_order(proof, a, b);
+  }
+  OverlapCheck check = {range_of_access(algebra, a->instruction, proof->body),
+                        range_of_access(algebra, b->instruction, proof->body), false};
+  if (a == b || !check.first.low || !check.second.low) {
+    return false;
+  }
+  if (a->root == b->root) {
+    if (precedes(proof, &check.first, &check.second) ||
+        precedes(proof, &check.second, &check.first)) {
+      return true;
+    }
+    int64_t distance;
+    if (polynomial_is_constant(polynomial_add(algebra, check.first.low, -1, check.second.low),
+                               &distance) ||
+        polynomial_is_constant(polynomial_add(algebra, check.first.high, -1, check.second.high),
+                               &distance)) {
+      return false;
+    }
+  }
+  int64_t stride;
+  check.may_coincide = in_step && polynomial_is_constant(a->stride, &stride) && stride > 0 &&
+                       a->instruction->opcode != OP_ACCUMULATE &&
+                       b->instruction->opcode != OP_ACCUMULATE && in_own_blocks(proof, a, a) &&
+                       in_own_blocks(proof, b, b);
+  return add_check(proof, check);
+}
+
+static bool fail(Proof *proof, Dependence dependence, const Instruction *first,
+                 const Instruction *second, Value *value) {
+  proof->result.dependence = dependence;
+  proof->result.first = first;
+  proof->result.second = second;
+  proof->result.value = value;
+  return false;
+}
+
+static bool check_carried(Proof *proof, const Uses *uses) {
+  const Instruction *loop = proof->loop;
+  EACH (index, loop->results) {
+    const Instruction *observer;
+    if (!loop_carries_reduction(uses, loop, index, &observer)) {
+      return fail(proof, DEPENDENCE_CARRIED_VALUE, (*loop_next(loop, index))->definition, observer,
+                  loop_argument(loop, index));
+    }
+  }
+  return true;
+}
+
+static bool has_effect(const Instruction *instruction) {
+  if (instruction->opcode == OP_SUPPORT) {
+    return instruction->is_pinned || !instruction->results.count;
+  }
+  return instruction->is_pinned || has_trait(instruction, TRAIT_EFFECT) ||
+         instruction->opcode == OP_MALLOC || instruction->opcode == OP_COPY;
+}
+
+static bool check_memory(Proof *proof, const Aliases *aliases, const Map *private_objects) {
+  LIST(Shared) shared = {0};
+  EACH_NESTED (instruction, proof->body) {
+    if (has_effect(instruction) || shared.count > MOST_SHARED_ACCESSES) {
+      return fail(proof, DEPENDENCE_EFFECT, instruction, NULL, NULL);
+    }
+    AccessList accesses = aliases_accesses(aliases, instruction);
+    ObjectList objects = accesses.count ? accesses.items[0].place.objects : (ObjectList){0};
+    bool is_private = objects.count == 1 && map_has(private_objects, objects.items[0]);
+    if (!is_private && !objects_are_local(objects, proof->loop)) {
+      Shared access = describe(proof, instruction, accesses.items[0].place);
+      APPEND(proof->algebra->arena, shared, access);
+    }
+  }
+  EACH (left, shared) {
+    const Shared *a = &shared.items[left];
+    for (size_t right = 0; has_trait(a->instruction, TRAIT_WRITES) && right < shared.count;
+         right++) {
+      const Shared *b = &shared.items[right];
+      bool commute =
+          a->instruction->opcode == OP_ACCUMULATE && b->instruction->opcode == OP_ACCUMULATE;
+      bool is_done = right < left && has_trait(b->instruction, TRAIT_WRITES);
+      if (!commute && !is_done && places_overlap(&a->place, &b->place) &&
+          !are_independent(proof, a, b)) {
+        return fail(proof, DEPENDENCE_MEMORY, a->instruction, b->instruction, a->root);
+      }
+    }
+  }
+  return true;
+}
+
+Independence independence_analyze(Algebra *algebra, const Aliases *aliases, const Uses *uses,
+                                  const Instruction *loop) {
+  Proof proof = {algebra, loop, loop->regions[0], {.ordered = {.arena = algebra->arena}}};
+  if (check_carried(&proof, uses)) {
+    check_memory(&proof, aliases, &(Map){0});
+  }
+  return proof.result;
+}
+
+Independence independence_of_memory(Algebra *algebra, const Aliases *aliases,
+                                    const Instruction *loop, const Map *private_objects) {
+  Proof proof = {algebra, loop, loop->regions[0], {.ordered = {.arena = algebra->arena}}};
+  check_memory(&proof, aliases, private_objects);
+  return proof.result;
+}

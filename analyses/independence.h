@@ -1,0 +1,41 @@
+// Proves that the iterations of a counted loop can run in any order, or all at once.
+//
+// They may share sums, extremes, data that none writes, and accumulations. Memory allocated in
+// the body is private.
+#ifndef GADC_ANALYSES_INDEPENDENCE_H
+#define GADC_ANALYSES_INDEPENDENCE_H
+
+#include "analyses/alias.h"
+#include "analyses/loop.h"
+#include "analyses/ranges.h"
+
+typedef enum {
+  DEPENDENCE_NONE,
+  DEPENDENCE_CARRIED_VALUE, // `value`, changed by `first` and read by `second`.
+  DEPENDENCE_MEMORY,        // `first` writes what `second` may touch in another iteration.
+  DEPENDENCE_EFFECT,        // `first`.
+} Dependence;
+
+// Two ranges that must be found apart at run time.
+typedef struct {
+  Extent first, second;
+  bool may_coincide; // Starting at the same address is harmless too.
+} OverlapCheck;
+
+typedef struct {
+  Dependence dependence;
+  const Instruction *first, *second;
+  Value *value;
+  LIST(OverlapCheck) checks;
+  // Accesses that another may meet within one iteration, and so must keep their order.
+  Map ordered;
+} Independence;
+
+// `uses` must cover the loop's body.
+Independence independence_analyze(Algebra *algebra, const Aliases *aliases, const Uses *uses,
+                                  const Instruction *loop);
+// Asks about memory alone, as if the objects in `private_objects` were allocated in the body.
+Independence independence_of_memory(Algebra *algebra, const Aliases *aliases,
+                                    const Instruction *loop, const Map *private_objects);
+
+#endif

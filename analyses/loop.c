@@ -1,0 +1,211 @@
+// Trip counts. The classes of carried values are in reduction.c.
+#include "analyses/loop.h"
+
+#include "ir/fold.h"
+
+Instruction *loop_guard(const Instruction *loop) {
+  const Region *body = loop->regions[0];
+  Instruction *last = body->last;
+  return last && last->opcode == OP_IF && OPERAND(last, 0) == body->condition ? last : NULL;
+}
+
+bool induction_steps(Arena *arena, Value *next, const Value *argument, const Region *body,
+                     StepList *steps) {
+  while (next != argument) {
+    const Instruction *step = next->definition;
+    if (!step || next->type != argument->type || next->type->kind == TYPE_FLOAT ||
+        (step->opcode != OP_ADD && step->opcode != OP_SUBTRACT && step->opcode != OP_ELEMENT)) {
+      return false;
+    }
+    size_t moving = step->opcode == OP_ADD && !value_is_inside(OPERAND(step, 0), body);
+    Value *amount = OPERAND(step, !moving);
+    if (value_is_inside(amount, body)) {
+      return false;
+    }
+    APPEND(arena, *steps, ((Step){amount, step->opcode == OP_SUBTRACT}));
+    next = OPERAND(step, moving);
+  }
+  return true;
+}
+
+static bool constant_steps(Value *next, const Value *argument, const Region *body, int64_t *total) {
+  Arena arena = {0};
+  StepList steps = {0};
+  bool is_constant = induction_steps(&arena, next, argument, body, &steps);
+  *total = 0;
+  EACH (index, steps) {
+    const Value *amount = steps.items[index].amount;
+    is_constant &=
+        amount->kind == VALUE_INTEGER && amount->integer > -(1 << 16) && amount->integer < 1 << 16;
+    if (is_constant) {
+      *total += steps.items[index].is_subtracted ? -amount->integer : amount->integer;
+    }
+  }
+  arena_release(&arena);
+  return is_constant;
+}
+
+static size_t position_of(ValueList values, const Value *value) {
+  size_t index = 0;
+  while (index < values.count && values.items[index] != value) {
+    index++;
+  }
+  return index;
+}
+
+// What a carried value becomes when the loop goes on.
+static Value *next_when_continuing(const Instruction *loop, const Instruction *guard,
+                                   size_t index) {
+  Value *next = *loop_next(loop, index);
+  if (guard && next->definition == guard) {
+    return guard->regions[0]->yields.items[position_of(guard->results, next)];
+  }
+  return next;
+}
+
+// Finds the carried value that `side` is a constant away from.
+static bool find_index(const Instruction *loop, Value *side, size_t *found) {
+  const Instruction *widened = defined_by(side, OP_CONVERT);
+  if (widened && side->type->kind == TYPE_INTEGER &&
+      OPERAND(widened, 0)->type->kind == TYPE_INTEGER &&
+      OPERAND(widened, 0)->type->size <= side->type->size) {
+    side = OPERAND(widened, 0);
+  }
+  int64_t offset;
+  EACH (index, loop->results) {
+    if (constant_steps(side, loop_argument(loop, index), loop->regions[0], &offset)) {
+      *found = index;
+      return true;
+    }
+  }
+  return false;
+}
+
+// Follows a value that a branch hands on to the instruction that last changes it.
+static const Instruction *changer_of(Value *value, const Value *unchanged) {
+  const Instruction *definition = value->definition;
+  if (!definition || definition->opcode != OP_IF) {
+    return definition;
+  }
+  EACH_REGION (region, definition) {
+    Value *yield = region->yields.items[position_of(definition->results, value)];
+    if (yield != unchanged && value_is_inside(yield, region)) {
+      return changer_of(yield, unchanged);
+    }
+  }
+  return definition;
+}
+
+static Count refuse(Count count, CountVerdict verdict, const Instruction *cause, Value *subject) {
+  count.verdict = verdict;
+  count.cause = cause ? cause->location : count.cause;
+  count.subject = subject;
+  return count;
+}
+
+static Count explain_bound(const Instruction *loop, Count count, Value *bound) {
+  const Region *body = loop->regions[0];
+  while (bound->definition && has_trait(bound->definition, TRAIT_PURE)) {
+    const Instruction *definition = bound->definition;
+    size_t index = 0;
+    while (index + 1 < definition->operands.count &&
+           !value_is_inside(OPERAND(definition, index), body)) {
+      index++;
+    }
+    if (!definition->operands.count || !value_is_inside(OPERAND(definition, index), body)) {
+      break;
+    }
+    bound = OPERAND(definition, index);
+  }
+  const Instruction *cause = bound->definition;
+  if (bound->region == body) {
+    size_t index = position_of(body->arguments, bound);
+    cause = changer_of(next_when_continuing(loop, count.guard, index), bound);
+  }
+  return refuse(count, COUNT_BOUND_CHANGES, cause, bound);
+}
+
+static bool runs_towards_bound(const Count *count, const Type *type) {
+  int64_t step = count->step;
+  switch (count->comparison) {
+  case OP_LESS:
+  case OP_LESS_EQUAL:
+    return step > 0;
+  case OP_GREATER:
+  case OP_GREATER_EQUAL:
+    return step == -1 || (step < 0 && (type->is_signed || type->kind == TYPE_POINTER));
+  case OP_NOT_EQUAL:
+    return step == 1 || step == -1 || (step && (type->is_signed || type->kind == TYPE_POINTER));
+  default:
+    return false;
+  }
+}
+
+static Count count_from_test(const Instruction *loop, Count count) {
+  const Region *body = loop->regions[0];
+  Value *sides[] = {OPERAND(count.test, 0), OPERAND(count.test, 1)};
+  if (sides[0]->type->kind == TYPE_FLOAT) {
+    size_t index = position_of(body->arguments, sides[0]);
+    Value *next =
+        index < body->arguments.count ? next_when_continuing(loop, count.guard, index) : NULL;
+    bool is_index = next && (defined_by(next, OP_ADD) || defined_by(next, OP_SUBTRACT)) &&
+                    OPERAND(next->definition, 0) == sides[0] &&
+                    !value_is_inside(OPERAND(next->definition, 1), body);
+    return refuse(count, is_index ? COUNT_FLOATING_INDEX : COUNT_TEST_NOT_BOUND, count.test,
+                  sides[0]);
+  }
+  size_t side = !value_is_inside(sides[0], body) || !find_index(loop, sides[0], &count.index);
+  if (side && !find_index(loop, sides[1], &count.index)) {
+    return refuse(count, COUNT_TEST_NOT_BOUND, count.test, NULL);
+  }
+  count.tested = sides[side];
+  count.bound = sides[!side];
+  count.comparison = side ? comparison_swapped(count.test->opcode) : count.test->opcode;
+  Value *index = loop_argument(loop, count.index);
+  if (value_is_inside(count.bound, body)) {
+    return explain_bound(loop, count, count.bound);
+  }
+  Value *next = next_when_continuing(loop, count.guard, count.index);
+  if (!constant_steps(next, index, body, &count.step)) {
+    // The step in the loop's header is rarely the culprit: look at what it is added to.
+    Value *before = defined_by(next, OP_ADD) ? OPERAND(next->definition, 0) : index;
+    return refuse(count, COUNT_UNEVEN_STEP, changer_of(before != index ? before : next, index),
+                  index);
+  }
+  bool is_wide = index->type->size >= sizeof(int) && count.tested->type->size <= sizeof(int64_t);
+  bool changes_sign = count.tested->type->is_signed != index->type->is_signed;
+  if (!is_wide || !runs_towards_bound(&count, count.tested->type) ||
+      (changes_sign && (count.step < 0 || count.comparison == OP_NOT_EQUAL))) {
+    return refuse(count, COUNT_MAY_WRAP, count.test, index);
+  }
+  return count;
+}
+
+// The innermost branch that decides a flag.
+static const Instruction *decider_of(Value *flag, const Instruction *outer) {
+  const Instruction *definition = flag->definition;
+  if (!definition || definition->opcode != OP_IF) {
+    return definition ? definition : outer;
+  }
+  EACH_REGION (region, definition) {
+    Value *yield = region->yields.items[position_of(definition->results, flag)];
+    if (value_is_inside(yield, region)) {
+      return decider_of(yield, definition);
+    }
+  }
+  return definition;
+}
+
+Count loop_count(const Instruction *loop) {
+  const Region *body = loop->regions[0];
+  Count count = {.cause = loop->location, .guard = loop_guard(loop)};
+  Instruction *test = body->condition->definition;
+  if (test && test->opcode == OP_IF) {
+    return refuse(count, COUNT_LEAVES_EARLY, decider_of(body->condition, test), NULL);
+  }
+  if (!test || test->parent != body || !has_trait(test, TRAIT_COMPARES)) {
+    return refuse(count, COUNT_TEST_NOT_BOUND, test, body->condition);
+  }
+  count.test = test;
+  return count_from_test(loop, count);
+}

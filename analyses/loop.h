@@ -1,0 +1,70 @@
+// Loop analysis: proves trip counts, and classifies the values that a loop carries.
+#ifndef GADC_ANALYSES_LOOP_H
+#define GADC_ANALYSES_LOOP_H
+
+#include "analyses/uses.h"
+
+typedef enum {
+  COUNT_PROVED,
+  COUNT_LEAVES_EARLY,   // A break, return or goto.
+  COUNT_TEST_NOT_BOUND, // The test does not compare an index with a bound.
+  COUNT_FLOATING_INDEX,
+  COUNT_BOUND_CHANGES,
+  COUNT_UNEVEN_STEP,
+  COUNT_MAY_WRAP,
+} CountVerdict;
+
+typedef struct {
+  CountVerdict verdict;
+  Location cause; // Unless proved.
+  Value *subject; // The index or bound that the verdict is about, if any.
+
+  // The `if` that tests before each iteration; null if the loop tests after it.
+  Instruction *guard;
+  Instruction *test;
+  size_t index;      // Among the carried values.
+  Value *tested;     // The index plus a constant, perhaps widened.
+  Opcode comparison; // With `tested` on the left.
+  Value *bound;
+  int64_t step;
+} Count;
+
+// For an OP_LOOP.
+Count loop_count(const Instruction *loop);
+// The `if` that ends a loop's region and decides alone whether it goes on, or null.
+Instruction *loop_guard(const Instruction *loop);
+
+typedef struct {
+  Value *amount;
+  bool is_subtracted;
+} Step;
+typedef LIST(Step) StepList;
+
+// Whether `next` is `argument` plus amounts that `body` does not change; they are added to `steps`.
+bool induction_steps(Arena *arena, Value *next, const Value *argument, const Region *body,
+                     StepList *steps);
+
+// Whether a carried value only has terms added to it, so that no iteration looks at the total.
+// If not, `*observer` is set to an instruction that does, where there is one.
+bool loop_carries_sum(const Uses *uses, const Instruction *loop, size_t index,
+                      const Instruction **observer);
+
+// A carried minimum or maximum: `best = candidate beats best ? candidate : best`.
+typedef struct {
+  Value *candidate;
+  Opcode comparison;   // True, with the candidate on the left, when it wins.
+  Instruction *choice; // The select, fmin or fmax.
+  Value *wins;         // The select's condition; null for fmin and fmax.
+} Extreme;
+
+// The running best may be used by nothing else, but `wins` may choose other carried values.
+bool loop_carries_extreme(const Uses *uses, const Instruction *loop, size_t index,
+                          Extreme *extreme);
+// If a carried value is replaced when `wins` holds and is otherwise unused, its replacement.
+Value *loop_companion(const Uses *uses, const Instruction *loop, size_t index, const Value *wins);
+
+// Whether it is a sum, an extreme or an extreme's companion. `observer` is as for a sum.
+bool loop_carries_reduction(const Uses *uses, const Instruction *loop, size_t index,
+                            const Instruction **observer);
+
+#endif

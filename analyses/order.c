@@ -1,0 +1,155 @@
+#include "analyses/order.h"
+
+typedef struct {
+  size_t first, last;
+} Span;
+
+typedef struct {
+  Place place;
+  Span span;
+  const Instruction *earliest, *latest;
+} Mark;
+typedef LIST(Mark) MarkList;
+
+static const Instruction any_moment;
+
+static void number_region(Order *order, const Region *region, const Function *function,
+                          size_t *clock) {
+  EACH_INSTRUCTION (instruction, region) {
+    map_put_number(&order->begins, instruction, ++*clock);
+    if (function) {
+      map_put(&order->functions, instruction, function);
+    }
+    EACH_REGION (nested, instruction) {
+      number_region(order, nested, function, clock);
+    }
+    if (instruction_is_loop(instruction)) {
+      map_put_number(&order->ends, instruction, ++*clock);
+    }
+  }
+}
+
+size_t order_position(const Order *order, const Instruction *instruction) {
+  return map_number(&order->begins, instruction);
+}
+
+// When `instruction` may run, as seen by one instance of `group`. With `repeats`, the span covers
+// the loops round it too; one of two compared spans must.
+static Span span_of(const Order *order, const Instruction *instruction, const Object *group,
+                    bool repeats) {
+  // An uncaptured allocation is a new object each time that its region runs.
+  const Region *home = group && group->site && !group->is_captured ? group->site->parent : NULL;
+  const Function *function = map_get(&order->functions, instruction);
+  if (function && !home) {
+    return *(const Span *)map_get(&order->spans, function);
+  }
+  size_t position = order_position(order, instruction);
+  Span span = {position, position};
+  for (const Region *region = instruction->parent; repeats && region != home && region->owner;
+       region = region_parent(region)) {
+    if (instruction_is_loop(region->owner)) {
+      span = (Span){order_position(order, region->owner), map_number(&order->ends, region->owner)};
+    }
+  }
+  return span;
+}
+
+static bool widen(Span *span, Span more) {
+  Span old = *span;
+  span->first = more.first < old.first ? more.first : old.first;
+  span->last = more.last > old.last ? more.last : old.last;
+  return span->first != old.first || span->last != old.last;
+}
+
+Order *order_analyze(Arena *arena, const Aliases *aliases) {
+  Order *order = NEW(arena, Order);
+  Map empty = {.arena = arena};
+  *order = (Order){aliases, empty, empty, empty, empty};
+  size_t clock = 0;
+  EACH (index, aliases->functions) {
+    const Function *function = aliases->functions.items[index];
+    number_region(order, function->body, index ? function : NULL, &clock);
+    Span *span = NEW(arena, Span);
+    span->first = SIZE_MAX;
+    map_put(&order->spans, function, span);
+  }
+  for (bool changed = aliases->functions.count > 1; changed;) {
+    changed = false;
+    EACH (index, aliases->functions) {
+      EACH_NESTED (call, aliases->functions.items[index]->body) {
+        if (call_is_entered(call)) {
+          changed |= widen(map_get(&order->spans, call->callee), span_of(order, call, NULL, true));
+        }
+      }
+    }
+  }
+  return order;
+}
+
+static Mark *mark_for(Marks *marks, const Object *group, const Place *place) {
+  MarkList *list = map_get(&marks->by_group, group);
+  if (!list) {
+    list = NEW(marks->by_group.arena, MarkList);
+    map_put(&marks->by_group, group, list);
+  }
+  EACH (index, *list) {
+    const Place *known = &list->items[index].place;
+    if (known->field == place->field && known->type == place->type &&
+        known->plane == place->plane) {
+      return &list->items[index];
+    }
+  }
+  APPEND(marks->by_group.arena, *list, ((Mark){.place = *place, .span = {SIZE_MAX, 0}}));
+  return &list->items[list->count - 1];
+}
+
+bool marks_add(Marks *marks, const Instruction *instruction, const Place *place) {
+  bool changed = false;
+  EACH (index, place->objects) {
+    const Object *group = place->objects.items[index]->group;
+    Mark *mark = mark_for(marks, group, place);
+    Span span = instruction ? span_of(marks->order, instruction, group, true) : (Span){0, SIZE_MAX};
+    if (span.first < mark->span.first) {
+      mark->earliest = instruction ? instruction : &any_moment;
+    }
+    if (span.last > mark->span.last) {
+      mark->latest = instruction ? instruction : &any_moment;
+    }
+    changed |= widen(&mark->span, span);
+  }
+  return changed;
+}
+
+static const Instruction *find_mark(const Marks *marks, const Instruction *instruction,
+                                    const Place *place, bool is_after) {
+  EACH (index, place->objects) {
+    const Object *group = place->objects.items[index]->group;
+    const MarkList *list = map_get(&marks->by_group, group);
+    if (!list) {
+      continue;
+    }
+    Span span = span_of(marks->order, instruction, group, false);
+    EACH (position, *list) {
+      const Mark *mark = &list->items[position];
+      if (places_may_meet(group, place, &mark->place) &&
+          (is_after ? mark->span.last >= span.first : mark->span.first <= span.last)) {
+        return is_after ? mark->latest : mark->earliest;
+      }
+    }
+  }
+  return NULL;
+}
+
+const Instruction *marks_before(const Marks *marks, const Instruction *instruction,
+                                const Place *place) {
+  return find_mark(marks, instruction, place, false);
+}
+
+const Instruction *marks_after(const Marks *marks, const Instruction *instruction,
+                               const Place *place) {
+  return find_mark(marks, instruction, place, true);
+}
+
+bool marks_touch(const Marks *marks, const Object *object) {
+  return map_has(&marks->by_group, object->group);
+}

@@ -1,0 +1,35 @@
+// Which accesses to memory can happen before, or after, which others.
+#ifndef GADC_ANALYSES_ORDER_H
+#define GADC_ANALYSES_ORDER_H
+
+#include "analyses/alias.h"
+
+// Numbers the instructions in program order.
+typedef struct {
+  const Aliases *aliases;
+  Map begins, ends;
+  Map functions; // Each instruction's function, unless that is the root.
+  Map spans;     // When each other function may be running.
+} Order;
+
+Order *order_analyze(Arena *arena, const Aliases *aliases);
+size_t order_position(const Order *order, const Instruction *instruction);
+
+// A set of accesses, kept as the first and last moment at which each place sees one.
+// Start one with `(Marks){order, {.arena = arena}}`.
+typedef struct {
+  const Order *order;
+  Map by_group;
+} Marks;
+
+// Returns whether that widened the set. With no instruction, it marks all moments.
+bool marks_add(Marks *marks, const Instruction *instruction, const Place *place);
+// A marked access to this place that may come before, or after, `instruction`; or null. An
+// instruction counts as both before and after itself.
+const Instruction *marks_before(const Marks *marks, const Instruction *instruction,
+                                const Place *place);
+const Instruction *marks_after(const Marks *marks, const Instruction *instruction,
+                               const Place *place);
+bool marks_touch(const Marks *marks, const Object *object);
+
+#endif

@@ -1,0 +1,204 @@
+// Questions about the result of alias analysis.
+#include "analyses/alias.h"
+#include "analyses/cell.h"
+
+bool is_pointer_arithmetic(const Instruction *instruction) {
+  return instruction &&
+         (instruction->opcode == OP_ELEMENT || instruction->opcode == OP_FIELD ||
+          (instruction->opcode == OP_CONVERT && RESULT(instruction)->type->kind == TYPE_POINTER &&
+           OPERAND(instruction, 0)->type->kind == TYPE_POINTER));
+}
+
+Value *pointer_root(Value *pointer) {
+  while (is_pointer_arithmetic(pointer->definition)) {
+    pointer = value_resolve(OPERAND(pointer->definition, 0));
+  }
+  return pointer;
+}
+
+const Field *pointer_field(const Value *pointer) {
+  bool is_indexed = false;
+  while (defined_by(pointer, OP_ELEMENT)) {
+    pointer = OPERAND(pointer->definition, 0);
+    is_indexed = true;
+  }
+  const Instruction *member = defined_by(pointer, OP_FIELD);
+  // Indexing from a scalar member, as in (&v.x)[1], reaches its neighbours.
+  return member && (!is_indexed || member->field->type->kind == TYPE_ARRAY) ? member->field : NULL;
+}
+
+bool objects_contain(ObjectList objects, const Object *object) {
+  EACH (index, objects) {
+    if (objects.items[index] == object) {
+      return true;
+    }
+  }
+  return false;
+}
+
+ObjectList aliases_targets(const Aliases *aliases, const Value *pointer) {
+  const ObjectList *targets = map_get(&aliases->targets, pointer);
+  return targets ? *targets : (ObjectList){0};
+}
+
+ObjectList aliases_contents(const Aliases *aliases, const Object *object) {
+  ObjectList contents = {0};
+  EACH (index, object->members) {
+    APPEND(aliases->arena, contents, object->members.items[index]);
+  }
+  EACH (index, object->group->cells) {
+    ObjectList targets = object->group->cells.items[index]->targets;
+    EACH (position, targets) {
+      APPEND(aliases->arena, contents, targets.items[position]);
+    }
+  }
+  return contents;
+}
+
+static void add_new(Map *seen, ObjectList *list, ObjectList objects) {
+  EACH (index, objects) {
+    if (map_add(seen, objects.items[index])) {
+      APPEND(seen->arena, *list, objects.items[index]);
+    }
+  }
+}
+
+ObjectList aliases_reachable(const Aliases *aliases, ObjectList objects) {
+  Map seen = {.arena = aliases->arena};
+  ObjectList reached = {0};
+  add_new(&seen, &reached, objects);
+  EACH (index, reached) {
+    add_new(&seen, &reached, aliases_contents(aliases, reached.items[index]));
+  }
+  return reached;
+}
+
+Place aliases_place(const Aliases *aliases, const Instruction *access) {
+  const Value *pointer = OPERAND(access, 0);
+  return (Place){aliases_targets(aliases, pointer), pointer_field(pointer), pointer->type->element,
+                 access->plane};
+}
+
+static Access whole(const Aliases *aliases, const Instruction *instruction, size_t operand,
+                    bool reads, bool writes) {
+  Value *pointer = OPERAND(instruction, operand);
+  Place place = {.objects = aliases_targets(aliases, pointer), .plane = instruction->plane};
+  return (Access){place, pointer, reads, writes, false};
+}
+
+static AccessList opaque_accesses(const Aliases *aliases, const Instruction *call) {
+  AccessList accesses = {0};
+  Effects effects = effects_of(call);
+  EACH (index, call->operands) {
+    Access access = whole(aliases, call, index, true, may_write_operand(call, index));
+    if (access.place.objects.count) {
+      access.place.objects = aliases_reachable(aliases, access.place.objects);
+      APPEND(aliases->arena, accesses, access);
+    }
+  }
+  Access outside = {.reads = true, .writes = true};
+  EACH (index, aliases->objects) {
+    Object *object = aliases->objects.items[index];
+    if (object->kind == OBJECT_UNKNOWN ||
+        (effects == EFFECTS_UNKNOWN && object->root->is_escaped)) {
+      APPEND(aliases->arena, outside.place.objects, object);
+    }
+  }
+  if (effects != EFFECTS_NONE && !call_has_rule(call)) {
+    APPEND(aliases->arena, accesses, outside);
+  }
+  return accesses;
+}
+
+AccessList aliases_accesses(const Aliases *aliases, const Instruction *instruction) {
+  AccessList accesses = {0};
+  Access access;
+  switch (instruction->opcode) {
+  case OP_LOAD:
+  case OP_GATHER:
+  case OP_STORE:
+  case OP_SCATTER:
+  case OP_ACCUMULATE:
+  case OP_SCATTER_ADD:
+    access = (Access){aliases_place(aliases, instruction), OPERAND(instruction, 0),
+                      instruction->opcode != OP_STORE && instruction->opcode != OP_SCATTER,
+                      has_trait(instruction, TRAIT_WRITES) || instruction->is_pinned, false};
+    break;
+  case OP_COPY:
+    APPEND(aliases->arena, accesses, whole(aliases, instruction, 1, true, false));
+    access = whole(aliases, instruction, 0, false, true);
+    break;
+  case OP_FILL:
+  case OP_HOLDS_POINTER:
+    access = whole(aliases, instruction, 0, instruction->opcode != OP_FILL,
+                   instruction->opcode == OP_FILL);
+    break;
+  case OP_FREE:
+  case OP_REALLOC:
+    access = whole(aliases, instruction, 0, instruction->opcode == OP_REALLOC, true);
+    access.ends_life = true;
+    break;
+  case OP_SUPPORT:
+    if (!instruction->is_pinned) {
+      return accesses;
+    }
+    access = (Access){{.objects = aliases->objects, .plane = ~0U}, NULL, true, true, false};
+    break;
+  default:
+    return instruction_is_opaque(instruction) ? opaque_accesses(aliases, instruction) : accesses;
+  }
+  APPEND(aliases->arena, accesses, access);
+  return accesses;
+}
+
+static bool types_may_meet(const Type *a, const Type *b) {
+  if (!a || !b || a->size <= 1 || b->size <= 1) {
+    return true;
+  }
+  return a->kind == b->kind && a->size == b->size;
+}
+
+bool places_may_meet(const Object *group, const Place *a, const Place *b) {
+  if (a->plane != b->plane && a->plane != ~0U && b->plane != ~0U) {
+    return false;
+  }
+  // Offsets, not members, since structs with a common beginning may stand in for each other.
+  return group->is_punned || (types_may_meet(a->type, b->type) &&
+                              (!a->field || !b->field || a->field->offset == b->field->offset));
+}
+
+bool places_overlap(const Place *a, const Place *b) {
+  EACH (left, a->objects) {
+    const Object *group = a->objects.items[left]->group;
+    EACH (right, b->objects) {
+      if (b->objects.items[right]->group == group && places_may_meet(group, a, b)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+static const Region *outermost(const Region *region) {
+  while (region->owner) {
+    region = region_parent(region);
+  }
+  return region;
+}
+
+bool objects_are_local(ObjectList objects, const Instruction *loop) {
+  EACH (index, objects) {
+    const Instruction *site = objects.items[index]->site;
+    if (!site || site->opcode != OP_LOCAL) {
+      return false;
+    }
+    const Region *region = site->parent;
+    while (region->owner && region->owner != loop) {
+      region = region_parent(region);
+    }
+    if (!region->owner && region == outermost(loop->parent)) {
+      return false;
+    }
+  }
+  return true;
+}

@@ -1,0 +1,38 @@
+// Range analysis: bounds indices and addresses over the counted loops round them.
+#ifndef GADC_ANALYSES_RANGES_H
+#define GADC_ANALYSES_RANGES_H
+
+#include "analyses/polynomial.h"
+
+// Bytes [low, high) from `root`.
+typedef struct {
+  Value *root;
+  const Polynomial *low, *high;
+} Extent;
+
+// The counted loop that `value` is the index of, or null.
+Instruction *loop_of_index(const Value *value);
+
+// The largest, or least, value that `a` takes at `where`, over the loops within `scope` and the
+// one that owns it. The bound uses only values from outside `scope`; null if none was found.
+const Polynomial *range_bound(Algebra *algebra, const Polynomial *a, const Region *where,
+                              const Region *scope, bool is_upper);
+// The same over the loops within `scope` only, so that its own index may remain.
+const Polynomial *range_bound_within(Algebra *algebra, const Polynomial *a, const Region *where,
+                                     const Region *scope, bool is_upper);
+
+// Whether `a` is at least 0 whenever `where` runs.
+bool range_is_nonnegative(Algebra *algebra, const Polynomial *a, const Region *where);
+
+// All the bytes that a load, store, accumulate or fill touches while `scope` runs, however often.
+// Its bounds are null if they were not found.
+Extent range_of_access(Algebra *algebra, const Instruction *access, const Region *scope);
+// Null if it is not a polynomial.
+const Polynomial *access_size(Algebra *algebra, const Instruction *access);
+const Polynomial *allocation_size(Algebra *algebra, const Instruction *allocation);
+
+// The address `offset` bytes from `root`, as a pointer to `element`.
+Value *build_address(Builder *builder, Algebra *algebra, Value *root, const Polynomial *offset,
+                     const Type *element, const Map *values);
+
+#endif

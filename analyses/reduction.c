@@ -1,0 +1,154 @@
+// Recognises the carried values that do not tie one iteration to the next.
+#include "analyses/loop.h"
+
+#include "ir/fold.h"
+
+typedef struct {
+  const Uses *uses;
+  Map members; // Every value that stands for the running total.
+  ValueList found;
+} Chain;
+
+static void join(Chain *chain, Value *value) {
+  if (map_add(&chain->members, value)) {
+    APPEND(chain->members.arena, chain->found, value);
+  }
+}
+
+// Adds what a use hands the total on to. False if it does anything else with it.
+static bool follow(Chain *chain, Use use, const Instruction *loop, size_t index) {
+  Instruction *user = use.user ? use.user : use.region->owner;
+  if (!use.user && user == loop) {
+    return use.index == index;
+  }
+  if (use.user && !instruction_is_loop(user)) {
+    bool passes = user->opcode == OP_ADD || (user->opcode == OP_SUBTRACT && use.index == 0) ||
+                  (user->opcode == OP_SELECT && use.index > 0);
+    if (passes) {
+      join(chain, RESULT(user));
+    }
+    return passes;
+  }
+  size_t carried = use.index - (use.user && user->opcode == OP_FOR ? 2 : 0);
+  if (carried >= user->results.count) {
+    return false;
+  }
+  join(chain, user->results.items[carried]);
+  if (instruction_is_loop(user)) {
+    join(chain, loop_argument(user, carried));
+  }
+  return true;
+}
+
+// Whether `value` holds the total exactly once, on every path.
+static bool counts_once(const Chain *chain, const Value *value) {
+  const Instruction *definition = value->definition;
+  if (!definition) {
+    return true;
+  }
+  if (definition->opcode == OP_ADD || definition->opcode == OP_SUBTRACT) {
+    return map_has(&chain->members, OPERAND(definition, 0)) !=
+           map_has(&chain->members, OPERAND(definition, 1));
+  }
+  if (definition->opcode == OP_SELECT) {
+    return map_has(&chain->members, OPERAND(definition, 1)) &&
+           map_has(&chain->members, OPERAND(definition, 2));
+  }
+  size_t index = 0;
+  while (definition->results.items[index] != value) {
+    index++;
+  }
+  EACH_REGION (region, definition) {
+    if (!map_has(&chain->members, region->yields.items[index])) {
+      return false;
+    }
+  }
+  return definition->opcode == OP_IF || map_has(&chain->members, *loop_start(definition, index));
+}
+
+bool loop_carries_sum(const Uses *uses, const Instruction *loop, size_t index,
+                      const Instruction **observer) {
+  Arena arena = {0};
+  Chain chain = {uses, {.arena = &arena}, {0}};
+  Value *total = loop_argument(loop, index);
+  bool is_sum = total->type->kind == TYPE_FLOAT || total->type->kind == TYPE_INTEGER;
+  const Instruction *culprit = NULL;
+  join(&chain, total);
+  for (size_t member = 0; is_sum && member < chain.found.count; member++) {
+    UseList list = uses_of(uses, chain.found.items[member]);
+    for (size_t use = 0; is_sum && use < list.count; use++) {
+      is_sum = follow(&chain, list.items[use], loop, index);
+      culprit = is_sum ? NULL : list.items[use].user;
+    }
+  }
+  for (size_t member = 0; is_sum && member < chain.found.count; member++) {
+    is_sum = counts_once(&chain, chain.found.items[member]);
+  }
+  is_sum = is_sum && map_has(&chain.members, *loop_next(loop, index));
+  arena_release(&arena);
+  if (observer) {
+    *observer = culprit;
+  }
+  return is_sum;
+}
+
+bool loop_carries_extreme(const Uses *uses, const Instruction *loop, size_t index,
+                          Extreme *extreme) {
+  const Value *best = loop_argument(loop, index);
+  const Value *next = *loop_next(loop, index);
+  Instruction *choice = next->definition;
+  if (!choice || choice->parent != loop->regions[0] || uses_of(uses, next).count != 1 ||
+      best->type->kind != TYPE_FLOAT || choice->is_pinned) {
+    return false;
+  }
+  size_t use_count = uses_of(uses, best).count;
+  if (choice->opcode == OP_FMAX || choice->opcode == OP_FMIN) {
+    bool keeps_ties = OPERAND(choice, 0) == best;
+    Opcode comparison = keeps_ties ? OP_GREATER : OP_GREATER_EQUAL;
+    *extreme = (Extreme){OPERAND(choice, keeps_ties),
+                         choice->opcode == OP_FMAX ? comparison : comparison_swapped(comparison),
+                         choice, NULL};
+    return use_count == 1 && OPERAND(choice, !keeps_ties) == best;
+  }
+  const Instruction *test = choice->opcode == OP_SELECT ? OPERAND(choice, 0)->definition : NULL;
+  if (!test || test->opcode < OP_LESS || test->opcode > OP_GREATER_EQUAL || use_count != 2 ||
+      OPERAND(choice, 2) != best) {
+    return false;
+  }
+  Value *candidate = OPERAND(choice, 1);
+  bool is_on_left = OPERAND(test, 0) == candidate;
+  *extreme = (Extreme){candidate, is_on_left ? test->opcode : comparison_swapped(test->opcode),
+                       choice, OPERAND(choice, 0)};
+  if (OPERAND(test, !is_on_left) != candidate || OPERAND(test, is_on_left) != best) {
+    return false;
+  }
+  size_t chosen = 0;
+  EACH (other, loop->results) {
+    chosen += other == index || loop_companion(uses, loop, other, extreme->wins);
+  }
+  return chosen == uses_of(uses, extreme->wins).count;
+}
+
+Value *loop_companion(const Uses *uses, const Instruction *loop, size_t index, const Value *wins) {
+  const Value *argument = loop_argument(loop, index);
+  const Value *next = *loop_next(loop, index);
+  const Instruction *choice = defined_by(next, OP_SELECT);
+  bool follows = choice && OPERAND(choice, 0) == wins && OPERAND(choice, 2) == argument &&
+                 uses_of(uses, argument).count == 1 && uses_of(uses, next).count == 1;
+  return follows ? OPERAND(choice, 1) : NULL;
+}
+
+bool loop_carries_reduction(const Uses *uses, const Instruction *loop, size_t index,
+                            const Instruction **observer) {
+  if (loop_carries_sum(uses, loop, index, observer)) {
+    return true;
+  }
+  EACH (other, loop->results) {
+    Extreme extreme;
+    if (loop_carries_extreme(uses, loop, other, &extreme) &&
+        (other == index || loop_companion(uses, loop, index, extreme.wins))) {
+      return true;
+    }
+  }
+  return false;
+}

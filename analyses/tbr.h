@@ -1,0 +1,40 @@
+// To-be-recorded analysis: finds how the reverse sweep can get each forward value back.
+//
+// When unsure we answer "save it", which costs memory, never correctness.
+#ifndef GADC_ANALYSES_TBR_H
+#define GADC_ANALYSES_TBR_H
+
+#include "analyses/activity.h"
+
+typedef enum {
+  RECOVERY_SAVE,
+  RECOVERY_RECOMPUTE,
+  RECOVERY_RELOAD,  // Nothing overwrites it.
+  RECOVERY_RESTORE, // Reload it once the reverse sweep has undone the stores that overwrite it.
+} Recovery;
+
+typedef struct {
+  const Aliases *aliases;
+  Map needed;    // The floats that partials read.
+  Map costs;     // Of recomputing, plus one.
+  Marks writes;  // Frees too.
+  Marks rereads; // Needed loads that something overwrites.
+  Map restored;  // Objects that are saved at their stores, which are rarer than their loads.
+} Recording;
+
+// `needed` is the set of floats that partials read. Objects are restored only if `may_restore`.
+Recording *recording_analyze(Arena *arena, const Order *order, const Activity *activity, Map needed,
+                             bool may_restore);
+
+Recovery recovery_of(Recording *recording, const Value *value);
+// What may overwrite or free the memory that `load` reads, after it; or null.
+const Instruction *overwriter_of(const Recording *recording, const Instruction *load);
+// Whether the forward sweep saves what `store` replaces, for the reverse sweep to put back.
+bool store_is_undone(const Recording *recording, const Instruction *store);
+// Whether nothing writes what `load` read until `last`, in the same region, has run.
+bool is_intact_through(const Recording *recording, const Instruction *load,
+                       const Instruction *last);
+// Whether anything in `region` would be saved for each iteration of a loop in it.
+bool region_saves_values(Recording *recording, const Region *region, bool is_in_loop);
+
+#endif
