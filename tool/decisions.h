@@ -1,0 +1,27 @@
+// What every pass shares, and the one place that says whether an analysis may be used.
+#ifndef GADC_TOOL_DECISIONS_H
+#define GADC_TOOL_DECISIONS_H
+
+#include "diagnostics/diagnostics.h"
+#include "tool/request.h"
+
+typedef struct {
+  Module *module;
+  const Settings *settings;
+  Diagnostics *diagnostics;
+  Product *product;
+  Entry *entry;  // Takes the statistics; may be null.
+  bool is_quiet; // The remarks were already made for another mode.
+  Map *decided;  // The source lines already in the product's decisions.
+} Context;
+
+// Whether flags, pragmas and vetoes leave `analysis` on for this instruction.
+bool analysis_is_on(const Context *context, unsigned analysis, const Instruction *instruction);
+// The same, for a caller that will remove work on the answer: it is listed for --bisect.
+bool decide(const Context *context, unsigned analysis, const Instruction *instruction);
+bool wants_remark(const Context *context, unsigned analysis, const Instruction *instruction);
+
+// True only in the test build, where GADC_FAULT=analysis:line asks for a wrong decision.
+bool fault_is_injected(const Context *context, unsigned analysis, const Instruction *instruction);
+
+#endif

@@ -1,0 +1,1 @@
+gadc_component(simplify gadc_analyses gadc_decisions)

@@ -1,0 +1,180 @@
+// Moves work that every iteration would repeat to just ahead of the loop.
+#include "analyses/ranges.h"
+#include "analyses/uses.h"
+#include "tool/simplify/loop_memory.h"
+#include "tool/simplify/simplify.h"
+
+typedef struct {
+  const Context *context;
+  const Aliases *aliases;
+  Algebra algebra;
+  bool all_loads, changed;
+} Hoister;
+
+static bool has_outside_operands(const Instruction *instruction, const Region *body) {
+  EACH (index, instruction->operands) {
+    if (value_is_inside(OPERAND(instruction, index), body)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static void move_before(Instruction *instruction, Instruction *loop) {
+  instruction_remove(instruction);
+  instruction_insert(instruction, loop->parent, loop);
+}
+
+// Whether it gives the same result in every iteration, if its operands are the same.
+static bool is_steady(const Hoister *hoister, const LoopMemory *memory,
+                      const Instruction *instruction) {
+  if (instruction->is_pinned) {
+    return false;
+  }
+  if (instruction->opcode == OP_LOAD) {
+    Place place = aliases_place(hoister->aliases, instruction);
+    return place.objects.count && !loop_may_write(memory, &place);
+  }
+  EACH_REGION (region, instruction) {
+    EACH_INSTRUCTION (nested, region) {
+      if (!is_steady(hoister, memory, nested)) {
+        return false;
+      }
+    }
+  }
+  return instruction->opcode == OP_IF || has_trait(instruction, TRAIT_PURE);
+}
+
+static bool is_invariant(Hoister *hoister, const Instruction *instruction, const Region *body) {
+  ValueList used = instruction->opcode == OP_IF ? free_values(hoister->algebra.arena, instruction)
+                                                : instruction->operands;
+  EACH (index, used) {
+    if (value_is_inside(used.items[index], body)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static bool is_in_bounds(Algebra *algebra, const Instruction *load, const Region *where) {
+  Address address = address_of(algebra, OPERAND(load, 0));
+  const Instruction *site = address.root->definition;
+  const Polynomial *size = NULL;
+  if (site && (site->opcode == OP_LOCAL || site->opcode == OP_SCRATCH)) {
+    size = allocation_size(algebra, site);
+  } else if (address.root->kind == VALUE_GLOBAL) {
+    size = polynomial_constant(algebra, (int64_t)address.root->global->type->size);
+  }
+  const Polynomial *end = polynomial_add(algebra, address.offset, 1, access_size(algebra, load));
+  return size && range_is_nonnegative(algebra, address.offset, where) &&
+         range_is_nonnegative(algebra, polynomial_add(algebra, size, -1, end), where);
+}
+
+static bool is_in_loop(const Instruction *instruction) {
+  for (const Region *region = instruction->parent; region->owner; region = region_parent(region)) {
+    if (instruction_is_loop(region->owner)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// For an instruction that might fault if the loop would not have run.
+static void hoist_guarded(Hoister *hoister, Instruction *instruction, Instruction *loop) {
+  Module *module = hoister->context->module;
+  if (loop_always_runs(&hoister->algebra, loop) ||
+      (instruction->opcode == OP_LOAD &&
+       is_in_bounds(&hoister->algebra, instruction, loop->parent))) {
+    move_before(instruction, loop);
+    hoister->changed = true;
+    return;
+  }
+  // Before differentiation, a guarded float would have to be saved where a load can be repeated.
+  if (!instruction->results.count ||
+      (!hoister->all_loads && RESULT(instruction)->type->kind == TYPE_FLOAT && is_in_loop(loop))) {
+    return;
+  }
+  Builder builder = builder_before(module, loop);
+  Instruction *guard =
+      build_if(&builder, build_binary(&builder, OP_LESS, OPERAND(loop, 0), OPERAND(loop, 1)));
+  instruction_remove(instruction);
+  instruction_insert(instruction, guard->regions[0], NULL);
+  EACH (index, instruction->results) {
+    // The old value becomes the guard's result, so that its uses and its analysis stay good.
+    Value *outer = instruction->results.items[index];
+    Value *inner = if_add_result(module, guard, outer, build_number(&builder, outer->type, 0));
+    inner->definition = instruction;
+    outer->definition = guard;
+    instruction->results.items[index] = guard->regions[0]->yields.items[index] = inner;
+    guard->results.items[index] = outer;
+  }
+  hoister->changed = true;
+}
+
+static void hoist_from_branch(Hoister *hoister, Region *region, Instruction *loop) {
+  EACH_INSTRUCTION_SAFELY (instruction, region) {
+    if (instruction->opcode == OP_IF) {
+      hoist_from_branch(hoister, instruction->regions[0], loop);
+      hoist_from_branch(hoister, instruction->regions[1], loop);
+    } else if (instruction_can_speculate(instruction) &&
+               RESULT(instruction)->type->kind != TYPE_POINTER &&
+               has_outside_operands(instruction, loop->regions[0])) {
+      move_before(instruction, loop);
+      hoister->changed = true;
+    }
+  }
+}
+
+// Whether it may stop the program, as an assertion does ahead of the load that it protects.
+static bool may_stop(const Instruction *instruction) {
+  EACH_REGION (region, instruction) {
+    EACH_INSTRUCTION (nested, region) {
+      if (may_stop(nested)) {
+        return true;
+      }
+    }
+  }
+  return instruction->opcode == OP_CALL || instruction->opcode == OP_FAIL ||
+         instruction_is_opaque(instruction);
+}
+
+static void hoist_from(Hoister *hoister, Instruction *loop) {
+  Region *body = loop->regions[0];
+  LoopMemory memory = loop_memory_collect(hoister->aliases, loop);
+  bool is_reached = true;
+  EACH_INSTRUCTION_SAFELY (instruction, body) {
+    if (instruction_can_speculate(instruction)) {
+      if (has_outside_operands(instruction, body)) {
+        move_before(instruction, loop);
+        hoister->changed = true;
+      }
+    } else if (is_reached && has_outside_operands(instruction, body) &&
+               is_steady(hoister, &memory, instruction) &&
+               is_invariant(hoister, instruction, body)) {
+      hoist_guarded(hoister, instruction, loop);
+    } else if (instruction->opcode == OP_IF) {
+      hoist_from_branch(hoister, instruction->regions[0], loop);
+      hoist_from_branch(hoister, instruction->regions[1], loop);
+    }
+    is_reached = is_reached && !may_stop(instruction);
+  }
+}
+
+static void hoist_in(Hoister *hoister, Region *region) {
+  EACH_INSTRUCTION (instruction, region) {
+    EACH_REGION (nested, instruction) {
+      hoist_in(hoister, nested);
+    }
+    if (instruction_is_loop(instruction) && decide(hoister->context, ANALYSIS_LOOP, instruction)) {
+      hoist_from(hoister, instruction);
+    }
+  }
+}
+
+bool hoist_invariants(const Context *context, const Aliases *aliases, bool all_loads) {
+  Hoister hoister = {context, aliases, algebra_create(aliases->arena), all_loads, false};
+  EACH (index, aliases->functions) {
+    hoist_in(&hoister, aliases->functions.items[index]->body);
+  }
+  return hoister.changed;
+}

@@ -1,0 +1,205 @@
+// Copies the program that a function reaches, and inlines the copies from the leaves up.
+#include "ir/clone.h"
+#include "tool/simplify/simplify.h"
+
+// Sizes in instructions. A function called from one place is inlined whatever its size.
+enum { LARGEST_CALLEE = 1500, LARGEST_CALLER = 40000 };
+
+typedef struct {
+  Module *module;
+  Arena arena;
+  RuleKind rules;
+  Map copies, call_counts, recursive, finished;
+  Map pushes; // Shared by all copies, since a pop and its push may be in two functions.
+  FunctionList made;
+} Inliner;
+
+static Function *copy_of(Inliner *inliner, const Function *original);
+
+static Function *copy_with_callees(Inliner *inliner, const Function *original, bool is_shared) {
+  Function *copy = function_create(inliner->module, original->name);
+  *copy = *original;
+  copy->pullback = inliner->rules == RULES_PULLBACK ? copy->pullback : NULL;
+  // A call that stays for its pullback keeps its tangent rule, for a Hessian product.
+  copy->tangent = inliner->rules == RULES_TANGENT || copy->pullback ? copy->tangent : NULL;
+  if (is_shared) {
+    map_put(&inliner->copies, original, copy);
+  }
+  if (!original->body) {
+    return copy;
+  }
+  copy->body = clone_body(inliner->module, original->body, &inliner->pushes);
+  APPEND(&inliner->arena, inliner->made, copy);
+  EACH_NESTED (call, copy->body) {
+    if (call->callee) {
+      call->callee = copy_of(inliner, call->callee);
+      map_put_number(&inliner->call_counts, call->callee,
+                     map_number(&inliner->call_counts, call->callee) + 1);
+    }
+  }
+  return copy;
+}
+
+static Function *copy_of(Inliner *inliner, const Function *original) {
+  Function *copy = map_get(&inliner->copies, original);
+  if (!copy && !original->body && !original->pullback && !original->tangent) {
+    return (Function *)original;
+  }
+  return copy ? copy : copy_with_callees(inliner, original, true);
+}
+
+static bool calls_itself(Function *function) {
+  Arena arena = {0};
+  FunctionList reached = functions_entered(&arena, function);
+  bool found = false;
+  EACH (index, reached) {
+    EACH_NESTED (call, reached.items[index]->body) {
+      found |= call->callee == function;
+    }
+  }
+  arena_release(&arena);
+  return found;
+}
+
+// `chain`, continued by `outermost`.
+static const CallSite *extend_chain(Inliner *inliner, Map *extended, const CallSite *chain,
+                                    const CallSite *outermost) {
+  if (!chain) {
+    return outermost;
+  }
+  CallSite *copy = map_get(extended, chain);
+  if (!copy) {
+    copy = NEW(inliner->module->arena, CallSite);
+    *copy = *chain;
+    copy->location.inlined_at =
+        extend_chain(inliner, extended, chain->location.inlined_at, outermost);
+    map_put(extended, chain, copy);
+  }
+  return copy;
+}
+
+static void inline_call(Inliner *inliner, Instruction *call) {
+  Arena arena = {0};
+  Map values = {.arena = &arena};
+  const Region *body = call->callee->body;
+  EACH (index, body->arguments) {
+    map_put(&values, body->arguments.items[index], OPERAND(call, index));
+  }
+  Region copy = {0};
+  clone_contents(&(Builder){.module = inliner->module, .region = &copy}, body, &values);
+  CallSite *site = NEW(inliner->module->arena, CallSite);
+  *site = (CallSite){call->location, call->callee->name};
+  EACH_NESTED (instruction, &copy) {
+    if (!instruction->location.file) {
+      instruction->location = call->location;
+    } else {
+      instruction->location.inlined_at =
+          extend_chain(inliner, &values, instruction->location.inlined_at, site);
+    }
+  }
+  region_splice(&copy, call->parent, call);
+  EACH (index, call->results) {
+    Value *result = cloned(&values, body->yields.items[index]);
+    if (call->results.items[index]->name && result->definition &&
+        result->definition->location.inlined_at == site) {
+      result->name = NULL; // The caller's name for it says more than the callee's.
+    }
+    value_replace(call->results.items[index], result);
+  }
+  instruction_remove(call);
+  arena_release(&arena);
+}
+
+static void inline_into(Inliner *inliner, Function *function) {
+  if (!function->body || !map_add(&inliner->finished, function)) {
+    return;
+  }
+  InstructionList calls = {0};
+  EACH_NESTED (call, function->body) {
+    if (call->callee) {
+      APPEND(&inliner->arena, calls, call);
+    }
+  }
+  size_t size = region_size(function->body);
+  EACH (index, calls) {
+    Instruction *call = calls.items[index];
+    Function *callee = call->callee;
+    inline_into(inliner, callee);
+    if (!call_is_entered(call) || callee->is_noinline || map_has(&inliner->recursive, callee)) {
+      continue;
+    }
+    size_t added = region_size(callee->body);
+    if (map_number(&inliner->call_counts, callee) == 1 ||
+        (added <= LARGEST_CALLEE && size + added <= LARGEST_CALLER)) {
+      inline_call(inliner, call);
+      size += added;
+    }
+  }
+  region_resolve(function->body);
+  promote_locals(inliner->module, function);
+  clean_up(inliner->module, function);
+}
+
+static void detach_memory(Builder *builder, Value *pointer, const Type *type) {
+  if (type->kind == TYPE_FLOAT) {
+    build_store(builder, pointer, build_unary(builder, OP_DETACH, build_load(builder, pointer)));
+  } else if ((type->kind == TYPE_ARRAY || type->kind == TYPE_COMPLEX) &&
+             type_holds(type, TYPE_FLOAT)) {
+    Value *first = build_pointer_to(builder, pointer, type->element);
+    Instruction *loop =
+        build_for(builder, build_number(builder, &type_long, 0),
+                  constant_integer(builder->module, &type_long, (int64_t)type->length), "i");
+    Builder inside = builder_in(builder, loop->regions[0]);
+    detach_memory(&inside, build_element(&inside, first, loop_index(loop)), type->element);
+  }
+  EACH (index, type->fields) {
+    const Field *field = type->fields.items[index];
+    detach_memory(builder, build_field(builder, pointer, field), field->type);
+  }
+}
+
+static void detach_results(Module *module, Function *function) {
+  Builder builder = {.module = module, .region = function->body, .location = function->location};
+  EACH (index, function->body->yields) {
+    Value **result = &function->body->yields.items[index];
+    if ((*result)->type->kind == TYPE_FLOAT) {
+      *result = build_unary(&builder, OP_DETACH, *result);
+    }
+  }
+  const Type *type = type_canonical(function->declared_result);
+  if (type_is_aggregate(type)) {
+    detach_memory(&builder, function->body->arguments.items[0], type);
+  }
+}
+
+Function *inline_program(Module *module, const Function *root, RuleKind rules) {
+  Inliner inliner = {.module = module, .rules = rules};
+  inliner.copies.arena = inliner.call_counts.arena = inliner.recursive.arena =
+      inliner.finished.arena = inliner.pushes.arena = &inliner.arena;
+  Function *copy = copy_with_callees(&inliner, root, false);
+  copy->pullback = copy->tangent = NULL;
+  EACH (index, inliner.made) {
+    Function *function = inliner.made.items[index];
+    EACH_NESTED (pop, function->body) {
+      if (pop->push && map_has(&inliner.pushes, pop->push)) {
+        pop->push = map_get(&inliner.pushes, pop->push);
+      }
+    }
+    if (calls_itself(function)) {
+      map_add(&inliner.recursive, function);
+    }
+    if (function->is_constant) {
+      detach_results(module, function);
+      function->is_constant = false;
+    }
+    if (index && !function->is_variadic && !function->pullback && !function->tangent) {
+      // Only direct calls reach this copy, so it has no C signature to keep.
+      function->parameters.count = 0;
+      function->declared_result = &type_void;
+    }
+    function->is_static = true;
+  }
+  inline_into(&inliner, copy);
+  arena_release(&inliner.arena);
+  return copy;
+}

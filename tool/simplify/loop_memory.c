@@ -1,0 +1,62 @@
+#include "tool/simplify/loop_memory.h"
+
+#include "analyses/ranges.h"
+
+static void add_access(Arena *arena, AccessList *list, Access access) {
+  // Long loops touch the same few places again and again.
+  enum { LOOK_BACK = 16 };
+  for (size_t back = 1; back <= LOOK_BACK && back <= list->count; back++) {
+    const Place *known = &list->items[list->count - back].place;
+    if (known->objects.items == access.place.objects.items && known->field == access.place.field &&
+        known->type == access.place.type && known->plane == access.place.plane) {
+      return;
+    }
+  }
+  APPEND(arena, *list, access);
+}
+
+static void collect(const Aliases *aliases, const Region *region, LoopMemory *memory,
+                    Map *entered) {
+  EACH_NESTED (instruction, region) {
+    if (call_is_entered(instruction) && map_add(entered, instruction->callee)) {
+      collect(aliases, instruction->callee->body, memory, entered);
+    }
+    AccessList accesses = aliases_accesses(aliases, instruction);
+    EACH (index, accesses) {
+      Access access = accesses.items[index];
+      add_access(aliases->arena,
+                 instruction->opcode == OP_ACCUMULATE ? &memory->accumulations
+                 : access.writes                      ? &memory->writes
+                                                      : &memory->reads,
+                 access);
+    }
+  }
+}
+
+LoopMemory loop_memory_collect(const Aliases *aliases, const Instruction *loop) {
+  LoopMemory memory = {0};
+  collect(aliases, loop->regions[0], &memory, &(Map){.arena = aliases->arena});
+  return memory;
+}
+
+bool accesses_overlap(AccessList accesses, const Place *place) {
+  EACH (index, accesses) {
+    if (places_overlap(&accesses.items[index].place, place)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool loop_may_write(const LoopMemory *memory, const Place *place) {
+  return accesses_overlap(memory->writes, place) || accesses_overlap(memory->accumulations, place);
+}
+
+bool loop_always_runs(Algebra *algebra, const Instruction *loop) {
+  if (loop->opcode == OP_LOOP) {
+    return true;
+  }
+  const Polynomial *count = polynomial_add(algebra, polynomial_of(algebra, OPERAND(loop, 1)), -1,
+                                           polynomial_of(algebra, OPERAND(loop, 0)));
+  return range_is_nonnegative(algebra, polynomial_offset(algebra, count, -1), loop->parent);
+}

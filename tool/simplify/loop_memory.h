@@ -1,0 +1,20 @@
+// All that one loop does to memory, for the passes that move accesses out of it.
+#ifndef GADC_TOOL_SIMPLIFY_LOOP_MEMORY_H
+#define GADC_TOOL_SIMPLIFY_LOOP_MEMORY_H
+
+#include "analyses/alias.h"
+#include "analyses/polynomial.h"
+
+typedef struct {
+  AccessList accumulations;
+  AccessList writes, reads; // Accumulations aside.
+} LoopMemory;
+
+// Includes what the functions that it calls do.
+LoopMemory loop_memory_collect(const Aliases *aliases, const Instruction *loop);
+bool accesses_overlap(AccessList accesses, const Place *place);
+bool loop_may_write(const LoopMemory *memory, const Place *place);
+
+bool loop_always_runs(Algebra *algebra, const Instruction *loop);
+
+#endif

@@ -1,0 +1,64 @@
+// IR-to-IR passes that leave a function's meaning as it is. Each is in a file of its own, and
+// those that return bool say whether they changed anything.
+#ifndef GADC_TOOL_SIMPLIFY_SIMPLIFY_H
+#define GADC_TOOL_SIMPLIFY_SIMPLIFY_H
+
+#include "analyses/activity.h"
+#include "tool/decisions.h"
+
+// Turns locals whose every access has a fixed place into SSA values.
+bool promote_locals(Module *module, Function *function);
+// Folds constants, shares repeated values and loads, and flattens trivial control.
+bool clean_up(Module *module, Function *function);
+// Over `root` and all that it calls. Functions that gadc made lose unused parameters and results.
+void remove_dead_code(Function *root);
+// The three above, until none helps.
+void tidy(Module *module, Function *root);
+
+typedef enum { RULES_PULLBACK, RULES_TANGENT, RULES_NONE } RuleKind;
+
+// Copies `root` and what it calls, inlining where it can. Calls with a rule of this kind stay.
+Function *inline_program(Module *module, const Function *root, RuleKind rules);
+
+// Spells out copies as typed loads and stores, where the pointers' types tell the layout.
+bool expand_typed_copies(Module *module, Function *function);
+// Does so for the rest, and for reallocations, from what the memory is known to hold. A copy that
+// carries no floats or pointers stays, marked `is_derivative`.
+bool expand_untyped_copies(const Context *context, const Aliases *aliases);
+// Moves heap blocks that never leave the call into the workspace.
+bool localize_heap(const Context *context, const Aliases *aliases);
+
+// Turns each loop whose trip count is proved into a for.
+bool count_loops(const Context *context, Function *function);
+// Computes what a for carries from its index, where it moves by a fixed step.
+bool remove_inductions(Module *module, Function *function);
+bool unroll_small_loops(Module *module, Function *function);
+// With `all_loads`, floats are loaded ahead of inner loops too, even if that takes a guard.
+bool hoist_invariants(const Context *context, const Aliases *aliases, bool all_loads);
+// Turns `*p = *p + v` into an accumulate.
+void recognize_accumulations(const Context *context, Function *function);
+// Sums in a register what a loop accumulates at one address.
+bool promote_accumulations(const Context *context, const Aliases *aliases);
+// Allocates a buffer inside the loop whose iterations each rewrite it before reading it.
+bool privatize_buffers(const Context *context, const Aliases *aliases);
+// Makes a minimum or maximum find its winner, and then compute that one candidate again.
+bool isolate_winners(const Context *context, const Activity *activity);
+
+// Drops what only differentiation needed: `detach` and `proxy` become their first operand.
+void drop_derivative_marks(Function *root);
+// Allocates a local of run-time size once, outside the loops that would allocate it again.
+void hoist_locals(Module *module, Function *root);
+
+// The passes in order. Each takes a function from `inline_program`.
+// What every program gets: afterwards memory is typed, and variables are values.
+void normalize(const Context *context, Function *root);
+void find_counted_loops(const Context *context, Function *root);
+// Readies the loops for differentiation.
+void simplify_loops(const Context *context, Function *root, InputList inputs);
+// Takes repeated loads and accumulations out of the loops of derived code.
+void tighten_loops(const Context *context, Function *root);
+
+// Replaces the uses of values, at any depth of `region` and nowhere else.
+void substitute(Region *region, const Map *values);
+
+#endif

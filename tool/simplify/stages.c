@@ -1,0 +1,127 @@
+// The order in which the simplifying passes run.
+#include "tool/simplify/simplify.h"
+
+enum { MOST_ROUNDS = 6 };
+
+typedef bool FunctionPass(Module *module, Function *function);
+typedef bool ProgramPass(const Context *context, const Aliases *aliases);
+
+static bool on_each_function(Module *module, Function *root, FunctionPass *pass) {
+  Arena arena = {0};
+  FunctionList functions = functions_entered(&arena, root);
+  bool changed = false;
+  EACH (index, functions) {
+    changed |= pass(module, functions.items[index]);
+  }
+  arena_release(&arena);
+  if (changed) {
+    tidy(module, root);
+  }
+  return changed;
+}
+
+static bool with_aliases(const Context *context, Function *root, ProgramPass *pass) {
+  Arena arena = {0};
+  bool changed = pass(context, aliases_analyze(&arena, root, context->settings->may_alias));
+  arena_release(&arena);
+  if (changed) {
+    tidy(context->module, root);
+  }
+  return changed;
+}
+
+static bool has_loops(Function *root) {
+  Arena arena = {0};
+  FunctionList functions = functions_entered(&arena, root);
+  bool found = false;
+  EACH (index, functions) {
+    EACH_NESTED (instruction, functions.items[index]->body) {
+      found |= instruction_is_loop(instruction);
+    }
+  }
+  arena_release(&arena);
+  return found;
+}
+
+void normalize(const Context *context, Function *root) {
+  tidy(context->module, root);
+  for (int round = 0;
+       round < MOST_ROUNDS && on_each_function(context->module, root, expand_typed_copies);
+       round++) {
+  }
+  with_aliases(context, root, expand_untyped_copies);
+  with_aliases(context, root, localize_heap);
+}
+
+static bool hoist_for_derivation(const Context *context, const Aliases *aliases) {
+  return hoist_invariants(context, aliases, false);
+}
+
+static bool hoist_all(const Context *context, const Aliases *aliases) {
+  return hoist_invariants(context, aliases, true);
+}
+
+static bool count_all_loops(const Context *context, const Aliases *aliases) {
+  bool changed = hoist_for_derivation(context, aliases);
+  EACH (index, aliases->functions) {
+    changed |= count_loops(context, aliases->functions.items[index]);
+  }
+  return changed;
+}
+
+void find_counted_loops(const Context *context, Function *root) {
+  bool changed = has_loops(root);
+  for (int round = 0; changed && round < MOST_ROUNDS; round++) {
+    changed = with_aliases(context, root, count_all_loops);
+    changed |= on_each_function(context->module, root, remove_inductions);
+    changed |= on_each_function(context->module, root, unroll_small_loops);
+  }
+}
+
+static bool recognize_all_accumulations(const Context *context, const Aliases *aliases) {
+  EACH (index, aliases->functions) {
+    recognize_accumulations(context, aliases->functions.items[index]);
+  }
+  return true;
+}
+
+void simplify_loops(const Context *context, Function *root, InputList inputs) {
+  find_counted_loops(context, root);
+  if (!has_loops(root)) {
+    return;
+  }
+  with_aliases(context, root, recognize_all_accumulations);
+  for (int round = 0; round < MOST_ROUNDS && with_aliases(context, root, privatize_buffers);
+       round++) {
+  }
+  Arena arena = {0};
+  const Order *order =
+      order_analyze(&arena, aliases_analyze(&arena, root, context->settings->may_alias));
+  if (isolate_winners(context, activity_analyze(&arena, order, inputs, (Switch){0}))) {
+    tidy(context->module, root);
+  }
+  arena_release(&arena);
+}
+
+void tighten_loops(const Context *context, Function *root) {
+  tidy(context->module, root);
+  if (has_loops(root)) {
+    on_each_function(context->module, root, remove_inductions);
+    with_aliases(context, root, hoist_all);
+    with_aliases(context, root, promote_accumulations);
+  }
+}
+
+void drop_derivative_marks(Function *root) {
+  Arena arena = {0};
+  FunctionList functions = functions_entered(&arena, root);
+  EACH (index, functions) {
+    EACH_NESTED (instruction, functions.items[index]->body) {
+      if (instruction->opcode == OP_DETACH || instruction->opcode == OP_PROXY) {
+        value_replace(RESULT(instruction), OPERAND(instruction, 0));
+      }
+    }
+    region_resolve(functions.items[index]->body);
+  }
+  arena_release(&arena);
+}
