@@ -1,0 +1,1 @@
+gadc_component(derive gadc_simplify)

@@ -1,0 +1,121 @@
+// Reverse mode's entry: sets up the sweeps for a function and for all that it calls.
+#include "tool/derive/derive.h"
+#include "tool/derive/journal.h"
+#include "tool/derive/rules.h"
+#include "tool/derive/sweep.h"
+
+static void survey(Reverser *reverser, Map *needed) {
+  const Facts *facts = reverser->facts;
+  EACH (index, facts->aliases->functions) {
+    Region *body = facts->aliases->functions.items[index]->body;
+    uses_collect(&reverser->uses, body);
+    EACH_NESTED (instruction, body) {
+      bool has_partials =
+          has_trait(instruction, TRAIT_PURE) && is_differentiated(facts, RESULT(instruction));
+      for (size_t operand = 0; has_partials && operand < instruction->operands.count; operand++) {
+        if (operand_has_partial(instruction, operand) &&
+            is_differentiated(facts, OPERAND(instruction, operand))) {
+          partial_needs(instruction, operand, needed);
+        }
+      }
+      AccessList accesses = aliases_accesses(facts->aliases, instruction);
+      EACH (position, accesses) {
+        const Access *access = &accesses.items[position];
+        if (access->writes && access->pointer && !access->ends_life) {
+          marks_add(&reverser->overwrites, instruction, &access->place);
+        }
+      }
+    }
+  }
+}
+
+static void start(Reverser *reverser, const Facts *facts) {
+  const Context *context = facts->context;
+  Map empty = {.arena = facts->arena};
+  reverser->context = context;
+  reverser->facts = facts;
+  reverser->arena = facts->arena;
+  reverser->algebra = algebra_create(facts->arena);
+  reverser->overwrites = (Marks){facts->order, empty};
+  reverser->uses.lists = reverser->sweeps = reverser->plans = reverser->copies =
+      reverser->replaced = reverser->has_reverse = reverser->halves = empty;
+  mirror_start(&reverser->mirror, facts, PLANE_ADJOINT);
+  reverser->mirror.fetch = fetch_value;
+  reverser->mirror.fill_region = fill_forward_region;
+  reverser->mirror.callee_for = forward_half;
+  Map needed = empty;
+  survey(reverser, &needed);
+  const Settings *settings = context->settings;
+  bool may_restore = (settings->analyses & ANALYSIS_TBR) && !reverser->journal_marks.count;
+  reverser->recording =
+      recording_analyze(facts->arena, facts->order, facts->activity, needed, may_restore);
+  find_reverse_work(reverser);
+}
+
+static void build_root(Reverser *reverser, Region *copy, Region *body, InputList inputs) {
+  Mirror *mirror = &reverser->mirror;
+  Module *module = mirror->module;
+  Sweep *sweep = sweep_begin(reverser, body, copy, true);
+  Builder *builder = &sweep->reverse;
+  EACH (index, body->arguments) {
+    const Value *argument = body->arguments.items[index];
+    mirror_bind(mirror, argument, SIDE_ORIGINAL,
+                region_add_argument(module, copy, argument->type, NULL));
+  }
+  if (body->yields.count && body->yields.items[0]->type->kind == TYPE_FLOAT) {
+    APPEND(reverser->arena, sweep->seeds,
+           region_add_argument(module, copy, body->yields.items[0]->type, "seed"));
+  }
+  size_t first_adjoint = copy->arguments.count;
+  EACH (index, inputs) {
+    const Value *input = inputs.items[index].argument;
+    const Type *type =
+        input->type->kind == TYPE_POINTER ? input->type : type_pointer(&module->types, input->type);
+    mirror_bind(mirror, input, SIDE_SHADOW, region_add_argument(module, copy, type, NULL));
+  }
+  mirror_globals(mirror, builder);
+  sweep_forward(reverser, sweep);
+  EACH (index, body->yields) {
+    APPEND(module->arena, copy->yields, recover(reverser, body->yields.items[index]));
+  }
+  Instruction *end = reverser->journal_marks.count
+                         ? build_support(builder, "journal_mark", &type_long, NULL, NULL, NULL)
+                         : NULL;
+  sweep_backward(reverser, sweep, copy, sweep->seeds);
+  if (end) {
+    end->is_pinned =
+        build_support(builder, "journal_seek", NULL, RESULT(end), NULL, NULL)->is_pinned = true;
+  }
+  EACH (index, inputs) {
+    Value *adjoint = adjoint_of(sweep, inputs.items[index].argument);
+    if (adjoint) {
+      build_instruction(builder, OP_ACCUMULATE, NULL, copy->arguments.items[first_adjoint + index],
+                        adjoint, NULL)
+          ->plane = PLANE_ADJOINT;
+    }
+  }
+}
+
+Function *derive_reverse(const Context *context, Function *function, InputList inputs) {
+  Arena arena = {0};
+  Reverser reverser = {.journal_marks = {.arena = &arena}};
+  Function *adjoint = NULL;
+  if (journal_for_rules(context, function, &reverser.journal_marks)) {
+    start(&reverser, facts_gather(&arena, context, function, inputs));
+    adjoint = function_create(context->module,
+                              arena_format(context->module->arena, "%s_adjoint", function->name));
+    adjoint->location = function->location;
+    adjoint->body = region_create(context->module, NULL);
+    build_root(&reverser, adjoint->body, function->body, inputs);
+    region_resolve(adjoint->body);
+    EACH (index, reverser.functions) {
+      Halves *halves = reverser.functions.items[index];
+      build_halves(&reverser, halves);
+      region_resolve(halves->forward->body);
+      region_resolve(halves->reverse->body);
+    }
+    merge_planes_for_rules(reverser.facts->aliases, adjoint);
+  }
+  arena_release(&arena);
+  return adjoint;
+}

@@ -1,0 +1,157 @@
+// Calls in reverse mode. A function that was not inlined is split into a forward half, which
+// fills the tape, and a reverse half, which takes the same arguments and the results' adjoints.
+#include "tool/derive/rules.h"
+#include "tool/derive/sweep.h"
+
+Halves *halves_of(Reverser *reverser, Function *original) {
+  Halves *halves = map_get(&reverser->halves, original);
+  if (!halves) {
+    halves = NEW(reverser->arena, Halves);
+    halves->original = original;
+    map_put(&reverser->halves, original, halves);
+  }
+  return halves;
+}
+
+static Function *declare_half(Reverser *reverser, const Function *original, const char *suffix) {
+  Module *module = reverser->mirror.module;
+  Function *half =
+      function_create(module, arena_format(module->arena, "%s_%s", original->name, suffix));
+  half->location = original->location;
+  half->is_static = half->is_noinline = true;
+  half->body = region_create(module, NULL);
+  mirror_add_arguments(&reverser->mirror, half->body, original->body);
+  return half;
+}
+
+Function *forward_half(Mirror *mirror, Function *original) {
+  Reverser *reverser = (Reverser *)mirror;
+  Halves *halves = halves_of(reverser, original);
+  if (!halves->forward) {
+    halves->forward = declare_half(reverser, original, "forward");
+    halves->reverse = declare_half(reverser, original, "reverse");
+    APPEND(reverser->arena, reverser->functions, halves);
+  }
+  return halves->forward;
+}
+
+void build_halves(Reverser *reverser, Halves *halves) {
+  Mirror *mirror = &reverser->mirror;
+  Region *body = halves->original->body;
+  Sweep *sweep = sweep_begin(reverser, body, halves->forward->body, false);
+  mirror_bind_arguments(mirror, halves->forward->body, body, mirror->copies);
+  sweep_forward(reverser, sweep);
+  mirror_set_yields(mirror, halves->forward->body, body);
+
+  Region *reverse = halves->reverse->body;
+  mirror_bind_arguments(mirror, reverse, body, sweep->recovered);
+  ValueList seeds = {0};
+  EACH (index, body->yields) {
+    const Value *result = body->yields.items[index];
+    APPEND(reverser->arena, seeds,
+           is_differentiated(reverser->facts, result)
+               ? region_add_argument(mirror->module, reverse, result->type, "d_result")
+               : NULL);
+  }
+  sweep_backward(reverser, sweep, reverse, seeds);
+  EACH (index, body->arguments) {
+    const Value *argument = body->arguments.items[index];
+    if (is_differentiated(reverser->facts, argument)) {
+      Value *adjoint = adjoint_of(sweep, argument);
+      APPEND(mirror->module->arena, reverse->yields,
+             adjoint ? adjoint : constant_number(mirror->module, argument->type, 0));
+    }
+  }
+}
+
+static Value *adjoint_or_zero(Sweep *sweep, const Value *value) {
+  Value *adjoint = adjoint_of(sweep, value);
+  return adjoint ? adjoint : build_number(&sweep->reverse, value->type, 0);
+}
+
+static void reverse_split_call(Reverser *reverser, Sweep *sweep, const Instruction *call) {
+  Module *module = reverser->mirror.module;
+  const Region *body = call->callee->body;
+  ValueList operands = mirror_operands(&reverser->mirror, call);
+  EACH (index, body->yields) {
+    if (is_differentiated(reverser->facts, body->yields.items[index])) {
+      APPEND(module->arena, operands, adjoint_or_zero(sweep, call->results.items[index]));
+    }
+  }
+  Instruction *built = build_instruction(&sweep->reverse, OP_CALL, NULL, NULL, NULL, NULL);
+  built->callee = halves_of(reverser, call->callee)->reverse;
+  built->operands = operands;
+  EACH (index, body->arguments) {
+    if (is_differentiated(reverser->facts, body->arguments.items[index])) {
+      add_adjoint(reverser, sweep, OPERAND(call, index),
+                  instruction_add_result(module, built, OPERAND(call, index)->type));
+    }
+  }
+}
+
+// A struct result's adjoint is moved out of its twin, to be passed by value.
+static Value *take_aggregate_seed(Reverser *reverser, Builder *builder, const Instruction *call) {
+  Mirror *mirror = &reverser->mirror;
+  const Type *type = type_canonical(call->callee->declared_result);
+  Value *seed = build_variable(builder, type, "seed");
+  seed->definition->is_zeroed = true;
+  if (has_shadow(mirror, OPERAND(call, 0))) {
+    Value *size = constant_integer(mirror->module, &type_unsigned_long, (int64_t)type->size);
+    Value *twin = shadow_of(mirror, OPERAND(call, 0));
+    Builder inside = where_twin_exists(mirror, builder, OPERAND(call, 0));
+    build_instruction(&inside, OP_COPY, NULL, seed, twin, size);
+    build_instruction(&inside, OP_FILL, NULL, twin, build_number(builder, &type_int, 0), size);
+  }
+  return seed;
+}
+
+static void reverse_rule_call(Reverser *reverser, Sweep *sweep, Instruction *call) {
+  Builder *builder = &sweep->reverse;
+  const Type *returned = call->callee->declared_result;
+  size_t first = type_is_aggregate(returned);
+  ValueList arguments = {0};
+  for (size_t index = first; index < call->operands.count; index++) {
+    Value *argument = recover(reverser, OPERAND(call, index));
+    APPEND(reverser->arena, arguments, argument);
+  }
+  if (first ? type_leads_to_floats(returned) : type_canonical(returned)->kind == TYPE_FLOAT) {
+    Value *seed =
+        first ? take_aggregate_seed(reverser, builder, call) : adjoint_or_zero(sweep, RESULT(call));
+    APPEND(reverser->arena, arguments, seed);
+  }
+  Value **cells = NEW_ARRAY(reverser->arena, Value *, call->operands.count);
+  for (size_t index = first; index < call->operands.count; index++) {
+    Value *operand = OPERAND(call, index);
+    if (!rule_takes_derivative(call, index)) {
+      continue;
+    }
+    Value *adjoint = build_number(builder, type_pointer(&builder->module->types, operand->type), 0);
+    if (operand->type->kind == TYPE_POINTER) {
+      adjoint = rule_twin(&reverser->mirror, builder, operand);
+    } else if (is_differentiated(reverser->facts, operand)) {
+      adjoint = cells[index] =
+          build_variable(builder, operand->type, derivative_name(builder->module, operand->name));
+      adjoint->definition->is_zeroed = true;
+    }
+    APPEND(reverser->arena, arguments, adjoint);
+  }
+  Value *mark = map_get(&reverser->journal_marks, call);
+  if (mark) {
+    build_support(builder, "journal_seek", NULL, recover(reverser, mark), NULL, NULL)->is_pinned =
+        true;
+  }
+  call_rule(builder, call->callee->pullback, NULL, arguments);
+  EACH (index, call->operands) {
+    if (cells[index]) {
+      add_adjoint(reverser, sweep, OPERAND(call, index), build_load(builder, cells[index]));
+    }
+  }
+}
+
+void reverse_call(Reverser *reverser, Sweep *sweep, Instruction *call) {
+  if (call_has_rule(call)) {
+    reverse_rule_call(reverser, sweep, call);
+  } else {
+    reverse_split_call(reverser, sweep, call);
+  }
+}

@@ -1,0 +1,22 @@
+// Differentiation, as steps from IR to IR.
+#ifndef GADC_TOOL_DERIVE_DERIVE_H
+#define GADC_TOOL_DERIVE_DERIVE_H
+
+#include "tool/derive/facts.h"
+
+// Reports everything that a derivative would have to pass through and cannot.
+bool check_differentiable(const Facts *facts);
+// The same for calls alone, which is all that derived code can add.
+bool check_calls(const Facts *facts);
+
+// Both of these use up `function`, and give null after reporting errors.
+
+// The adjoint takes the arguments of `function`; then a seed, if it returns a float; then one
+// adjoint for each input: the twin of a pointer, or where to add to for a float.
+Function *derive_reverse(const Context *context, Function *function, InputList inputs);
+
+// The tangent takes the arguments of `function`, then one tangent or twin for each input. If
+// `function` returns a float, so does the tangent, and then its tangent.
+Function *derive_tangent(const Context *context, Function *function, InputList inputs);
+
+#endif

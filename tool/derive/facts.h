@@ -1,0 +1,31 @@
+// The analyses that differentiation consults, as the user's switches leave them.
+#ifndef GADC_TOOL_DERIVE_FACTS_H
+#define GADC_TOOL_DERIVE_FACTS_H
+
+#include "analyses/finite.h"
+#include "analyses/useful.h"
+#include "tool/decisions.h"
+
+typedef struct {
+  const Context *context;
+  Arena *arena;
+  Aliases *aliases;
+  Order *order;
+  // These decide what is refused, whatever the switches say.
+  Activity *true_activity;
+  Usefulness *true_usefulness;
+  Activity *activity;
+  Usefulness *usefulness;
+  Finiteness *finiteness;
+} Facts;
+
+Facts *facts_gather(Arena *arena, const Context *context, Function *root, InputList inputs);
+
+// Whether the value gets an adjoint or a tangent.
+bool is_differentiated(const Facts *facts, const Value *value);
+// Whether a derivative would have to pass through this opaque instruction.
+bool derivative_passes_through(const Facts *facts, const Instruction *instruction);
+// Whether a store writes an active value that an output depends on.
+bool store_matters(const Facts *facts, const Instruction *store);
+
+#endif

@@ -1,0 +1,22 @@
+// Small arithmetic formulas: the partials in the opcode table, and the lengths that users write.
+#ifndef GADC_TOOL_DERIVE_FORMULA_H
+#define GADC_TOOL_DERIVE_FORMULA_H
+
+#include "ir/builder.h"
+
+// Gives the value of a name, such as `n` or `model.count`, or null.
+typedef Value *NameLookup(void *context, Builder *builder, const char *name);
+
+// Computes `text` in `type`. Null if it is malformed or a name is unknown.
+Value *formula_build(Builder *builder, const char *text, const Type *type, NameLookup *lookup,
+                     void *context);
+bool formula_mentions(const char *text, char name);
+
+// A lookup for lengths. `arguments` line up with the parameters of `function`.
+typedef struct {
+  const Function *function;
+  Value *const *arguments;
+} ParameterScope;
+Value *look_up_parameter(void *scope, Builder *builder, const char *name);
+
+#endif

@@ -1,0 +1,183 @@
+// The forward sweep: the original code, with shadows, and with fused loops reversed in place.
+#include "tool/derive/sweep.h"
+
+static bool calls_reversed_function(const Reverser *reverser, const Region *region) {
+  EACH_NESTED (instruction, region) {
+    if (call_is_entered(instruction) && has_reverse(reverser, instruction)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Sweep *sweep_begin(Reverser *reverser, Region *original, Region *forward, bool is_direct) {
+  Sweep *sweep = NEW(reverser->arena, Sweep);
+  Map empty = {.arena = reverser->arena};
+  const Instruction *owner = original->owner;
+  *sweep = (Sweep){
+      .parent = owner ? reverser->current : NULL,
+      .original = original,
+      .forward = forward,
+      .reverse = {.module = reverser->mirror.module, .region = forward, .is_derivative = true},
+      .is_direct = is_direct,
+      .recovered = {empty, empty},
+      .saved = empty,
+      .adjoints = empty};
+  if (!owner || owner->opcode == OP_LOOP) {
+    sweep->uses_tape = !is_direct;
+  } else if (owner->opcode == OP_IF) {
+    sweep->uses_tape = !is_direct && sweep->parent->uses_tape;
+  } else {
+    sweep->uses_tape = !is_direct && calls_reversed_function(reverser, original);
+  }
+  map_put(&reverser->sweeps, original, sweep);
+  return sweep;
+}
+
+static void forward_allocation(Reverser *reverser, Builder *builder, const Instruction *site) {
+  Mirror *mirror = &reverser->mirror;
+  const Object *object = aliases_targets(reverser->facts->aliases, RESULT(site)).items[0];
+  bool is_local = site->opcode == OP_LOCAL;
+  // A twin that only the reverse code touches is made there, and so is not kept meanwhile.
+  bool waits = is_local && !reverser->current->is_direct && !object->is_captured &&
+               !object->holds_pointers && analysis_is_on(reverser->context, ANALYSIS_TBR, site);
+  Opcode opcode = is_local && reverser->current->is_direct ? OP_LOCAL : OP_SCRATCH;
+  mirror_bind(mirror, RESULT(site), SIDE_SHADOW,
+              waits ? NULL : mirror_allocation(mirror, builder, site, opcode));
+}
+
+static void forward_shadow(Reverser *reverser, Builder *builder, const Instruction *original) {
+  Mirror *mirror = &reverser->mirror;
+  if (has_trait(original, TRAIT_ALLOCATES)) {
+    forward_allocation(reverser, builder, original);
+    return;
+  }
+  bool waits =
+      is_pointer_arithmetic(original) && !fetch_value(mirror, OPERAND(original, 0), SIDE_SHADOW);
+  mirror_bind(mirror, RESULT(original), SIDE_SHADOW,
+              waits ? NULL : mirror_pointer(mirror, builder, original));
+}
+
+static void note_replaced(Reverser *reverser, Builder *builder, const Instruction *store) {
+  Mirror *mirror = &reverser->mirror;
+  if (store_is_undone(reverser->recording, store)) {
+    Value *address = fetch_value(mirror, OPERAND(store, 0), SIDE_ORIGINAL);
+    map_put(&reverser->replaced, store, named(build_load(builder, address), "overwritten"));
+  } else if (restores_twin(reverser, store)) {
+    Builder inside = where_twin_exists(mirror, builder, OPERAND(store, 0));
+    Value *old = RESULT(build_twin_access(mirror, &inside, OP_LOAD, store, NULL));
+    map_put(&reverser->replaced, store, value_or_zero(builder, &inside, old));
+  }
+}
+
+static void forward_control(Reverser *reverser, Builder *builder, Instruction *control) {
+  ValueList seeds = {0};
+  Plan plan = reverser->is_plain ? PLAN_TAPE : choose_plan(reverser, builder, control, &seeds);
+  map_put_number(&reverser->plans, control, plan);
+  if (plan == PLAN_FUSE) {
+    build_fused(reverser, builder, control, seeds, false);
+    return;
+  }
+  bool was_plain = reverser->is_plain;
+  reverser->is_plain |= plan == PLAN_REPLAY;
+  Instruction *copy = mirror_instruction(&reverser->mirror, builder, control);
+  reverser->is_plain = was_plain;
+  map_put(&reverser->copies, control, copy);
+  if (plan == PLAN_REPLAY) {
+    copy->comment = "The values alone: their adjoints are not known yet.";
+  }
+}
+
+void sweep_forward(Reverser *reverser, Sweep *sweep) {
+  Mirror *mirror = &reverser->mirror;
+  reverser->current = sweep;
+  EACH_INSTRUCTION (original, sweep->original) {
+    Builder builder = builder_before(mirror->module, original);
+    builder = builder_in(&builder, sweep->forward);
+    if (has_trait(original, TRAIT_CONTROL)) {
+      forward_control(reverser, &builder, original);
+      reverser->current = sweep;
+      continue;
+    }
+    if (has_trait(original, TRAIT_WRITES) && reverser->replaying &&
+        !objects_are_local(aliases_targets(reverser->facts->aliases, OPERAND(original, 0)),
+                           reverser->replaying)) {
+      continue;
+    }
+    if (original->opcode == OP_STORE || original->opcode == OP_ACCUMULATE) {
+      note_replaced(reverser, &builder, original);
+    }
+    mirror_instruction(mirror, &builder, original);
+    if (original->results.count && !call_is_entered(original) &&
+        has_shadow(mirror, RESULT(original))) {
+      forward_shadow(reverser, &builder, original);
+    }
+  }
+}
+
+static bool takes_scratch(const Region *region) {
+  EACH_NESTED (instruction, region) {
+    if (instruction->opcode == OP_SCRATCH || call_is_entered(instruction)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static void release_scratch_each_iteration(Builder *builder) {
+  Builder start = *builder;
+  start.before = builder->region->first;
+  const Type *type = type_pointer(&builder->module->types, &type_void);
+  Value *mark = named(RESULT(build_instruction(&start, OP_MARK, type, NULL, NULL, NULL)), "mark");
+  build_instruction(builder, OP_RELEASE, NULL, mark, NULL, NULL);
+}
+
+void fill_forward_region(Mirror *mirror, Builder *builder, Region *original) {
+  Reverser *reverser = (Reverser *)mirror;
+  const Instruction *owner = original->owner;
+  bool is_fused = reverser->fusing == owner;
+  ValueList seeds = reverser->fused_seeds;
+  reverser->current = map_get(&reverser->sweeps, owner->parent);
+  Sweep *sweep = sweep_begin(reverser, original, builder->region, is_fused);
+  sweep->is_replay = is_fused && reverser->replaying == owner;
+  sweep->seeds = seeds;
+  sweep_forward(reverser, sweep);
+  if (!is_fused) {
+    return;
+  }
+  sweep_backward(reverser, sweep, builder->region, seeds);
+  if (instruction_is_loop(owner) && takes_scratch(builder->region)) {
+    release_scratch_each_iteration(builder);
+  }
+  // The other branch of an `if` comes next.
+  reverser->fusing = owner;
+  reverser->fused_seeds = seeds;
+}
+
+void build_fused(Reverser *reverser, Builder *builder, Instruction *control, ValueList seeds,
+                 bool is_replay) {
+  Sweep *parent = reverser->current;
+  const Instruction *outer_replay = reverser->replaying;
+  reverser->fusing = control;
+  reverser->fused_seeds = seeds;
+  reverser->replaying = is_replay ? control : outer_replay;
+  // Values recovered for it must come first, so it is built to one side.
+  Region holder = {0};
+  Builder aside = builder_in(builder, &holder);
+  Instruction *copy = mirror_instruction(&reverser->mirror, &aside, control);
+  region_splice(&holder, builder->region, NULL);
+  reverser->fusing = NULL;
+  reverser->replaying = outer_replay;
+  reverser->current = parent;
+  export_adjoints(reverser, parent, control, copy);
+  if (!instruction_is_loop(control)) {
+    return;
+  }
+  STATISTIC(reverser, loops_fused);
+  copy->is_descending ^= is_replay && replay_runs_backward(reverser, control);
+  copy->comment = is_replay ? "Each iteration runs again, and then at once in reverse."
+                            : "Fused: each iteration runs forward, and then at once in reverse.";
+  EACH (index, control->results) {
+    add_adjoint(reverser, parent, *loop_start(control, index), seeds.items[index]);
+  }
+}

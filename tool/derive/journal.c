@@ -1,0 +1,196 @@
+#include "tool/derive/journal.h"
+
+#include <string.h>
+
+#include "ir/builder.h"
+#include "tool/derive/formula.h"
+
+static void record(Builder *builder, Value *address, Value *size) {
+  build_support(builder, "journal", NULL, build_pointer_to(builder, address, &type_void),
+                build_convert(builder, size, &type_unsigned_long), NULL);
+}
+
+static Value *bytes_of(Builder *builder, Value *count, const Type *element) {
+  Value *size =
+      constant_integer(builder->module, &type_long, element->size ? (int64_t)element->size : 1);
+  return build_binary(builder, OP_MULTIPLY, build_convert(builder, count, &type_long), size);
+}
+
+static void record_write(Builder *builder, const Instruction *write) {
+  bool has_size = write->opcode == OP_COPY || write->opcode == OP_FILL;
+  record(builder, OPERAND(write, 0),
+         has_size
+             ? OPERAND(write, 2)
+             : bytes_of(builder, build_number(builder, &type_long, 1), OPERAND(write, 1)->type));
+}
+
+static bool is_outside_any(ObjectList objects) {
+  EACH (index, objects) {
+    if (!objects.items[index]->site) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static void keep_block(Instruction *site, const Function *root) {
+  if (site && site->opcode == OP_LOCAL && site->parent != root->body) {
+    site->opcode = OP_SCRATCH;
+  }
+}
+
+// A callee that analyses do not enter, but whose body can record its own stores.
+static void record_in_callee(const Context *context, Function *callee, Map *done) {
+  if (!map_add(done, callee)) {
+    return;
+  }
+  const Aliases *aliases = aliases_analyze(done->arena, callee, false);
+  EACH (index, aliases->functions) {
+    EACH_NESTED (write, aliases->functions.items[index]->body) {
+      if (call_has_rule(write) && write->callee->body) {
+        record_in_callee(context, write->callee, done);
+      }
+      ObjectList objects = has_trait(write, TRAIT_WRITES)
+                               ? aliases_targets(aliases, OPERAND(write, 0))
+                               : (ObjectList){0};
+      if (is_outside_any(objects)) {
+        Builder builder = builder_before(context->module, write);
+        record_write(&builder, write);
+        EACH (position, objects) {
+          keep_block(objects.items[position]->site, &(Function){0});
+        }
+      }
+    }
+  }
+}
+
+static bool record_operand(const Context *context, Instruction *call, Value *pointer) {
+  Builder builder = builder_before(context->module, call);
+  size_t index = 0;
+  while (OPERAND(call, index) != pointer || !may_write_operand(call, index)) {
+    index++;
+  }
+  const Parameter *parameter = parameter_of_operand(call, index);
+  Value *count = NULL;
+  if (call->callee && index == 0 && type_is_aggregate(call->callee->declared_result)) {
+    count = build_number(&builder, &type_long, 1);
+  } else if (parameter && parameter->written_text) {
+    ParameterScope scope = {call->callee, call->operands.items +
+                                              type_is_aggregate(call->callee->declared_result)};
+    count = formula_build(&builder, *parameter->written_text ? parameter->written_text : "1",
+                          &type_long, look_up_parameter, &scope);
+  }
+  const Instruction *site = pointer_root(pointer)->definition;
+  if (!count && site && has_trait(site, TRAIT_ALLOCATES) && site->opcode != OP_REALLOC) {
+    pointer = RESULT(site);
+    count = OPERAND(site, 0);
+  }
+  if (count) {
+    record(&builder, pointer, bytes_of(&builder, count, pointer->type->element));
+    return true;
+  }
+  const char *name = parameter && parameter->name ? parameter->name : "out";
+  report_error(
+      context->diagnostics, 2108, call->location,
+      "this call may overwrite memory that is needed again, and gadc cannot tell how much");
+  report_note(context->diagnostics, call->callee ? call->callee->location : call->location,
+              "make '%s' const, or put '#pragma gad writes(%s[LENGTH])' before the function", name,
+              name);
+  return false;
+}
+
+static bool record_access(const Context *context, Instruction *instruction, const Access *access,
+                          Map *done) {
+  Builder builder = builder_before(context->module, instruction);
+  if (instruction->opcode == OP_FREE) {
+    instruction->opcode = OP_SUPPORT;
+    instruction->text = "defer_free";
+  } else if (has_trait(instruction, TRAIT_WRITES)) {
+    record_write(&builder, instruction);
+  } else if (instruction->callee && instruction->callee->body) {
+    record_in_callee(context, instruction->callee, done);
+  } else if (access->pointer && instruction_is_opaque(instruction)) {
+    return record_operand(context, instruction, access->pointer);
+  }
+  return true;
+}
+
+bool journal_writes(const Context *context, const Marks *watched) {
+  const Aliases *aliases = watched->order->aliases;
+  Map done = {.arena = aliases->arena};
+  bool is_possible = true;
+  EACH (index, aliases->functions) {
+    EACH_NESTED (instruction, aliases->functions.items[index]->body) {
+      AccessList accesses = aliases_accesses(aliases, instruction);
+      EACH (position, accesses) {
+        const Access *access = &accesses.items[position];
+        if (!access->writes || !access->pointer ||
+            !marks_before(watched, instruction, &access->place)) {
+          continue;
+        }
+        is_possible &= record_access(context, instruction, access, &done);
+        EACH (object, access->place.objects) {
+          keep_block(access->place.objects.items[object]->site, aliases->functions.items[0]);
+        }
+      }
+    }
+  }
+  return is_possible;
+}
+
+static bool uses_journal(Arena *arena, Function *root) {
+  FunctionList functions = functions_reached(arena, root);
+  EACH (index, functions) {
+    for (const Instruction *call =
+             functions.items[index]->body ? functions.items[index]->body->first : NULL;
+         call; call = walk_next(call, functions.items[index]->body)) {
+      if (call->opcode == OP_SUPPORT && !strcmp(call->text, "journal")) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+bool journal_for_rules(const Context *context, Function *root, Map *marks) {
+  Arena *arena = marks->arena;
+  InstructionList calls = {0};
+  FunctionList functions = functions_entered(arena, root);
+  EACH (index, functions) {
+    EACH_NESTED (call, functions.items[index]->body) {
+      if (call_has_rule(call)) {
+        APPEND(arena, calls, call);
+      }
+    }
+  }
+  if (!calls.count) {
+    return true;
+  }
+  const Aliases *aliases = aliases_analyze(arena, root, context->settings->may_alias);
+  Marks watched = {order_analyze(arena, aliases), {.arena = arena}};
+  InstructionList places = {0};
+  EACH (index, calls) {
+    Instruction *call = calls.items[index];
+    AccessList accesses = aliases_accesses(aliases, call);
+    bool skips_result = type_is_aggregate(call->callee->declared_result);
+    for (size_t position = skips_result; position < accesses.count; position++) {
+      marks_add(&watched, call, &accesses.items[position].place);
+      EACH (object, accesses.items[position].place.objects) {
+        keep_block(accesses.items[position].place.objects.items[object]->site, root);
+      }
+    }
+    Builder builder = builder_before(context->module, call);
+    APPEND(arena, places, build_support(&builder, "journal_mark", &type_long, NULL, NULL, NULL));
+  }
+  bool is_possible = journal_writes(context, &watched);
+  bool is_used = uses_journal(arena, root);
+  EACH (index, calls) {
+    places.items[index]->is_pinned = true;
+    if (is_used) {
+      map_put(marks, calls.items[index], RESULT(places.items[index]));
+    } else {
+      instruction_remove(places.items[index]);
+    }
+  }
+  return is_possible;
+}

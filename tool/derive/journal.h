@@ -1,0 +1,16 @@
+// Makes stores undoable, by recording what each replaces in the workspace's journal.
+#ifndef GADC_TOOL_DERIVE_JOURNAL_H
+#define GADC_TOOL_DERIVE_JOURNAL_H
+
+#include "analyses/order.h"
+#include "tool/decisions.h"
+
+// Records the writes to places in `watched` that may come after one of its marks. Blocks among
+// them are kept until the entry returns. False after reporting a write of unknown extent.
+bool journal_writes(const Context *context, const Marks *watched);
+
+// Prepares for pullback rules, which see memory as it was before their call. If anything changes
+// it later, `marks` gets each call's place in the journal.
+bool journal_for_rules(const Context *context, Function *root, Map *marks);
+
+#endif

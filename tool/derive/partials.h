@@ -1,0 +1,26 @@
+// The chain rule for one pure instruction, from the formulas in the opcode table.
+#ifndef GADC_TOOL_DERIVE_PARTIALS_H
+#define GADC_TOOL_DERIVE_PARTIALS_H
+
+#include "ir/builder.h"
+#include "tool/derive/facts.h"
+
+// Gives an original value where the derivative is being built, or null if it is not to be had.
+// With `exactly`, a recomputed copy, which may round differently, will not do.
+typedef struct {
+  Value *(*get)(void *context, Value *original, bool exactly);
+  void *context;
+} ValueSource;
+
+// `derivative` times the partial with respect to one operand, in the type of the operand if
+// `is_adjoint` and else of the result. Null if a value is not to be had.
+Value *apply_partial(Builder *builder, const Facts *facts, const Instruction *instruction,
+                     size_t operand, Value *derivative, bool is_adjoint, ValueSource source);
+
+// Adds the values that the partial reads to the set.
+void partial_needs(const Instruction *instruction, size_t operand, Map *needed);
+
+// "d_x" for x; null for a value with no name.
+const char *derivative_name(Module *module, const char *name);
+
+#endif

@@ -1,0 +1,208 @@
+// Decides what has reverse code at all, and how each loop and branch gets its own.
+#include "analyses/loop.h"
+#include "tool/derive/sweep.h"
+
+bool has_reverse(const Reverser *reverser, const Instruction *instruction) {
+  return map_has(&reverser->has_reverse, instruction);
+}
+
+static bool rule_has_work(const Reverser *reverser, const Instruction *call) {
+  bool has_input = false;
+  bool has_output = call->results.count && is_differentiated(reverser->facts, RESULT(call));
+  EACH (index, call->operands) {
+    bool has_twin = has_shadow(&reverser->mirror, OPERAND(call, index));
+    has_input |= has_twin || is_differentiated(reverser->facts, OPERAND(call, index));
+    has_output |= has_twin && may_write_operand(call, index);
+  }
+  return has_input && has_output;
+}
+
+static bool mark_region(Reverser *reverser, const Region *region);
+
+static bool needs_reverse(Reverser *reverser, const Instruction *instruction) {
+  if (has_trait(instruction, TRAIT_READS | TRAIT_WRITES)) {
+    return access_has_reverse(reverser, instruction);
+  }
+  if (instruction_is_opaque(instruction)) {
+    return call_has_rule(instruction) && rule_has_work(reverser, instruction);
+  }
+  bool needs =
+      call_is_entered(instruction) && halves_of(reverser, instruction->callee)->has_reverse;
+  EACH (index, instruction->results) {
+    needs |= is_differentiated(reverser->facts, instruction->results.items[index]);
+  }
+  EACH_REGION (region, instruction) {
+    needs |= mark_region(reverser, region);
+  }
+  return needs;
+}
+
+static bool mark_region(Reverser *reverser, const Region *region) {
+  bool any = false;
+  EACH_INSTRUCTION (instruction, region) {
+    if (needs_reverse(reverser, instruction)) {
+      map_add(&reverser->has_reverse, instruction);
+      any = true;
+    }
+  }
+  return any;
+}
+
+void find_reverse_work(Reverser *reverser) {
+  FunctionList functions = reverser->facts->aliases->functions;
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (size_t index = functions.count; index-- > 1;) {
+      Halves *halves = halves_of(reverser, functions.items[index]);
+      if (mark_region(reverser, functions.items[index]->body) && !halves->has_reverse) {
+        halves->has_reverse = changed = true;
+      }
+    }
+  }
+  mark_region(reverser, functions.items[0]->body);
+}
+
+static bool is_shared(const Reverser *reverser, const Value *pointer, const Instruction *control) {
+  return !objects_are_local(aliases_targets(reverser->facts->aliases, pointer), control);
+}
+
+// Adjoints may be added to memory early only if no later store will take them for its own.
+static bool can_reverse_early(Reverser *reverser, const Instruction *instruction,
+                              const Instruction *control) {
+  const Mirror *mirror = &reverser->mirror;
+  if (has_trait(instruction, TRAIT_ALLOCATES)) {
+    return instruction->opcode == OP_LOCAL ||
+           (instruction->opcode != OP_SCRATCH && !has_shadow(mirror, RESULT(instruction)));
+  }
+  if (call_has_rule(instruction) && reverser->journal_marks.count) {
+    return false;
+  }
+  AccessList accesses = aliases_accesses(reverser->facts->aliases, instruction);
+  EACH (index, accesses) {
+    const Access *access = &accesses.items[index];
+    if (!access->pointer || !has_shadow(mirror, access->pointer) ||
+        objects_are_local(access->place.objects, control)) {
+      continue;
+    }
+    if (access->writes || targets_punned(mirror, access->pointer) ||
+        (has_reverse(reverser, instruction) &&
+         marks_after(&reverser->overwrites, instruction, &access->place))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static bool region_can_reverse_early(Reverser *reverser, const Region *region,
+                                     const Instruction *control, Map *entered) {
+  EACH_NESTED (instruction, region) {
+    if (!can_reverse_early(reverser, instruction, control) ||
+        (call_is_entered(instruction) && map_add(entered, instruction->callee) &&
+         !region_can_reverse_early(reverser, instruction->callee->body, control, entered))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static bool carries_only_active_sums(const Reverser *reverser, const Instruction *loop) {
+  EACH (index, loop->results) {
+    bool is_active = is_differentiated(reverser->facts, loop_argument(loop, index)) ||
+                     is_differentiated(reverser->facts, loop->results.items[index]);
+    if (is_active && !loop_carries_sum(&reverser->uses, loop, index, NULL)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static bool can_fuse(Reverser *reverser, const Instruction *control) {
+  Map entered = {.arena = reverser->arena};
+  EACH_REGION (region, control) {
+    if (!region_can_reverse_early(reverser, region, control, &entered)) {
+      return false;
+    }
+  }
+  return control->opcode == OP_IF || carries_only_active_sums(reverser, control);
+}
+
+bool replay_runs_backward(const Reverser *reverser, const Instruction *loop) {
+  EACH_NESTED (write, loop->regions[0]) {
+    if (has_trait(write, TRAIT_WRITES) && write->opcode != OP_ACCUMULATE &&
+        has_reverse(reverser, write) && is_shared(reverser, OPERAND(write, 0), loop)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool can_run_again(Reverser *reverser, const Instruction *instruction,
+                          const Instruction *loop) {
+  if (instruction->is_pinned || has_trait(instruction, TRAIT_EFFECT) ||
+      (has_trait(instruction, TRAIT_ALLOCATES) && instruction->opcode != OP_LOCAL) ||
+      instruction->opcode == OP_COPY || instruction->opcode == OP_HOLDS_POINTER) {
+    return false;
+  }
+  if (!has_trait(instruction, TRAIT_READS | TRAIT_WRITES) ||
+      !is_shared(reverser, OPERAND(instruction, 0), loop)) {
+    return true;
+  }
+  if (instruction->opcode == OP_LOAD) {
+    Recovery recovery = recovery_of(reverser->recording, RESULT(instruction));
+    return recovery == RECOVERY_RELOAD || recovery == RECOVERY_RESTORE;
+  }
+  // Its stores are left out, so none may be to memory that the iteration owns.
+  return OPERAND(instruction, 1)->type->kind != TYPE_POINTER &&
+         !store_is_undone(reverser->recording, instruction) &&
+         aliases_targets(reverser->facts->aliases, OPERAND(instruction, 0)).count == 1;
+}
+
+static bool can_replay(Reverser *reverser, const Instruction *loop) {
+  EACH_NESTED (instruction, loop->regions[0]) {
+    if (!can_run_again(reverser, instruction, loop)) {
+      return false;
+    }
+  }
+  bool runs_backward = replay_runs_backward(reverser, loop);
+  EACH (index, loop->results) {
+    if (runs_backward && !loop_carries_sum(&reverser->uses, loop, index, NULL)) {
+      return false;
+    }
+  }
+  return carries_only_active_sums(reverser, loop);
+}
+
+// A replay does the forward work twice, to keep the tape one iteration long.
+static bool replay_pays(Reverser *reverser, const Instruction *loop) {
+  bool is_outermost = true;
+  for (const Sweep *sweep = reverser->current; sweep->original->owner; sweep = sweep->parent) {
+    if (instruction_is_loop(sweep->original->owner)) {
+      if (sweep->is_direct) {
+        return false;
+      }
+      is_outermost = false;
+    }
+  }
+  bool only_sums = is_outermost && !replay_runs_backward(reverser, loop);
+  return region_saves_values(reverser->recording, loop->regions[0], only_sums);
+}
+
+Plan choose_plan(Reverser *reverser, Builder *builder, Instruction *control, ValueList *seeds) {
+  if (!has_reverse(reverser, control)) {
+    return PLAN_TAPE;
+  }
+  if (instruction_is_loop(control)) {
+    STATISTIC(reverser, loops_examined);
+  }
+  if (!analysis_is_on(reverser->context, ANALYSIS_LOOP, control)) {
+    return PLAN_TAPE;
+  }
+  if (reverser->current->is_direct && can_fuse(reverser, control) &&
+      build_early_adjoints(reverser, builder, control, seeds)) {
+    decide(reverser->context, ANALYSIS_LOOP, control);
+    return PLAN_FUSE;
+  }
+  bool replays =
+      control->opcode == OP_FOR && replay_pays(reverser, control) && can_replay(reverser, control);
+  return replays && decide(reverser->context, ANALYSIS_LOOP, control) ? PLAN_REPLAY : PLAN_TAPE;
+}

@@ -1,0 +1,195 @@
+// Finds what a derivative would have to pass through and cannot. It uses no switchable analysis,
+// so turning one off never changes what is accepted.
+#include "tool/derive/derive.h"
+
+// The last arm of a dispatch over known targets fails at run time instead.
+static bool ends_dispatch(const Instruction *call) {
+  const Instruction *branch = call->parent->owner;
+  const Instruction *test =
+      branch && branch->opcode == OP_IF ? OPERAND(branch, 0)->definition : NULL;
+  if (!test || !has_trait(test, TRAIT_COMPARES)) {
+    return false;
+  }
+  return pointer_root(OPERAND(test, 0))->kind == VALUE_FUNCTION ||
+         pointer_root(OPERAND(test, 1))->kind == VALUE_FUNCTION;
+}
+
+static void refuse_call(const Facts *facts, const Instruction *call) {
+  Diagnostics *diagnostics = facts->context->diagnostics;
+  const Function *callee = call->callee;
+  if (callee->is_variadic && callee->body) {
+    report_error(diagnostics, 2102, call->location,
+                 "a derivative cannot pass through '%s', which takes variable arguments",
+                 callee->name);
+    report_note(diagnostics, callee->location, "pass the values in an array instead");
+    return;
+  }
+  report_error(diagnostics, 2101, call->location,
+               "a derivative must pass through '%s', which has neither a body nor a rule",
+               callee->name);
+  const Instruction *leak = facts->true_activity->leak;
+  if (leak && !activity_reaches(facts->true_activity, call)) {
+    report_note(diagnostics, leak->location,
+                "it may hand back active data that '%s' could see here", leak->callee->name);
+  }
+  if (callee->opaque_reason) {
+    report_note(diagnostics, callee->opaque_location, "its body cannot be used: %s",
+                callee->opaque_reason);
+  }
+  report_note(diagnostics, callee->header ? call->location : callee->location,
+              "give gadc the file that defines it, write '%s_%s', or put '#pragma gad constant' "
+              "before its declaration",
+              callee->name,
+              facts->context->entry->mode == MODE_TANGENT || facts->context->entry->mode == MODE_HVP
+                  ? "tangent"
+                  : "pullback");
+}
+
+// A constant function that overwrites active memory would leave the old adjoints in force.
+static void check_constant_call(const Facts *facts, const Instruction *call) {
+  AccessList accesses = aliases_accesses(facts->aliases, call);
+  EACH (index, accesses) {
+    const Access *access = &accesses.items[index];
+    if (access->writes && access->pointer &&
+        activity_of_place(facts->true_activity, call, &access->place) &&
+        place_is_useful(facts->true_usefulness, call, &access->place)) {
+      report_error(facts->context->diagnostics, 2108, call->location,
+                   "'%s' may overwrite values that have a derivative", call->callee->name);
+      report_note(facts->context->diagnostics, call->callee->location,
+                  "make its pointers const, list what it writes with '#pragma gad writes(...)', or "
+                  "let it write to a buffer of its own");
+      return;
+    }
+  }
+}
+
+static void check_opaque(const Facts *facts, const Instruction *instruction) {
+  Diagnostics *diagnostics = facts->context->diagnostics;
+  if (instruction->callee && instruction->callee->is_constant) {
+    check_constant_call(facts, instruction);
+  }
+  if (call_has_rule(instruction) || !derivative_passes_through(facts, instruction)) {
+    return;
+  }
+  if (instruction->opcode == OP_CALL) {
+    refuse_call(facts, instruction);
+  } else if (instruction->opcode == OP_VERBATIM) {
+    report_error(diagnostics, 2102, instruction->location,
+                 "a derivative cannot pass through assembly, an atomic or a compiler builtin");
+    report_note(
+        diagnostics, instruction->location,
+        "write it in plain C under '#ifdef __GADC__', or move it to a function with a rule");
+  } else if (!ends_dispatch(instruction)) {
+    report_error(diagnostics, 2103, instruction->location,
+                 "a derivative must pass through a function pointer, and no function that it could "
+                 "point to is known");
+    report_note(diagnostics, instruction->location,
+                "give gadc a file that takes the function's address, or call it by name");
+  }
+}
+
+static void check_bits(const Facts *facts, const Instruction *instruction) {
+  const Activity *activity = facts->true_activity;
+  if (!instruction->results.count ||
+      !value_is_useful(facts->true_usefulness, RESULT(instruction))) {
+    return;
+  }
+  bool is_from_bits = false;
+  if (instruction->opcode == OP_LOAD) {
+    Place place = aliases_place(facts->aliases, instruction);
+    is_from_bits = marks_before(&activity->tainted_stores, instruction, &place);
+  } else if (instruction->opcode == OP_BITS || instruction->opcode == OP_CONVERT) {
+    is_from_bits = map_has(&activity->tainted, OPERAND(instruction, 0));
+  }
+  if (is_from_bits) {
+    report_error(facts->context->diagnostics, 2104, instruction->location,
+                 "this value is computed from the bits of a float that has a derivative");
+    report_note(
+        facts->context->diagnostics, instruction->location,
+        "use <math.h> (fabs, copysign, frexp, ldexp), or move it to a function with a rule");
+  }
+}
+
+static void check_store(const Facts *facts, const Instruction *store) {
+  ObjectList objects = aliases_targets(facts->aliases, OPERAND(store, 0));
+  const Value *value = OPERAND(store, 1);
+  bool matters = store_matters(facts, store);
+  if (value->type->kind == TYPE_POINTER && objects.count == 1 &&
+      objects.items[0]->kind == OBJECT_UNKNOWN) {
+    matters = activity_may_have_twin(facts->true_activity, value);
+  }
+  if (!matters || !objects.count ||
+      activity_may_have_twin(facts->true_activity, OPERAND(store, 0))) {
+    return;
+  }
+  const Object *object = objects.items[0];
+  Diagnostics *diagnostics = facts->context->diagnostics;
+  report_error(diagnostics, 2105, store->location,
+               "a value with a derivative is stored in memory that can have no adjoint");
+  if (object->kind == OBJECT_UNKNOWN) {
+    report_note(diagnostics, store->location,
+                "the memory comes from a function with no body: give gadc its file, or use malloc");
+  } else {
+    report_note(diagnostics, store->location,
+                "the memory behind '%s' is constant: allocate it in the function, or pass it as a "
+                "typed parameter",
+                object->name ? object->name : "this pointer");
+  }
+}
+
+static void check_copy(const Facts *facts, const Instruction *copy) {
+  bool is_blind = copy->opcode == OP_HOLDS_POINTER;
+  Place source = {.objects = aliases_targets(facts->aliases, OPERAND(copy, !is_blind))};
+  bool is_from_caller = false;
+  EACH (index, source.objects) {
+    is_from_caller |= source.objects.items[index]->root->kind == OBJECT_PARAMETER;
+  }
+  if ((is_blind ? is_from_caller : !copy->is_derivative) &&
+      activity_of_place(facts->true_activity, copy, &source)) {
+    report_error(facts->context->diagnostics, 2106, copy->location,
+                 "gadc cannot tell which of the bytes copied here are floats");
+    report_note(facts->context->diagnostics, copy->location,
+                "copy the members one by one, through typed pointers");
+  }
+}
+
+static void check_cast(const Facts *facts, const Instruction *cast) {
+  if (RESULT(cast)->type->kind == TYPE_POINTER && OPERAND(cast, 0)->type->kind != TYPE_POINTER &&
+      activity_may_have_twin(facts->true_activity, RESULT(cast))) {
+    report_error(facts->context->diagnostics, 2107, cast->location,
+                 "this integer may be the address of data that has a derivative");
+    report_note(facts->context->diagnostics, cast->location,
+                "keep the address in a pointer, and do its arithmetic on a 'char *'");
+  }
+}
+
+bool check_calls(const Facts *facts) {
+  size_t errors = diagnostics_error_count(facts->context->diagnostics);
+  EACH (index, facts->aliases->functions) {
+    EACH_NESTED (instruction, facts->aliases->functions.items[index]->body) {
+      if (instruction_is_opaque(instruction)) {
+        check_opaque(facts, instruction);
+      }
+    }
+  }
+  return diagnostics_error_count(facts->context->diagnostics) == errors;
+}
+
+bool check_differentiable(const Facts *facts) {
+  size_t errors = diagnostics_error_count(facts->context->diagnostics);
+  check_calls(facts);
+  EACH (index, facts->aliases->functions) {
+    EACH_NESTED (instruction, facts->aliases->functions.items[index]->body) {
+      Opcode opcode = instruction->opcode;
+      check_bits(facts, instruction);
+      if (opcode == OP_STORE || opcode == OP_ACCUMULATE) {
+        check_store(facts, instruction);
+      } else if (opcode == OP_COPY || opcode == OP_HOLDS_POINTER) {
+        check_copy(facts, instruction);
+      } else if (opcode == OP_CONVERT || opcode == OP_BITS) {
+        check_cast(facts, instruction);
+      }
+    }
+  }
+  return diagnostics_error_count(facts->context->diagnostics) == errors;
+}

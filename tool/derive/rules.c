@@ -1,0 +1,52 @@
+#include "tool/derive/rules.h"
+
+bool rule_takes_derivative(const Instruction *call, size_t operand) {
+  const Parameter *parameter = parameter_of_operand(call, operand);
+  return parameter && type_leads_to_floats(parameter->declared);
+}
+
+Value *rule_twin(Mirror *mirror, Builder *builder, Value *pointer) {
+  Value *null = build_number(builder, pointer->type, 0);
+  if (!has_shadow(mirror, pointer)) {
+    return null;
+  }
+  Value *shadow = shadow_of(mirror, pointer);
+  Builder inside = where_twin_exists(mirror, builder, pointer);
+  return value_or_zero(builder, &inside, shadow);
+}
+
+Instruction *call_rule(Builder *builder, Function *rule, Value *result, ValueList arguments) {
+  Module *module = builder->module;
+  const Type *returned = type_canonical(rule->declared_result);
+  ValueList operands = {0};
+  if (type_is_aggregate(returned)) {
+    APPEND(module->arena, operands, result ? result : build_variable(builder, returned, NULL));
+  }
+  EACH (index, arguments) {
+    const Type *type = type_canonical(rule->parameters.items[index].declared);
+    Value *operand =
+        build_convert(builder, arguments.items[index],
+                      type_is_aggregate(type) ? type_pointer(&module->types, type) : type);
+    if (rule->body) {
+      operand = build_convert(builder, operand, rule->body->arguments.items[operands.count]->type);
+    }
+    APPEND(module->arena, operands, operand);
+  }
+  return build_call(builder, rule, operands);
+}
+
+void merge_planes_for_rules(const Aliases *original, Function *derived) {
+  bool has_rules = false;
+  EACH (index, original->functions) {
+    EACH_NESTED (call, original->functions.items[index]->body) {
+      has_rules |= call_has_rule(call);
+    }
+  }
+  FunctionList functions =
+      has_rules ? functions_entered(original->arena, derived) : (FunctionList){0};
+  EACH (index, functions) {
+    EACH_NESTED (instruction, functions.items[index]->body) {
+      instruction->plane = 0;
+    }
+  }
+}

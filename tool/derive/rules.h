@@ -1,0 +1,18 @@
+// Calls to functions that have a user's rule.
+#ifndef GADC_TOOL_DERIVE_RULES_H
+#define GADC_TOOL_DERIVE_RULES_H
+
+#include "tool/derive/mirror.h"
+
+// Whether this operand of `call` has an adjoint or tangent among the rule's parameters.
+bool rule_takes_derivative(const Instruction *call, size_t operand);
+// The twin of a pointer operand as a rule takes it: null for constant data.
+Value *rule_twin(Mirror *mirror, Builder *builder, Value *pointer);
+// Calls `rule`, casting the arguments to its types. A struct that it returns goes to `result`,
+// or is dropped if that is null.
+Instruction *call_rule(Builder *builder, Function *rule, Value *result, ValueList arguments);
+
+// A rule reaches twins through ordinary pointers, so code that calls one cannot tell planes apart.
+void merge_planes_for_rules(const Aliases *original, Function *derived);
+
+#endif

@@ -1,0 +1,122 @@
+// The state that the files of reverse mode share.
+//
+// Each region is copied by the forward sweep and mirrored by the reverse sweep. A Sweep joins the
+// two, and brings forward values across when the reverse code asks for them.
+#ifndef GADC_TOOL_DERIVE_SWEEP_H
+#define GADC_TOOL_DERIVE_SWEEP_H
+
+#include "analyses/polynomial.h"
+#include "analyses/tbr.h"
+#include "analyses/uses.h"
+#include "tool/derive/mirror.h"
+#include "tool/derive/partials.h"
+
+typedef struct Sweep {
+  struct Sweep *parent;
+  Region *original, *forward;
+  Builder reverse;
+  bool is_direct; // The reverse code follows the forward code in one region, and sees its values.
+  bool is_replay; // The forward code is itself within the parent's reverse code.
+  bool is_reversing;           // The forward code is done.
+  bool uses_tape;              // Values cross on the tape, not in arrays.
+  const Instruction *position; // What is being reversed.
+  Map recovered[2];            // By side.
+  Map saved;                   // By forward value.
+  Map adjoints;
+  ValueList outer; // Values from outside the region that have an adjoint here.
+  ValueList seeds; // Of a direct sweep: the adjoints of the yields. Null entries are zero.
+} Sweep;
+
+// A function, split in two.
+typedef struct {
+  Function *original, *forward, *reverse;
+  bool has_reverse;
+} Halves;
+
+typedef enum {
+  PLAN_TAPE,   // Run forward saving values, and backward later.
+  PLAN_FUSE,   // Run each iteration or branch backward at once.
+  PLAN_REPLAY, // Run for the values alone; later run each iteration again, and backward at once.
+} Plan;
+
+typedef struct {
+  Mirror mirror; // First, so that its hooks can find the rest.
+  const Context *context;
+  const Facts *facts;
+  Arena *arena;
+  Recording *recording;
+  Marks overwrites; // Every write, frees aside.
+  Uses uses;
+  Algebra algebra;
+  Sweep *current;
+  Map sweeps;        // By original region: the latest.
+  Map plans, copies; // By original instruction.
+  Map replaced;      // By store: the forward value that it overwrote, in memory or in the twin.
+  Map journal_marks; // By call with a rule.
+  Map has_reverse;
+  Map halves;
+  LIST(Halves *) functions;
+  // The control instruction being fused, and its results' adjoints.
+  const Instruction *fusing;
+  ValueList fused_seeds;
+  const Instruction *replaying; // Stores to memory from outside this loop are left out.
+  bool is_plain;                // Copying for values alone.
+} Reverser;
+
+// forward.c
+Sweep *sweep_begin(Reverser *reverser, Region *original, Region *forward, bool is_direct);
+void sweep_forward(Reverser *reverser, Sweep *sweep);
+void fill_forward_region(Mirror *mirror, Builder *builder, Region *original);
+// Copies `control` with each region's reverse code straight after its forward code.
+void build_fused(Reverser *reverser, Builder *builder, Instruction *control, ValueList seeds,
+                 bool is_replay);
+
+// reverse.c
+void sweep_backward(Reverser *reverser, Sweep *sweep, Region *region, ValueList seeds);
+Value *adjoint_of(const Sweep *sweep, const Value *value); // Null for zero.
+void add_adjoint(Reverser *reverser, Sweep *sweep, Value *value, Value *contribution);
+// Hands the adjoints that the regions of `original` gave to outer values out through `built`.
+void export_adjoints(Reverser *reverser, Sweep *parent, const Instruction *original,
+                     Instruction *built);
+Builder *reverse_builder(Sweep *sweep, const Instruction *original);
+
+// reverse_memory.c
+void reverse_access(Reverser *reverser, Sweep *sweep, Instruction *access);
+bool access_has_reverse(const Reverser *reverser, const Instruction *access);
+bool restores_twin(const Reverser *reverser, const Instruction *store);
+
+// recover.c
+Value *fetch_value(Mirror *mirror, Value *value, Side side);
+ValueSource sweep_source(Reverser *reverser);
+Value *recover(Reverser *reverser, Value *value);
+
+// storage.c: brings a value of the sweep's forward code to its reverse code.
+Value *save_value(Reverser *reverser, Sweep *sweep, Value *forward);
+// Makes a local outlive its region, and gives its address in the reverse code.
+Value *keep_local(Reverser *reverser, Sweep *sweep, const Instruction *site);
+
+// plan.c
+void find_reverse_work(Reverser *reverser);
+bool has_reverse(const Reverser *reverser, const Instruction *instruction);
+// For PLAN_FUSE, the results' adjoints are built, and put in `seeds`.
+Plan choose_plan(Reverser *reverser, Builder *builder, Instruction *control, ValueList *seeds);
+
+// Whether a replayed loop must take its iterations last first, since they store to shared memory.
+bool replay_runs_backward(const Reverser *reverser, const Instruction *loop);
+
+// early_adjoints.c: builds the adjoints of the results of `control` ahead of it, if it can.
+bool build_early_adjoints(Reverser *reverser, Builder *builder, const Instruction *control,
+                          ValueList *seeds);
+
+// calls.c
+Halves *halves_of(Reverser *reverser, Function *original);
+Function *forward_half(Mirror *mirror, Function *original);
+void build_halves(Reverser *reverser, Halves *halves);
+void reverse_call(Reverser *reverser, Sweep *sweep, Instruction *call);
+
+// remarks.c
+void remark_on_uncounted_loop(const Context *context, const Instruction *loop);
+
+#define STATISTIC(reverser, name) ((reverser)->context->entry->name++)
+
+#endif
