@@ -1,0 +1,1 @@
+gadc_component(parallel gadc_simplify)

@@ -1,0 +1,96 @@
+#include "tool/parallel/cost.h"
+
+// The output serves every vector width, so the model takes a middling one.
+enum { LANES = 4, UNKNOWN_TRIPS = 48, MOST_TRIPS = 1000, ADD_LATENCY = 3, LANE_SUM_COST = 6 };
+
+double assumed_trips(const Instruction *loop) {
+  if (loop->opcode != OP_FOR || OPERAND(loop, 0)->kind != VALUE_INTEGER ||
+      OPERAND(loop, 1)->kind != VALUE_INTEGER) {
+    return UNKNOWN_TRIPS;
+  }
+  double trips = (double)OPERAND(loop, 1)->integer - (double)OPERAND(loop, 0)->integer;
+  return trips > MOST_TRIPS ? MOST_TRIPS : trips < 0 ? 0 : trips;
+}
+
+double scalar_cost(const Instruction *instruction) {
+  double cost = opcode_table[instruction->opcode].cost;
+  // Index arithmetic mostly folds into addressing modes.
+  if (has_trait(instruction, TRAIT_PURE) && RESULT(instruction)->type->kind == TYPE_INTEGER &&
+      cost <= 1) {
+    return cost / 4;
+  }
+  bool carries_floats = false;
+  for (size_t index = 0; instruction_is_loop(instruction) && index < instruction->results.count;
+       index++) {
+    carries_floats |= instruction->results.items[index]->type->kind == TYPE_FLOAT;
+  }
+  return carries_floats ? cost + (ADD_LATENCY - 1) * assumed_trips(instruction) : cost;
+}
+
+static bool runs_lane_by_lane(const Instruction *instruction) {
+  Opcode opcode = instruction->opcode;
+  if (opcode == OP_DIVIDE || opcode == OP_REMAINDER) {
+    return RESULT(instruction)->type->kind == TYPE_INTEGER &&
+           !value_is_constant(OPERAND(instruction, 1));
+  }
+  return opcode == OP_LGAMMA || opcode == OP_TGAMMA ||
+         (opcode >= OP_FMOD && opcode <= OP_NEXTAFTER) || (opcode >= OP_LOGB && opcode <= OP_LDEXP);
+}
+
+static double access_cost(const Shape *shape, const Instruction *instruction, double lanes) {
+  double scalar = scalar_cost(instruction);
+  bool is_guarded = is_masked(shape, instruction);
+  switch (shape_of_access(shape, instruction)->kind) {
+  case ACCESS_UNIFORM:
+    return instruction->opcode != OP_ACCUMULATE || can_use_slots(shape, instruction)
+               ? scalar
+               : scalar + LANE_SUM_COST;
+  case ACCESS_PRIVATE:
+    return scalar + is_guarded;
+  case ACCESS_CONTIGUOUS:
+    return is_guarded ? lanes * (scalar + 1) : scalar;
+  case ACCESS_STRIDED:
+    return row_loop_of(shape, instruction) ? scalar : lanes * (scalar + 0.5 + is_guarded);
+  default:
+    return lanes * (scalar + 1 + is_guarded);
+  }
+}
+
+static double region_cost(const Shape *shape, const Region *region, double lanes) {
+  double total = 0;
+  EACH_INSTRUCTION (instruction, region) {
+    double cost = scalar_cost(instruction);
+    if (is_scalar_access(instruction)) {
+      cost = access_cost(shape, instruction, lanes);
+    } else if (has_trait(instruction, TRAIT_PURE) && is_varying(shape, RESULT(instruction))) {
+      cost *= runs_lane_by_lane(instruction) ? lanes + 1 : cost > 1 ? 1.3 : 1;
+    }
+    EACH_REGION (nested, instruction) {
+      double share = instruction_is_loop(instruction)             ? assumed_trips(instruction)
+                     : is_varying(shape, OPERAND(instruction, 0)) ? 1
+                                                                  : 0.5;
+      cost += share * region_cost(shape, nested, lanes);
+    }
+    total += cost;
+  }
+  return total;
+}
+
+double lanes_cost(const Shape *shape) {
+  double lanes = shape->is_wide ? 2 * LANES : LANES;
+  double trips = assumed_trips(shape->loop);
+  double iteration = region_cost(shape, shape->body, lanes);
+  double overhead = 6 + LANE_SUM_COST * (double)shape->loop->results.count +
+                    4 * (double)shape->independence.checks.count;
+  // About one vector's worth of iterations is left over for scalar code.
+  return trips < 2 * lanes ? 1e30 : overhead + iteration * (trips / lanes + 1);
+}
+
+bool is_worth_skipping(const Shape *shape, const Region *branch) {
+  enum { DEARER_THAN_A_TEST = 24 };
+  return region_cost(shape, branch, LANES) > DEARER_THAN_A_TEST;
+}
+
+size_t choose_interleaving(const Shape *shape) {
+  return shape->has_inner_loops ? 2 : 1;
+}

@@ -1,0 +1,61 @@
+// Chooses the loops that get lanes: in each nest, those that the cost model finds cheapest.
+#include "tool/parallel/parallel.h"
+
+#include "tool/parallel/cost.h"
+#include "tool/parallel/widen.h"
+
+// Very long bodies gain little, and take compilers long.
+enum { LARGEST_BODY = 6000 };
+
+typedef struct {
+  const Context *context;
+  const Aliases *aliases;
+  Algebra algebra;
+  LIST(Shape *) chosen;
+} Chooser;
+
+// Returns the cost of the region with the loops that it chose in lanes.
+static double choose_in(Chooser *chooser, Region *region) {
+  double total = 0;
+  EACH_INSTRUCTION (instruction, region) {
+    size_t chosen_before = chooser->chosen.count;
+    double cost = scalar_cost(instruction);
+    EACH_REGION (nested, instruction) {
+      cost += (instruction_is_loop(instruction) ? assumed_trips(instruction) : 0.5) *
+              choose_in(chooser, nested);
+    }
+    bool is_candidate = instruction->opcode == OP_FOR &&
+                        analysis_is_on(chooser->context, ANALYSIS_LOOP, instruction) &&
+                        region_size(instruction->regions[0]) <= LARGEST_BODY;
+    Shape *shape =
+        is_candidate ? shape_analyze(&chooser->algebra, chooser->aliases, instruction) : NULL;
+    double in_lanes = shape ? lanes_cost(shape) : cost;
+    if (in_lanes < cost) {
+      chooser->chosen.count = chosen_before;
+      APPEND(chooser->algebra.arena, chooser->chosen, shape);
+      cost = in_lanes;
+    }
+    total += cost;
+  }
+  return total;
+}
+
+void parallelize(const Context *context, Function *root) {
+  if (!context->settings->vectorizes) {
+    return;
+  }
+  Arena arena = {0};
+  Chooser chooser = {context,
+                     aliases_analyze(&arena, root, context->settings->may_alias),
+                     algebra_create(&arena),
+                     {0}};
+  EACH (index, chooser.aliases->functions) {
+    choose_in(&chooser, chooser.aliases->functions.items[index]->body);
+  }
+  EACH (index, chooser.chosen) {
+    decide(context, ANALYSIS_LOOP, chooser.chosen.items[index]->loop);
+    vectorize_loop(context->module, chooser.chosen.items[index]);
+    context->entry->loops_in_lanes++;
+  }
+  arena_release(&arena);
+}

@@ -1,0 +1,126 @@
+// What a loop in lanes carries. Each lane keeps its own sum or extreme, and they are combined once.
+//
+// For each value that the original carries, the wide loop carries one vector for each part. After
+// those come, for each extreme, the iteration at which each lane's best was found.
+#include "tool/parallel/widen.h"
+
+static bool find_extreme(const Widener *widener, size_t index, Extreme *extreme) {
+  return loop_carries_extreme(&widener->shape->uses, widener->shape->loop, index, extreme);
+}
+
+void start_reductions(Widener *widener, Builder *builder, Instruction *wide) {
+  const Shape *shape = widener->shape;
+  EACH (index, shape->loop->results) {
+    Value *start = *loop_start(shape->loop, index);
+    bool is_sum = loop_carries_sum(&shape->uses, shape->loop, index, NULL);
+    Value *lanes = splat(widener, builder, is_sum ? build_number(builder, start->type, 0) : start);
+    Vectors arguments = {0};
+    for (size_t part = 0; part < widener->parts; part++) {
+      arguments.parts[part] =
+          loop_argument(wide, loop_add_carried(widener->module, wide, lanes, NULL));
+    }
+    bind_vectors(widener, loop_argument(shape->loop, index), arguments);
+  }
+}
+
+void continue_reductions(Widener *widener, Builder *builder, Instruction *wide) {
+  const Instruction *loop = widener->shape->loop;
+  Builder ahead = builder_before(widener->module, wide);
+  EACH (index, loop->results) {
+    Vectors next = vectors_of(widener, builder, *loop_next(loop, index));
+    Extreme extreme;
+    bool needs_order = find_extreme(widener, index, &extreme) && extreme.wins;
+    for (size_t part = 0; part < widener->parts; part++) {
+      *loop_next(wide, index * widener->parts + part) = next.parts[part];
+      if (needs_order) {
+        size_t order =
+            loop_add_carried(widener->module, wide, splat(widener, &ahead, widener->start),
+                             part_name(widener, "found_by", part));
+        Value *done = build_with_number(
+            builder, OP_ADD, vectors_of(widener, builder, loop_index(loop)).parts[part], 1);
+        *loop_next(wide, order) =
+            build_select(builder, vectors_of(widener, builder, extreme.wins).parts[part], done,
+                         loop_argument(wide, order));
+      }
+    }
+  }
+}
+
+static Value *lane_of(Builder *builder, Value *lanes, Value *lane) {
+  return build_pure(builder, OP_LANE, lanes->type->element, lanes, lane, NULL);
+}
+
+// Takes the best lane of one part. Among equals, the one that scalar code would have kept wins.
+static void combine_extreme(Widener *widener, Builder *outer, const Instruction *wide, size_t best,
+                            size_t part, Value *orders, Value **found_by, ValueList totals) {
+  const Shape *shape = widener->shape;
+  Module *module = widener->module;
+  Extreme extreme;
+  find_extreme(widener, best, &extreme);
+  Instruction *loop =
+      build_for(outer, build_number(outer, &type_int, 0), widener->lane_count, "lane");
+  Builder builder = builder_in(outer, loop->regions[0]);
+  Value *candidate =
+      lane_of(&builder, wide->results.items[best * widener->parts + part], loop_index(loop));
+  loop_add_carried(module, loop, totals.items[best], shape->loop->results.items[best]->name);
+  Value *known = loop_argument(loop, 0);
+  if (!extreme.wins) {
+    *loop_next(loop, 0) = build_binary(&builder, extreme.choice->opcode, known, candidate);
+    totals.items[best] = RESULT(loop);
+    return;
+  }
+  Value *order = lane_of(&builder, orders, loop_index(loop));
+  Value *known_order = loop_argument(loop, loop_add_carried(module, loop, *found_by, "found_by"));
+  bool keeps_first = extreme.comparison == OP_LESS || extreme.comparison == OP_GREATER;
+  Value *is_tied = build_binary(&builder, OP_EQUAL, candidate, known);
+  Value *breaks_tie =
+      build_binary(&builder, keeps_first ? OP_LESS : OP_GREATER, order, known_order);
+  Value *wins = named(build_select(&builder, is_tied, breaks_tie,
+                                   build_binary(&builder, extreme.comparison, candidate, known)),
+                      "wins");
+  *loop_next(loop, 0) = build_select(&builder, wins, candidate, known);
+  *loop_next(loop, 1) = build_select(&builder, wins, order, known_order);
+  totals.items[best] = loop->results.items[0];
+  *found_by = loop->results.items[1];
+  EACH (index, totals) {
+    if (index != best && loop_companion(&shape->uses, shape->loop, index, extreme.wins)) {
+      size_t carried = loop_add_carried(module, loop, totals.items[index],
+                                        shape->loop->results.items[index]->name);
+      Value *companion =
+          lane_of(&builder, wide->results.items[index * widener->parts + part], loop_index(loop));
+      *loop_next(loop, carried) =
+          build_select(&builder, wins, companion, loop_argument(loop, carried));
+      totals.items[index] = loop->results.items[carried];
+    }
+  }
+}
+
+ValueList finish_reductions(Widener *widener, Builder *builder, const Instruction *wide) {
+  const Shape *shape = widener->shape;
+  ValueList totals = {0};
+  EACH (index, shape->loop->results) {
+    APPEND(widener->arena, totals, *loop_start(shape->loop, index));
+  }
+  size_t next_order = totals.count * widener->parts;
+  EACH (index, totals) {
+    Extreme extreme;
+    if (loop_carries_sum(&shape->uses, shape->loop, index, NULL)) {
+      Value *lanes = wide->results.items[index * widener->parts];
+      for (size_t part = 1; part < widener->parts; part++) {
+        lanes = build_binary(builder, OP_ADD, lanes,
+                             wide->results.items[index * widener->parts + part]);
+      }
+      Value *sum = build_pure(builder, OP_LANE_SUM, totals.items[index]->type, lanes, NULL, NULL);
+      totals.items[index] = value_is_number(totals.items[index], 0)
+                                ? sum
+                                : build_binary(builder, OP_ADD, totals.items[index], sum);
+    } else if (find_extreme(widener, index, &extreme)) {
+      Value *found_by = widener->start;
+      for (size_t part = 0; part < widener->parts; part++) {
+        combine_extreme(widener, builder, wide, index, part,
+                        extreme.wins ? wide->results.items[next_order++] : NULL, &found_by, totals);
+      }
+    }
+  }
+  return totals;
+}

@@ -1,0 +1,210 @@
+// Lane-wide accumulators. Where all lanes add to one address, each lane gets a slot of its own,
+// and the slots are summed once, after the loop.
+#include "tool/parallel/widen.h"
+
+// Past this many scalars for one array, the loop stays scalar rather than take lanes times as much.
+enum { MOST_SLOTS = 1 << 22 };
+
+typedef struct {
+  Value *first, *end; // Variables, in scalars from the root.
+} Bounds;
+
+static void gather_sites(Widener *widener) {
+  const Shape *shape = widener->shape;
+  EACH_NESTED (add, shape->body) {
+    if (add->opcode != OP_ACCUMULATE || !can_use_slots(shape, add)) {
+      continue;
+    }
+    Value *root = shape_of_access(shape, add)->path.root;
+    Slots *slots = NULL;
+    EACH (index, widener->slots) {
+      Slots *known = widener->slots.items[index];
+      slots = known->root == root && known->type == OPERAND(add, 1)->type ? known : slots;
+    }
+    if (!slots) {
+      slots = NEW(widener->arena, Slots);
+      *slots = (Slots){.root = root, .type = OPERAND(add, 1)->type};
+      APPEND(widener->arena, widener->slots, slots);
+    }
+    APPEND(widener->arena, slots->sites, add);
+    map_put(&widener->slots_of, add, slots);
+  }
+}
+
+static void include(Builder *builder, Bounds bounds, Value *first, Value *end) {
+  Value *least = build_load(builder, bounds.first);
+  Value *greatest = build_load(builder, bounds.end);
+  build_store(builder, bounds.first,
+              build_select(builder, build_binary(builder, OP_LESS, first, least), first, least));
+  build_store(
+      builder, bounds.end,
+      build_select(builder, build_binary(builder, OP_GREATER, end, greatest), end, greatest));
+}
+
+static Value *position_of(Builder *builder, const Path *path, const Map *values) {
+  Value *position = constant_integer(builder->module, &type_long, path->constant);
+  EACH (index, path->uniform) {
+    Value *step =
+        build_convert(builder, cloned(values, path->uniform.items[index].index), &type_long);
+    position = build_binary(
+        builder, OP_ADD, position,
+        build_with_number(builder, OP_MULTIPLY, step, (int)path->uniform.items[index].factor));
+  }
+  return position;
+}
+
+// Copies the uniform part of a region, with each unbounded site noting its address instead.
+static void trial_run(Widener *widener, Builder *builder, const Region *region,
+                      const Map *unbounded, Map *values);
+
+static void trial_control(Widener *widener, Builder *builder, const Instruction *control,
+                          const Map *unbounded, Map *values) {
+  Module *module = widener->module;
+  const Shape *shape = widener->shape;
+  Instruction *copy = clone_shell(builder, control);
+  copy->comment = NULL;
+  EACH (index, control->operands) {
+    size_t fixed = control->opcode == OP_FOR ? 2 : control->opcode == OP_IF;
+    if (index < fixed || !is_varying(shape, control->results.items[index - fixed])) {
+      APPEND(module->arena, copy->operands, cloned(values, OPERAND(control, index)));
+    }
+  }
+  for (size_t side = 0; side < 2 && control->regions[side]; side++) {
+    const Region *from = control->regions[side];
+    Region *to = copy->regions[side] = region_create(module, copy);
+    EACH (index, from->arguments) {
+      const Value *argument = from->arguments.items[index];
+      if (!is_varying(shape, argument)) {
+        map_put(values, argument, region_add_argument(module, to, argument->type, argument->name));
+      }
+    }
+    Builder inside = builder_in(builder, to);
+    trial_run(widener, &inside, from, unbounded, values);
+    EACH (index, from->yields) {
+      if (!is_varying(shape, control->results.items[index])) {
+        APPEND(module->arena, to->yields, cloned(values, from->yields.items[index]));
+      }
+    }
+    to->condition = from->condition ? cloned(values, from->condition) : NULL;
+  }
+  EACH (index, control->results) {
+    const Value *result = control->results.items[index];
+    if (!is_varying(shape, result)) {
+      map_put(values, result,
+              named(instruction_add_result(module, copy, result->type), result->name));
+    }
+  }
+}
+
+static void trial_run(Widener *widener, Builder *builder, const Region *region,
+                      const Map *unbounded, Map *values) {
+  const Shape *shape = widener->shape;
+  EACH_INSTRUCTION (instruction, region) {
+    const Bounds *bounds = map_get(unbounded, instruction);
+    const AccessShape *access = shape_of_access(shape, instruction);
+    if (bounds) {
+      Value *position = named(position_of(builder, &access->path, values), "position");
+      include(builder, *bounds, position, build_with_number(builder, OP_ADD, position, 1));
+    } else if (has_trait(instruction, TRAIT_CONTROL)) {
+      if (instruction->opcode != OP_IF || !is_varying(shape, OPERAND(instruction, 0))) {
+        trial_control(widener, builder, instruction, unbounded, values);
+      }
+    } else if (instruction->results.count
+                   ? !is_varying(shape, RESULT(instruction))
+                   : access->kind == ACCESS_UNIFORM &&
+                         defined_by(pointer_root(OPERAND(instruction, 0)), OP_LOCAL) &&
+                         value_is_inside(pointer_root(OPERAND(instruction, 0)), shape->body)) {
+      clone_instruction(builder, instruction, values);
+    }
+  }
+}
+
+static Bounds find_bounds(Widener *widener, Builder *builder, const Slots *slots, Map *unbounded) {
+  Algebra *algebra = widener->shape->algebra;
+  const char *name = slots->root->name ? slots->root->name : "slots";
+  Bounds *bounds = NEW(widener->arena, Bounds);
+  bounds->first =
+      build_variable(builder, &type_long, arena_format(widener->module->arena, "%s_first", name));
+  bounds->end =
+      build_variable(builder, &type_long, arena_format(widener->module->arena, "%s_end", name));
+  bool has_bounds = false;
+  EACH (index, slots->sites) {
+    Extent extent = range_of_access(algebra, slots->sites.items[index], widener->shape->body);
+    const Polynomial *low = polynomial_divide(algebra, extent.low, (int64_t)slots->type->size);
+    const Polynomial *high = polynomial_divide(algebra, extent.high, (int64_t)slots->type->size);
+    if (!low || !high) {
+      map_put(unbounded, slots->sites.items[index], bounds);
+      continue;
+    }
+    Value *first = polynomial_build(builder, low, NULL);
+    Value *end = polynomial_build(builder, high, NULL);
+    if (has_bounds) {
+      include(builder, *bounds, first, end);
+    } else {
+      build_store(builder, bounds->first, first);
+      build_store(builder, bounds->end, end);
+    }
+    has_bounds = true;
+  }
+  if (!has_bounds) {
+    build_store(builder, bounds->first, constant_integer(widener->module, &type_long, INT32_MAX));
+    build_store(builder, bounds->end, constant_integer(widener->module, &type_long, -INT32_MAX));
+  }
+  return *bounds;
+}
+
+Value *measure_slots(Widener *widener, Builder *builder) {
+  gather_sites(widener);
+  Map unbounded = {.arena = widener->arena};
+  Bounds *bounds = NEW_ARRAY(widener->arena, Bounds, widener->slots.count);
+  EACH (index, widener->slots) {
+    bounds[index] = find_bounds(widener, builder, widener->slots.items[index], &unbounded);
+  }
+  if (unbounded.count) {
+    trial_run(widener, builder, widener->shape->body, &unbounded, &(Map){.arena = widener->arena});
+  }
+  Value *all_fit = build_number(builder, &type_bool, 1);
+  EACH (index, widener->slots) {
+    Slots *slots = widener->slots.items[index];
+    slots->first = build_load(builder, bounds[index].first);
+    slots->count =
+        build_binary(builder, OP_SUBTRACT, build_load(builder, bounds[index].end), slots->first);
+    all_fit = build_binary(builder, OP_AND, all_fit,
+                           build_with_number(builder, OP_LESS_EQUAL, slots->count, MOST_SLOTS));
+  }
+  return all_fit;
+}
+
+void zero_slots(Widener *widener, Builder *builder) {
+  EACH (index, widener->slots) {
+    Slots *slots = widener->slots.items[index];
+    const char *name = slots->root->name
+                           ? arena_format(widener->module->arena, "%s_lanes", slots->root->name)
+                           : "slots";
+    slots->slots = build_allocation(builder, OP_LOCAL, lanes_of_type(widener, slots->type),
+                                    slots->count, name);
+    slots->slots->definition->is_zeroed = true;
+    slots->slots->definition->comment =
+        index ? NULL : "Each lane adds to slots of its own, which are summed after the loop.";
+  }
+}
+
+void flush_slots(Widener *widener, Builder *outer) {
+  EACH (index, widener->slots) {
+    const Slots *slots = widener->slots.items[index];
+    Instruction *loop = build_for(outer, build_number(outer, &type_long, 0), slots->count, "at");
+    Builder builder = builder_in(outer, loop->regions[0]);
+    builder.is_derivative = true;
+    Value *lanes = build_load(&builder, build_element(&builder, slots->slots, loop_index(loop)));
+    lanes->definition->plane = slots->sites.items[0]->plane;
+    Value *sum = named(build_pure(&builder, OP_LANE_SUM, slots->type, lanes, NULL, NULL), "sum");
+    // The range may take in addresses that the loop never reached, and that are not the array's.
+    builder = builder_in(
+        &builder,
+        build_if(&builder, build_with_number(&builder, OP_NOT_EQUAL, sum, 0))->regions[0]);
+    Value *address = build_element(&builder, build_pointer_to(&builder, slots->root, slots->type),
+                                   build_binary(&builder, OP_ADD, slots->first, loop_index(loop)));
+    build_instruction(&builder, OP_ACCUMULATE, NULL, address, sum, NULL)->plane =
+        slots->sites.items[0]->plane;
+  }
+}

@@ -1,0 +1,120 @@
+// Puts one loop in lanes. The original stays behind it, for the iterations that fill no vector,
+// and for all of them if a check at run time fails.
+#include "tool/parallel/cost.h"
+#include "tool/parallel/widen.h"
+
+static Value *build_apart(const Shape *shape, Builder *builder, const OverlapCheck *check) {
+  const Extent *extents[] = {&check->first, &check->second};
+  Value *starts[2];
+  Value *sizes[2];
+  for (size_t side = 0; side < 2; side++) {
+    const Extent *extent = extents[side];
+    const Type *element =
+        extent->root->type->element->size ? extent->root->type->element : &type_char;
+    starts[side] = build_pointer_to(
+        builder, build_address(builder, shape->algebra, extent->root, extent->low, element, NULL),
+        &type_void);
+    sizes[side] = build_binary(builder, OP_SUBTRACT, polynomial_build(builder, extent->high, NULL),
+                               polynomial_build(builder, extent->low, NULL));
+    const Polynomial *size = polynomial_add(shape->algebra, extent->high, -1, extent->low);
+    sizes[side] = size ? polynomial_build(builder, size, NULL) : sizes[side];
+  }
+  Instruction *apart = build_support(builder, "apart", &type_bool, starts[0], sizes[0], starts[1]);
+  APPEND(builder->module->arena, apart->operands, sizes[1]);
+  return check->may_coincide ? build_binary(builder, OP_OR, RESULT(apart),
+                                            build_binary(builder, OP_EQUAL, starts[0], starts[1]))
+                             : RESULT(apart);
+}
+
+static Value *build_fills_a_vector(const Widener *widener, Builder *builder) {
+  Value *end = OPERAND(widener->shape->loop, 1);
+  Value *fills =
+      build_binary(builder, OP_GREATER_EQUAL,
+                   build_binary(builder, OP_SUBTRACT, end, widener->start), widener->step);
+  return end->type->is_signed
+             ? fills
+             : build_binary(builder, OP_AND, build_binary(builder, OP_LESS, widener->start, end),
+                            fills);
+}
+
+// Returns where the scalar loop starts, and then what it carries there.
+static ValueList build_wide_loop(Widener *widener, Builder *builder) {
+  const Shape *shape = widener->shape;
+  Value *end = OPERAND(shape->loop, 1);
+  Value *left_over =
+      build_binary(builder, OP_REMAINDER, build_binary(builder, OP_SUBTRACT, end, widener->start),
+                   widener->step);
+  widener->whole_end = named(build_binary(builder, OP_SUBTRACT, end, left_over), "whole");
+  zero_slots(widener, builder);
+  plan_deferred(widener, builder);
+  Instruction *wide =
+      build_for(builder, widener->start, widener->whole_end, loop_index(shape->loop)->name);
+  wide->stride = widener->step;
+  wide->comment = arena_format(widener->module->arena, "%s%sOne iteration in each SIMD lane%s.",
+                               shape->loop->comment ? shape->loop->comment : "",
+                               shape->loop->comment ? " " : "",
+                               widener->parts > 1 ? ", several vectors at a time" : "");
+  Builder ahead = builder_before(widener->module, wide);
+  Builder inside = builder_in(builder, wide->regions[0]);
+  start_reductions(widener, &ahead, wide);
+  bind_index(widener, &inside, loop_index(wide));
+  transpose_rows(widener, &inside);
+  widen_region(widener, &inside, shape->body, NULL);
+  continue_reductions(widener, &inside, wide);
+  add_deferred(widener, builder);
+  flush_slots(widener, builder);
+  ValueList reached = {0};
+  APPEND(widener->arena, reached, widener->whole_end);
+  ValueList totals = finish_reductions(widener, builder, wide);
+  EACH (index, totals) {
+    APPEND(widener->arena, reached, totals.items[index]);
+  }
+  return reached;
+}
+
+// Hands `reached` out of `branch`. If that is not taken, the scalar loop starts where it did.
+static void hand_out(Module *module, Instruction *branch, const Instruction *loop,
+                     ValueList reached) {
+  EACH (index, reached) {
+    Value *unchanged = index ? *loop_start(loop, index - 1) : OPERAND(loop, 0);
+    reached.items[index] = named(if_add_result(module, branch, reached.items[index], unchanged),
+                                 index ? loop_argument(loop, index - 1)->name : "done");
+  }
+}
+
+void vectorize_loop(Module *module, const Shape *shape) {
+  Instruction *loop = shape->loop;
+  Map empty = {.arena = shape->algebra->arena};
+  Widener widener = {.module = module,
+                     .shape = shape,
+                     .arena = empty.arena,
+                     .parts = choose_interleaving(shape),
+                     .start = OPERAND(loop, 0)};
+  widener.scalars = widener.vectors = widener.slots_of = widener.row_of = widener.deferred_of =
+      empty;
+  Builder builder = builder_before(module, loop);
+  Instruction *lane_count = build_instruction(&builder, OP_LANE_COUNT, &type_int, NULL, NULL, NULL);
+  lane_count->is_wide = shape->is_wide;
+  widener.lane_count = RESULT(lane_count);
+  widener.step = build_convert(
+      &builder, build_with_number(&builder, OP_MULTIPLY, widener.lane_count, (int)widener.parts),
+      widener.start->type);
+
+  Instruction *is_long = build_if(&builder, build_fills_a_vector(&widener, &builder));
+  builder = builder_in(&builder, is_long->regions[0]);
+  Value *is_possible = measure_slots(&widener, &builder);
+  EACH (index, shape->independence.checks) {
+    is_possible =
+        build_binary(&builder, OP_AND, is_possible,
+                     build_apart(shape, &builder, &shape->independence.checks.items[index]));
+  }
+  Instruction *is_safe = build_if(&builder, is_possible);
+  builder = builder_in(&builder, is_safe->regions[0]);
+  ValueList reached = build_wide_loop(&widener, &builder);
+  hand_out(module, is_safe, loop, reached);
+  hand_out(module, is_long, loop, reached);
+  EACH (index, reached) {
+    *(index ? loop_start(loop, index - 1) : &OPERAND(loop, 0)) = reached.items[index];
+  }
+  loop->comment = "The same, for the iterations that are left.";
+}

@@ -1,0 +1,261 @@
+// Rewrites a loop's body in lanes. Uniform code is copied; varying branches become masks.
+#include "tool/parallel/widen.h"
+
+#include "tool/parallel/cost.h"
+
+const Type *lanes_of_type(const Widener *widener, const Type *type) {
+  return type_lanes(&widener->module->types, type, widener->shape->is_wide);
+}
+
+Value *splat(const Widener *widener, Builder *builder, Value *scalar) {
+  return build_pure(builder, OP_SPLAT, lanes_of_type(widener, scalar->type), scalar, NULL, NULL);
+}
+
+const char *part_name(const Widener *widener, const char *name, size_t part) {
+  return name && widener->parts > 1
+             ? arena_format(widener->module->arena, "%s_%c", name, (char)('a' + part))
+             : name;
+}
+
+Vectors vectors_of(Widener *widener, Builder *builder, Value *value) {
+  const Vectors *known = map_get(&widener->vectors, value);
+  if (known) {
+    return *known;
+  }
+  Vectors same;
+  same.parts[0] = splat(widener, builder, cloned(&widener->scalars, value));
+  for (size_t part = 1; part < MOST_PARTS; part++) {
+    same.parts[part] = same.parts[0];
+  }
+  return same;
+}
+
+void bind_vectors(Widener *widener, const Value *value, Vectors vectors) {
+  Vectors *kept = NEW(widener->arena, Vectors);
+  *kept = vectors;
+  map_put(&widener->vectors, value, kept);
+  for (size_t part = 0; part < widener->parts; part++) {
+    named(vectors.parts[part], part_name(widener, value->name, part));
+  }
+}
+
+void bind_index(Widener *widener, Builder *builder, Value *first) {
+  Value *index = loop_index(widener->shape->loop);
+  map_put(&widener->scalars, index, first);
+  Value *numbers =
+      build_pure(builder, OP_LANE_NUMBERS, lanes_of_type(widener, index->type), NULL, NULL, NULL);
+  Vectors *indices = NEW(widener->arena, Vectors);
+  for (size_t part = 0; part < widener->parts; part++) {
+    indices->parts[part] = build_binary(builder, OP_ADD, splat(widener, builder, first), numbers);
+    named(indices->parts[part],
+          part_name(widener,
+                    index->name ? arena_format(widener->module->arena, "%s_lanes", index->name)
+                                : NULL,
+                    part));
+    first = build_binary(builder, OP_ADD, first,
+                         build_convert(builder, widener->lane_count, index->type));
+  }
+  map_put(&widener->vectors, index, indices);
+}
+
+// Index arithmetic is also done for the first lane alone, which is all that a strided access needs.
+static bool has_first_lane(const Widener *widener, const Instruction *instruction) {
+  Opcode opcode = instruction->opcode;
+  TypeKind kind = RESULT(instruction)->type->kind;
+  if ((kind != TYPE_INTEGER && kind != TYPE_POINTER) ||
+      !(is_pointer_arithmetic(instruction) || opcode == OP_ADD || opcode == OP_SUBTRACT ||
+        opcode == OP_MULTIPLY || opcode == OP_NEGATE || opcode == OP_SHIFT_LEFT ||
+        opcode == OP_CONVERT)) {
+    return false;
+  }
+  EACH (index, instruction->operands) {
+    if (is_varying(widener->shape, OPERAND(instruction, index)) &&
+        !map_has(&widener->scalars, OPERAND(instruction, index))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static void widen_pure(Widener *widener, Builder *builder, const Instruction *instruction,
+                       const Vectors *mask) {
+  const Value *result = RESULT(instruction);
+  if (has_first_lane(widener, instruction)) {
+    clone_instruction(builder, instruction, &widener->scalars);
+  }
+  if (result->type->kind == TYPE_POINTER) {
+    return;
+  }
+  Vectors operands[3] = {0};
+  EACH (index, instruction->operands) {
+    operands[index] = vectors_of(widener, builder, OPERAND(instruction, index));
+  }
+  bool is_select = instruction->opcode == OP_SELECT;
+  Vectors results = {0};
+  for (size_t part = 0; part < widener->parts; part++) {
+    Value *x = is_select && !is_varying(widener->shape, OPERAND(instruction, 0))
+                   ? cloned(&widener->scalars, OPERAND(instruction, 0))
+                   : operands[0].parts[part];
+    Value *y = operands[1].parts[part];
+    // A lane that does not run must not divide by zero, or shift too far.
+    if (mask && y && result->type->kind == TYPE_INTEGER &&
+        !instruction_can_speculate(instruction)) {
+      y = build_select(builder, mask->parts[part], y, build_number(builder, y->type, 1));
+    }
+    results.parts[part] =
+        build_pure(builder, instruction->opcode, lanes_of_type(widener, result->type), x, y,
+                   operands[2].parts[part]);
+  }
+  bind_vectors(widener, result, results);
+}
+
+// Adds what stands for `value` to a list of operands or yields.
+static void append_value(Widener *widener, Builder *builder, ValueList *list, Value *value,
+                         bool in_lanes) {
+  Vectors vectors = in_lanes ? vectors_of(widener, builder, value)
+                             : (Vectors){{cloned(&widener->scalars, value)}};
+  for (size_t part = 0; part < (in_lanes ? widener->parts : 1); part++) {
+    APPEND(widener->module->arena, *list, vectors.parts[part]);
+  }
+}
+
+// Adds results to `owner`, or arguments to `region`, that stand for `value`.
+static void define_value(Widener *widener, Instruction *owner, Region *region, const Value *value) {
+  bool in_lanes = is_varying(widener->shape, value);
+  const Type *type = in_lanes ? lanes_of_type(widener, value->type) : value->type;
+  Vectors vectors = {0};
+  for (size_t part = 0; part < (in_lanes ? widener->parts : 1); part++) {
+    vectors.parts[part] = region ? region_add_argument(widener->module, region, type, NULL)
+                                 : instruction_add_result(widener->module, owner, type);
+  }
+  if (in_lanes) {
+    bind_vectors(widener, value, vectors);
+  } else {
+    map_put(&widener->scalars, value, named(vectors.parts[0], value->name));
+  }
+}
+
+// A loop or branch that all lanes take together.
+static void widen_control(Widener *widener, Builder *builder, const Instruction *control,
+                          const Vectors *mask) {
+  size_t fixed =
+      control->operands.count - (instruction_is_loop(control) ? control->results.count : 0);
+  ValueList operands = {0};
+  EACH (index, control->operands) {
+    append_value(widener, builder, &operands, OPERAND(control, index),
+                 index >= fixed &&
+                     is_varying(widener->shape, control->results.items[index - fixed]));
+  }
+  Instruction *copy = clone_shell(builder, control);
+  copy->operands = operands;
+  for (size_t side = 0; side < 2 && control->regions[side]; side++) {
+    const Region *from = control->regions[side];
+    Region *to = copy->regions[side] = region_create(widener->module, copy);
+    EACH (index, from->arguments) {
+      define_value(widener, NULL, to, from->arguments.items[index]);
+    }
+    Builder inside = builder_in(builder, to);
+    widen_region(widener, &inside, from, mask);
+    EACH (index, from->yields) {
+      append_value(widener, &inside, &to->yields, from->yields.items[index],
+                   is_varying(widener->shape, control->results.items[index]));
+    }
+    to->condition = from->condition ? cloned(&widener->scalars, from->condition) : NULL;
+  }
+  EACH (index, control->results) {
+    define_value(widener, copy, NULL, control->results.items[index]);
+  }
+}
+
+// Uniform code runs for real, so it may run only if some lane wants it.
+static bool needs_a_live_lane(const Shape *shape, const Region *region) {
+  EACH_NESTED (instruction, region) {
+    const AccessShape *access = shape_of_access(shape, instruction);
+    bool is_lane_wise =
+        access ? access->kind != ACCESS_UNIFORM && access->kind != ACCESS_PRIVATE
+               : instruction->opcode == OP_IF ||
+                     (has_trait(instruction, TRAIT_PURE) && is_varying(shape, RESULT(instruction)));
+    if (!is_lane_wise && !instruction_can_speculate(instruction)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Runs one side of a varying branch, and returns its yields.
+static Vectors *widen_side(Widener *widener, Builder *builder, const Region *region,
+                           const Vectors *mask) {
+  Instruction *skip = NULL;
+  Builder inside = *builder;
+  if (needs_a_live_lane(widener->shape, region) || is_worth_skipping(widener->shape, region)) {
+    Value *live = mask->parts[0];
+    for (size_t part = 1; part < widener->parts; part++) {
+      live = build_binary(builder, OP_OR, live, mask->parts[part]);
+    }
+    skip = build_if(builder, build_pure(builder, OP_LANE_ANY, &type_bool, live, NULL, NULL));
+    inside = builder_in(builder, skip->regions[0]);
+  }
+  widen_region(widener, &inside, region, mask);
+  Vectors *yields = NEW_ARRAY(widener->arena, Vectors, region->yields.count);
+  Builder ahead = skip ? builder_before(widener->module, skip) : *builder;
+  EACH (index, region->yields) {
+    Value *yield = region->yields.items[index];
+    bool is_inner = skip && value_is_inside(yield, region);
+    yields[index] = vectors_of(widener, is_inner ? &inside : builder, yield);
+    for (size_t part = 0; is_inner && part < widener->parts; part++) {
+      Value **vector = &yields[index].parts[part];
+      *vector = named(
+          if_add_result(widener->module, skip, *vector, build_number(&ahead, (*vector)->type, 0)),
+          (*vector)->name);
+    }
+  }
+  return yields;
+}
+
+static void widen_branch(Widener *widener, Builder *builder, const Instruction *branch,
+                         const Vectors *mask) {
+  Vectors condition = vectors_of(widener, builder, OPERAND(branch, 0));
+  Vectors *yields[2];
+  for (size_t side = 0; side < 2; side++) {
+    Vectors taken = {0};
+    for (size_t part = 0; part < widener->parts; part++) {
+      Value *lanes =
+          side ? build_unary(builder, OP_NOT, condition.parts[part]) : condition.parts[part];
+      taken.parts[part] =
+          named(mask ? build_binary(builder, OP_AND, mask->parts[part], lanes) : lanes,
+                part_name(widener, "taken", part));
+    }
+    yields[side] = widen_side(widener, builder, branch->regions[side], &taken);
+  }
+  EACH (index, branch->results) {
+    Vectors merged = {0};
+    for (size_t part = 0; part < widener->parts; part++) {
+      merged.parts[part] = build_select(builder, condition.parts[part],
+                                        yields[0][index].parts[part], yields[1][index].parts[part]);
+    }
+    bind_vectors(widener, branch->results.items[index], merged);
+  }
+}
+
+void widen_region(Widener *widener, Builder *outer, const Region *region, const Vectors *mask) {
+  const Shape *shape = widener->shape;
+  EACH_INSTRUCTION (instruction, region) {
+    Builder builder = builder_before(widener->module, instruction);
+    builder = builder_in(&builder, outer->region);
+    if (is_scalar_access(instruction)) {
+      widen_access(widener, &builder, instruction, mask);
+    } else if (instruction->opcode == OP_IF && is_varying(shape, OPERAND(instruction, 0))) {
+      widen_branch(widener, &builder, instruction, mask);
+    } else if (has_trait(instruction, TRAIT_CONTROL)) {
+      widen_control(widener, &builder, instruction, mask);
+    } else if (is_varying(shape, RESULT(instruction))) {
+      widen_pure(widener, &builder, instruction, mask);
+    } else {
+      // Private memory keeps a scalar form too, for the addresses made from it; unused, it goes.
+      clone_instruction(&builder, instruction, &widener->scalars);
+      if (map_has(&shape->varying, instruction)) {
+        widen_local(widener, &builder, instruction);
+      }
+    }
+  }
+}

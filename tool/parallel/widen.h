@@ -1,0 +1,86 @@
+// The state shared by the files that rewrite one loop in lanes.
+#ifndef GADC_TOOL_PARALLEL_WIDEN_H
+#define GADC_TOOL_PARALLEL_WIDEN_H
+
+#include "ir/clone.h"
+#include "tool/parallel/shape.h"
+
+enum { MOST_PARTS = 4 };
+
+// A value in lanes: one vector for each of the interleaved parts.
+typedef struct {
+  Value *parts[MOST_PARTS];
+} Vectors;
+
+// Lane-wide adjoints for a range of one array.
+typedef struct {
+  Value *root;
+  const Type *type;
+  InstructionList sites;
+  Value *first, *count; // In scalars from the root.
+  Value *slots;
+} Slots;
+
+// A row of a matrix, transposed so that each of its elements is a vector.
+typedef struct {
+  const Instruction *load, *row;
+  Vectors array;
+} Row;
+
+// An accumulation put off until after the loop.
+typedef struct {
+  const Instruction *site;
+  Value *buffer;
+} Deferred;
+
+typedef struct {
+  Module *module;
+  const Shape *shape;
+  Arena *arena;
+  size_t parts;
+  Value *lane_count; // An int.
+  Value *start, *whole_end, *step;
+  Map scalars; // Uniform values, and the first lane of those that move with the index.
+  Map vectors;
+  Map slots_of, row_of, deferred_of; // By access.
+  LIST(Slots *) slots;
+  LIST(Row *) rows;
+  LIST(Deferred *) deferred;
+} Widener;
+
+// widen.c
+const Type *lanes_of_type(const Widener *widener, const Type *type);
+Value *splat(const Widener *widener, Builder *builder, Value *scalar);
+Vectors vectors_of(Widener *widener, Builder *builder, Value *value);
+void bind_vectors(Widener *widener, const Value *value, Vectors vectors);
+const char *part_name(const Widener *widener, const char *name, size_t part);
+void bind_index(Widener *widener, Builder *builder, Value *first);
+// `mask` says which lanes run; null for all.
+void widen_region(Widener *widener, Builder *builder, const Region *region, const Vectors *mask);
+
+// widen_memory.c
+void widen_local(Widener *widener, Builder *builder, const Instruction *site);
+void widen_access(Widener *widener, Builder *builder, const Instruction *access,
+                  const Vectors *mask);
+// `base` moved along the uniform steps of `path`.
+Value *follow_path(Builder *builder, Value *base, const Path *path, const Map *values);
+void transpose_rows(Widener *widener, Builder *builder);
+void plan_deferred(Widener *widener, Builder *builder);
+void add_deferred(Widener *widener, Builder *builder);
+
+// slots.c
+// Returns whether they all fit, as a bool value.
+Value *measure_slots(Widener *widener, Builder *builder);
+void zero_slots(Widener *widener, Builder *builder);
+void flush_slots(Widener *widener, Builder *builder);
+
+// reductions.c
+void start_reductions(Widener *widener, Builder *builder, Instruction *wide);
+void continue_reductions(Widener *widener, Builder *builder, Instruction *wide);
+// The scalar values that the original loop's carried values have reached.
+ValueList finish_reductions(Widener *widener, Builder *builder, const Instruction *wide);
+
+// vectorize.c: puts a loop in lanes ahead of the loop of `shape`, which keeps what is left over.
+void vectorize_loop(Module *module, const Shape *shape);
+
+#endif

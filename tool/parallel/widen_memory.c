@@ -1,0 +1,353 @@
+// Loads, stores and accumulations in lanes.
+#include "tool/parallel/widen.h"
+
+static Value *scaled(Builder *builder, Value *index, int64_t factor) {
+  if (factor == 1) {
+    return index;
+  }
+  const Type *type = index->type->kind == TYPE_LANES
+                         ? type_lanes(&builder->module->types, &type_long, index->type->is_wide)
+                         : &type_long;
+  return build_with_number(builder, OP_MULTIPLY, build_convert(builder, index, type), (int)factor);
+}
+
+Value *follow_path(Builder *builder, Value *base, const Path *path, const Map *values) {
+  EACH (index, path->uniform) {
+    const PathStep *step = &path->uniform.items[index];
+    base = build_element(builder, base, scaled(builder, cloned(values, step->index), step->factor));
+  }
+  return build_element(builder, base,
+                       constant_integer(builder->module, &type_long, path->constant));
+}
+
+static Value *varying_position(Widener *widener, Builder *builder, const Path *path, size_t part) {
+  Value *sum = NULL;
+  EACH (index, path->varying) {
+    const PathStep *step = &path->varying.items[index];
+    Value *term = vectors_of(widener, builder, step->index).parts[part];
+    bool stays_narrow = widener->shape->is_wide && step->factor != 1;
+    term = stays_narrow
+               ? build_with_number(builder, OP_MULTIPLY,
+                                   build_convert(builder, term, lanes_of_type(widener, &type_int)),
+                                   (int)step->factor)
+               : scaled(builder, term, step->factor);
+    if (path->varying.count > 1) {
+      term = build_convert(builder, term, lanes_of_type(widener, &type_long));
+    }
+    sum = sum ? build_binary(builder, OP_ADD, sum, term) : term;
+  }
+  return sum;
+}
+
+void widen_local(Widener *widener, Builder *builder, const Instruction *site) {
+  const Type *element = RESULT(site)->type->element;
+  const Type *scalar = type_sole_scalar(element);
+  Value *count = scaled(builder, cloned(&widener->scalars, OPERAND(site, 0)),
+                        (int64_t)(element->size / scalar->size));
+  Vectors arrays = {0};
+  for (size_t part = 0; part < widener->parts; part++) {
+    arrays.parts[part] =
+        build_allocation(builder, OP_LOCAL, lanes_of_type(widener, scalar), count, NULL);
+    arrays.parts[part]->definition->is_zeroed = site->is_zeroed;
+  }
+  bind_vectors(widener, RESULT(site), arrays);
+}
+
+// An access like `original`. With a position it goes lane by lane. Gives a load's value.
+static Value *build_access(Widener *widener, Builder *builder, const Instruction *original,
+                           Value *address, Value *position, Value *value, Value *mask) {
+  Opcode opcode = original->opcode;
+  if (position) {
+    opcode = opcode == OP_LOAD ? OP_GATHER : opcode == OP_STORE ? OP_SCATTER : OP_SCATTER_ADD;
+  }
+  const Type *type = value ? NULL : lanes_of_type(widener, OPERAND(original, 0)->type->element);
+  Instruction *access = build_instruction(builder, opcode, type, address, position, value);
+  access->plane = original->plane;
+  if (mask) {
+    APPEND(widener->module->arena, access->operands, mask);
+  }
+  return value ? NULL : RESULT(access);
+}
+
+static Value *only_where(Builder *builder, Value *mask, Value *value) {
+  return mask ? build_select(builder, mask, value, build_number(builder, value->type, 0)) : value;
+}
+
+static void accumulate_uniform(Widener *widener, Builder *builder, const Instruction *access,
+                               const Vectors *mask) {
+  Vectors terms = vectors_of(widener, builder, OPERAND(access, 1));
+  Value *sum = NULL;
+  for (size_t part = 0; part < widener->parts; part++) {
+    Value *term = only_where(builder, mask ? mask->parts[part] : NULL, terms.parts[part]);
+    sum = sum ? build_binary(builder, OP_ADD, sum, term) : term;
+  }
+  const Slots *slots = map_get(&widener->slots_of, access);
+  Value *address = cloned(&widener->scalars, OPERAND(access, 0));
+  if (slots) {
+    Value *origin =
+        build_element(builder, slots->slots, build_unary(builder, OP_NEGATE, slots->first));
+    address = follow_path(builder, origin, &shape_of_access(widener->shape, access)->path,
+                          &widener->scalars);
+  } else {
+    sum = build_pure(builder, OP_LANE_SUM, OPERAND(access, 1)->type, sum, NULL, NULL);
+  }
+  build_access(widener, builder, access, address, NULL, sum, NULL);
+}
+
+static Value *access_private(Widener *widener, Builder *builder, const Instruction *access,
+                             size_t part, Value *value, Value *mask) {
+  const AccessShape *form = shape_of_access(widener->shape, access);
+  Value *address = follow_path(builder, vectors_of(widener, builder, form->path.root).parts[part],
+                               &form->path, &widener->scalars);
+  if (form->kind == ACCESS_PRIVATE_INDEXED) {
+    const Type *type = lanes_of_type(widener, widener->shape->is_wide ? &type_int : &type_long);
+    Value *position =
+        build_convert(builder, varying_position(widener, builder, &form->path, part), type);
+    Value *width =
+        splat(widener, builder, build_convert(builder, widener->lane_count, type->element));
+    position = build_binary(builder, OP_MULTIPLY, position, width);
+    position = build_binary(builder, OP_ADD, position,
+                            build_pure(builder, OP_LANE_NUMBERS, type, NULL, NULL, NULL));
+    return build_access(widener, builder, access,
+                        build_pointer_to(builder, address, OPERAND(access, 0)->type->element),
+                        position, value, mask);
+  }
+  if (mask && access->opcode == OP_STORE) {
+    Value *kept = build_load(builder, address);
+    kept->definition->plane = access->plane;
+    value = build_select(builder, mask, value, kept);
+  } else if (value) {
+    value = only_where(builder, mask, value);
+  }
+  return build_access(widener, builder, access, address, NULL, value, NULL);
+}
+
+// `first` is the address in the first lane of the first part.
+static Value *access_strided(Widener *widener, Builder *builder, const Instruction *access,
+                             Value *first, size_t part, Value *value, Value *mask) {
+  const AccessShape *form = shape_of_access(widener->shape, access);
+  Value *stride = polynomial_build(builder, form->stride, &widener->scalars);
+  Value *skipped = build_with_number(builder, OP_MULTIPLY, widener->lane_count, (int)part);
+  Value *address = build_element(
+      builder, first,
+      build_binary(builder, OP_MULTIPLY, build_convert(builder, skipped, &type_long), stride));
+  return build_access(widener, builder, access, address,
+                      form->kind == ACCESS_CONTIGUOUS && !mask ? NULL : stride, value, mask);
+}
+
+static Value *access_part(Widener *widener, Builder *builder, const Instruction *access,
+                          size_t part, Value *value, Value *mask) {
+  const AccessShape *form = shape_of_access(widener->shape, access);
+  const Row *row = map_get(&widener->row_of, access);
+  const Deferred *deferred = map_get(&widener->deferred_of, access);
+  if (row || deferred) {
+    const Instruction *loop = row ? row_loop_of(widener->shape, access) : widener->shape->loop;
+    Value *at = build_binary(builder, OP_SUBTRACT, cloned(&widener->scalars, loop_index(loop)),
+                             OPERAND(loop, 0));
+    Value *address = build_element(builder, row ? row->array.parts[part] : deferred->buffer, at);
+    return row ? build_load(builder, address) : (build_store(builder, address, value), NULL);
+  }
+  if (form->kind == ACCESS_PRIVATE || form->kind == ACCESS_PRIVATE_INDEXED) {
+    return access_private(widener, builder, access, part, value, mask);
+  }
+  if (form->kind != ACCESS_INDEXED) {
+    return access_strided(widener, builder, access, cloned(&widener->scalars, OPERAND(access, 0)),
+                          part, value, mask);
+  }
+  Value *root = build_pointer_to(builder, cloned(&widener->scalars, form->path.root),
+                                 OPERAND(access, 0)->type->element);
+  Value *base = follow_path(builder, root, &form->path, &widener->scalars);
+  return build_access(widener, builder, access, base,
+                      varying_position(widener, builder, &form->path, part), value, mask);
+}
+
+void widen_access(Widener *widener, Builder *builder, const Instruction *access,
+                  const Vectors *mask) {
+  const Shape *shape = widener->shape;
+  if (shape_of_access(shape, access)->kind == ACCESS_UNIFORM) {
+    bool is_private = value_is_inside(pointer_root(OPERAND(access, 0)), shape->body) &&
+                      defined_by(pointer_root(OPERAND(access, 0)), OP_LOCAL);
+    if (access->opcode == OP_ACCUMULATE && !is_private) {
+      accumulate_uniform(widener, builder, access, mask);
+    } else {
+      clone_instruction(builder, access, &widener->scalars);
+    }
+    return;
+  }
+  Vectors values =
+      access->opcode == OP_LOAD ? (Vectors){0} : vectors_of(widener, builder, OPERAND(access, 1));
+  for (size_t part = 0; part < widener->parts; part++) {
+    values.parts[part] = access_part(widener, builder, access, part, values.parts[part],
+                                     mask ? mask->parts[part] : NULL);
+  }
+  if (access->opcode == OP_LOAD) {
+    bind_vectors(widener, RESULT(access), values);
+  }
+}
+
+// The address of `load` with its row's index at 0, and how far each step along the row moves it.
+static void describe_row(const Shape *shape, const Instruction *load, const Polynomial **step,
+                         const Polynomial **origin) {
+  polynomial_split(shape->algebra, address_of(shape->algebra, OPERAND(load, 0)).offset,
+                   loop_index(row_loop_of(shape, load)), step, origin);
+}
+
+static bool is_same_row(const Shape *shape, const Row *row, const Instruction *load,
+                        const Instruction *loop) {
+  const Polynomial *steps[2];
+  const Polynomial *origins[2];
+  describe_row(shape, row->load, &steps[0], &origins[0]);
+  describe_row(shape, load, &steps[1], &origins[1]);
+  return pointer_root(OPERAND(row->load, 0)) == pointer_root(OPERAND(load, 0)) &&
+         RESULT(row->load)->type == RESULT(load)->type &&
+         OPERAND(row->row, 0) == OPERAND(loop, 0) && OPERAND(row->row, 1) == OPERAND(loop, 1) &&
+         polynomials_equal(shape->algebra, steps[0], steps[1]) &&
+         polynomials_equal(shape->algebra, origins[0], origins[1]);
+}
+
+// Whether the loops round the loads of a row let any of them run.
+static Value *build_row_is_read(Widener *widener, Builder *builder, const Row *row) {
+  const Shape *shape = widener->shape;
+  Value *any = build_number(builder, &type_bool, 0);
+  EACH_NESTED (load, shape->body) {
+    if (map_get(&widener->row_of, load) != row) {
+      continue;
+    }
+    Value *all = build_number(builder, &type_bool, 1);
+    for (const Region *region = load->parent; region != shape->body;
+         region = region_parent(region)) {
+      if (region->owner != row_loop_of(shape, load)) {
+        all = build_binary(
+            builder, OP_AND, all,
+            build_binary(builder, OP_LESS, OPERAND(region->owner, 0), OPERAND(region->owner, 1)));
+      }
+    }
+    any = any == all ? any : build_binary(builder, OP_OR, any, all);
+  }
+  return any;
+}
+
+static void transpose_row(Widener *widener, Builder *outer, Row *row) {
+  const Instruction *load = row->load;
+  Address address = address_of(widener->shape->algebra, OPERAND(load, 0));
+  Value *start = OPERAND(row->row, 0);
+  Value *end = OPERAND(row->row, 1);
+  const char *name = address.root->name
+                         ? arena_format(widener->module->arena, "%s_lanes", address.root->name)
+                         : "row";
+  Value *length = start->type->is_signed ? build_binary(outer, OP_SUBTRACT, end, start)
+                                         : build_trip_count(outer, start, end);
+  for (size_t part = 0; part < widener->parts; part++) {
+    row->array.parts[part] =
+        build_allocation(outer, OP_LOCAL, lanes_of_type(widener, RESULT(load)->type), length,
+                         part_name(widener, name, part));
+  }
+  Instruction *branch = build_if(outer, build_row_is_read(widener, outer, row));
+  branch->location = load->location;
+  branch->comment = "Inner loops read these rows many times, so they are put in lanes once.";
+  Builder builder = builder_in(outer, branch->regions[0]);
+  Instruction *loop = build_for(&builder, start, end, loop_index(row->row)->name);
+  builder = builder_in(outer, loop->regions[0]);
+  map_put(&widener->scalars, loop_index(row->row), loop_index(loop));
+  Value *first = build_address(&builder, widener->shape->algebra, address.root, address.offset,
+                               RESULT(load)->type, &widener->scalars);
+  Value *at = build_binary(&builder, OP_SUBTRACT, loop_index(loop), start);
+  for (size_t part = 0; part < widener->parts; part++) {
+    Value *lanes = access_strided(widener, &builder, load, first, part, NULL, NULL);
+    build_store(&builder, build_element(&builder, row->array.parts[part], at), lanes);
+  }
+}
+
+void transpose_rows(Widener *widener, Builder *builder) {
+  const Shape *shape = widener->shape;
+  EACH_NESTED (load, shape->body) {
+    const Instruction *loop = load->opcode == OP_LOAD ? row_loop_of(shape, load) : NULL;
+    Row *row = NULL;
+    for (size_t index = 0; loop && index < widener->rows.count; index++) {
+      row = is_same_row(shape, widener->rows.items[index], load, loop) ? widener->rows.items[index]
+                                                                       : row;
+    }
+    if (loop && !row) {
+      row = NEW(widener->arena, Row);
+      *row = (Row){.load = load, .row = loop};
+      APPEND(widener->arena, widener->rows, row);
+    }
+    if (row) {
+      map_put(&widener->row_of, load, row);
+    }
+  }
+  EACH (index, widener->rows) {
+    transpose_row(widener, builder, widener->rows.items[index]);
+  }
+}
+
+// Vectors that overlap in part stall the processor, each waiting for the last to reach the cache.
+static bool is_near(const Shape *shape, const Instruction *a, const Instruction *b) {
+  enum { NEAR_BYTES = 256 };
+  Address first = address_of(shape->algebra, OPERAND(a, 0));
+  Address second = address_of(shape->algebra, OPERAND(b, 0));
+  int64_t distance;
+  return first.root == second.root &&
+         polynomial_is_constant(polynomial_add(shape->algebra, first.offset, -1, second.offset),
+                                &distance) &&
+         distance && distance > -NEAR_BYTES && distance < NEAR_BYTES;
+}
+
+void plan_deferred(Widener *widener, Builder *builder) {
+  const Shape *shape = widener->shape;
+  InstructionList kept = {0};
+  Map buffers = {.arena = widener->arena};
+  for (Instruction *add = shape->body->first; add && widener->parts == 1; add = add->next) {
+    if (add->opcode != OP_ACCUMULATE || shape_of_access(shape, add)->kind != ACCESS_CONTIGUOUS) {
+      continue;
+    }
+    bool stalls = false;
+    EACH (index, kept) {
+      stalls |= is_near(shape, kept.items[index], add);
+    }
+    if (!stalls || map_has(&shape->independence.ordered, add) ||
+        !range_of_access(shape->algebra, add, shape->body).low) {
+      APPEND(widener->arena, kept, add);
+      continue;
+    }
+    Value *term = OPERAND(add, 1);
+    if (!map_has(&buffers, term)) {
+      const char *name =
+          term->name ? arena_format(widener->module->arena, "%s_row", term->name) : "terms";
+      map_put(&buffers, term,
+              build_allocation(
+                  builder, OP_LOCAL, term->type,
+                  build_binary(builder, OP_SUBTRACT, widener->whole_end, widener->start), name));
+    }
+    Deferred *deferred = NEW(widener->arena, Deferred);
+    *deferred = (Deferred){add, map_get(&buffers, term)};
+    map_put(&widener->deferred_of, add, deferred);
+    APPEND(widener->arena, widener->deferred, deferred);
+  }
+}
+
+void add_deferred(Widener *widener, Builder *outer) {
+  const Shape *shape = widener->shape;
+  EACH (index, widener->deferred) {
+    const Deferred *deferred = widener->deferred.items[index];
+    const Type *type = OPERAND(deferred->site, 1)->type;
+    Instruction *loop =
+        build_for(outer, widener->start, widener->whole_end, loop_index(shape->loop)->name);
+    loop->stride = widener->step;
+    loop->comment = index ? NULL
+                          : "Overlapping vectors would wait for each other, so each offset is "
+                            "added in its own pass.";
+    Builder builder = builder_in(outer, loop->regions[0]);
+    map_put(&widener->scalars, loop_index(shape->loop), loop_index(loop));
+    Address address = address_of(shape->algebra, OPERAND(deferred->site, 0));
+    Value *source =
+        build_element(&builder, deferred->buffer,
+                      build_binary(&builder, OP_SUBTRACT, loop_index(loop), widener->start));
+    Value *terms = RESULT(
+        build_instruction(&builder, OP_LOAD, lanes_of_type(widener, type), source, NULL, NULL));
+    build_access(widener, &builder, deferred->site,
+                 build_address(&builder, shape->algebra, address.root, address.offset, type,
+                               &widener->scalars),
+                 NULL, terms, NULL);
+  }
+}
