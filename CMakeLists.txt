@@ -26,7 +26,7 @@ if(GAD_BUILD_TESTS)
 endif()
 
 foreach(folder diagnostics ir analyses tool/frontend tool/simplify tool/derive tool/parallel
-               tool/emit tool runtime tool/driver)
+               tool/entry tool/emit tool runtime tool/driver)
   if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
   endif()

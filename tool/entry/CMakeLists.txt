@@ -1,0 +1,1 @@
+gadc_component(entry gadc_derive)

@@ -1,0 +1,41 @@
+// Builds the public functions: their parameters, their checks, and the derivative that they call.
+#ifndef GADC_TOOL_ENTRY_ENTRY_H
+#define GADC_TOOL_ENTRY_ENTRY_H
+
+#include "ir/builder.h"
+#include "tool/entry/signature.h"
+
+// An entry under construction.
+typedef struct {
+  const Context *context;
+  const Signature *signature;
+  Entry *entry;
+  Builder builder;     // At the end of its function.
+  ValueList originals; // The arguments that the source's function takes.
+} EntryBuilder;
+
+// parameters.c
+EntryBuilder entry_begin(const Context *context, const Signature *signature, Entry *entry);
+// `source` is the original parameter that it belongs to, if its role has one.
+Value *entry_add_parameter(EntryBuilder *building, const char *name, const Type *declared,
+                           Role role, size_t source);
+// Adds a parameter of this role for each original one with a derivative, and their values to
+// `values`.
+void entry_add_derivatives(EntryBuilder *building, Role role, const char *prefix,
+                           ValueList *values);
+// The length of an original parameter, as a long; null if unknown.
+Value *entry_build_length(const EntryBuilder *building, Builder *builder, Value *const *originals,
+                          size_t parameter);
+
+// checks.c: fails the call on a null adjoint, or on arguments that overlap.
+void entry_check_arguments(EntryBuilder *building);
+
+// modes.c: `function` is the source's, ready for differentiation. False after reporting errors.
+bool entry_build(const Context *context, const Signature *signature, Entry *entry,
+                 Function *function);
+// The tangent of the adjoint. It takes the originals, a seed if the result is a float, and then
+// the adjoints, the directions and the products.
+Function *derive_hessian_product(const Context *context, const Signature *signature,
+                                 Function *function);
+
+#endif

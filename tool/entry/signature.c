@@ -1,0 +1,223 @@
+#include "tool/entry/signature.h"
+
+#include <string.h>
+
+size_t find_parameter(const Function *function, const char *path) {
+  size_t length = strcspn(path, ".");
+  size_t index = 0;
+  for (; index < function->parameters.count; index++) {
+    const char *name = function->parameters.items[index].name;
+    if (name && strlen(name) == length && !strncmp(name, path, length)) {
+      break;
+    }
+  }
+  return index;
+}
+
+static const Type *member_type(const Type *type, const char *name, size_t length) {
+  while (type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY) {
+    type = type->element;
+  }
+  EACH (index, type->fields) {
+    const Field *field = type->fields.items[index];
+    const Type *found = field->is_anonymous ? member_type(field->type, name, length) : NULL;
+    if (found || (strlen(field->name) == length && !strncmp(field->name, name, length))) {
+      return found ? found : field->type;
+    }
+  }
+  return NULL;
+}
+
+static const char *floating_parameters(Arena *arena, const Function *function) {
+  const char *list = NULL;
+  EACH (index, function->parameters) {
+    const Parameter *parameter = &function->parameters.items[index];
+    if (type_leads_to_floats(parameter->declared)) {
+      list = arena_format(arena, "%s%s%s", list ? list : "", list ? ", " : "", parameter->name);
+    }
+  }
+  return list;
+}
+
+static bool choose_input(const Context *context, Signature *signature, const char *path) {
+  const Function *source = signature->source;
+  size_t index = find_parameter(source, path);
+  const Type *type = index < source->parameters.count
+                         ? type_canonical(source->parameters.items[index].declared)
+                         : NULL;
+  for (const char *dot = strchr(path, '.'); type && dot; dot = strchr(dot + 1, '.')) {
+    type = member_type(type, dot + 1, strcspn(dot + 1, "."));
+  }
+  if (!type || !type_leads_to_floats(type)) {
+    const char *choices = floating_parameters(context->module->arena, source);
+    report_error(context->diagnostics, 2110, source->location,
+                 type ? "'%s' holds no floating data, so '%s' has no derivative with respect to it"
+                      : "'%s' is not a parameter of '%s', or a member of one",
+                 path, source->name);
+    if (choices) {
+      report_note(context->diagnostics, source->location, "choose among: %s", choices);
+    }
+    return false;
+  }
+  ParameterRole *role = &signature->roles[index];
+  const char *dot = strchr(path, '.');
+  if (!dot) {
+    role->members.count = 0;
+  } else if (!role->is_input || role->members.count) {
+    APPEND(context->module->arena, role->members, dot + 1);
+  }
+  role->is_input = true;
+  return true;
+}
+
+static bool is_const_pointee(const Parameter *parameter, const Object *object) {
+  return object->kind == OBJECT_PARAMETER && type_points_to_const(parameter->declared);
+}
+
+static bool writes_floats(const Access *access, const Object *object) {
+  if (access->ends_life) {
+    return false;
+  }
+  return access->place.type ? access->place.type->kind == TYPE_FLOAT
+                            : object->type && type_holds(object->type, TYPE_FLOAT);
+}
+
+typedef struct {
+  const Context *context;
+  Signature *signature;
+  const Region *body;
+  const Instruction **doubts; // By parameter: a write that may be to it.
+} Survey;
+
+static void note_write(Survey *survey, const Instruction *write, const Access *access) {
+  ObjectList objects = access->place.objects;
+  bool is_certain = !instruction_is_opaque(write) || (write->callee && write->callee->has_writes);
+  EACH (index, objects) {
+    is_certain &= objects.items[index]->root == objects.items[0]->root;
+  }
+  EACH (index, objects) {
+    const Object *object = objects.items[index];
+    for (size_t position = 0; object->root->kind == OBJECT_PARAMETER &&
+                              position < survey->signature->source->parameters.count;
+         position++) {
+      const Parameter *parameter = &survey->signature->source->parameters.items[position];
+      ParameterRole *role = &survey->signature->roles[position];
+      if (survey->body->arguments.items[survey->signature->first + position] !=
+          object->root->address) {
+        continue;
+      }
+      role->is_changed |= is_certain && object == object->root && objects.count == 1;
+      if (writes_floats(access, object) && type_leads_to_floats(parameter->declared)) {
+        role->is_written |= is_certain;
+        survey->doubts[position] =
+            is_const_pointee(parameter, object) ? survey->doubts[position] : write;
+      }
+    }
+  }
+}
+
+static bool find_written(const Context *context, Function *function, Signature *signature) {
+  Arena arena = {0};
+  const Aliases *aliases = aliases_analyze(&arena, function, false);
+  const Function *source = signature->source;
+  Survey survey = {context, signature, function->body,
+                   NEW_ARRAY(&arena, const Instruction *, source->parameters.count)};
+  EACH (index, aliases->functions) {
+    EACH_NESTED (write, aliases->functions.items[index]->body) {
+      AccessList accesses = aliases_accesses(aliases, write);
+      EACH (position, accesses) {
+        if (accesses.items[position].writes && accesses.items[position].pointer &&
+            write->opcode != OP_LOAD) {
+          note_write(&survey, write, &accesses.items[position]);
+        }
+      }
+    }
+  }
+  bool is_clear = true;
+  EACH (index, source->parameters) {
+    ParameterRole *role = &signature->roles[index];
+    const Parameter *parameter = &source->parameters.items[index];
+    if (survey.doubts[index] && !role->is_written && !role->is_input) {
+      report_error(context->diagnostics, 2111, parameter->location,
+                   "gadc cannot tell whether '%s' writes through '%s'", source->name,
+                   parameter->name);
+      report_note(context->diagnostics, survey.doubts[index]->location, "this may write there");
+      report_note(context->diagnostics, parameter->location,
+                  "make '%s' point to const if it is only read, or else add it to --wrt",
+                  parameter->name);
+      is_clear = false;
+    }
+    role->is_written |= survey.doubts[index] && role->is_input;
+  }
+  arena_release(&arena);
+  return is_clear;
+}
+
+static bool has_inputs_and_outputs(const Context *context, const Signature *signature) {
+  const Function *source = signature->source;
+  bool has_input = false;
+  bool has_output = type_canonical(source->declared_result)->kind == TYPE_FLOAT ||
+                    returns_floating_aggregate(signature);
+  EACH (index, source->parameters) {
+    has_input |= has_derivative(signature, index);
+    has_output |= signature->roles[index].is_written;
+  }
+  if (!has_input || !has_output) {
+    report_error(context->diagnostics, 2112, source->location,
+                 "'%s' has no floating %s, so it has no derivative", source->name,
+                 has_input ? "output" : "input");
+    report_note(context->diagnostics, source->location,
+                has_input ? "return the value, or write it through a parameter"
+                          : "pass the values as floating parameters, or through typed pointers");
+  }
+  return has_input && has_output;
+}
+
+bool signature_decide(const Context *context, const Request *request, Function *function,
+                      Signature *signature) {
+  const Function *source = request->function;
+  *signature =
+      (Signature){request, source, type_is_aggregate(source->declared_result),
+                  NEW_ARRAY(context->module->arena, ParameterRole, source->parameters.count)};
+  if (source->is_variadic) {
+    report_error(context->diagnostics, 2102, source->location,
+                 "'%s' takes variable arguments, so its derivative has no signature", source->name);
+    report_note(context->diagnostics, source->location, "pass the values in an array instead");
+    return false;
+  }
+  bool is_sound = true;
+  EACH (index, request->wrt) {
+    is_sound &= choose_input(context, signature, request->wrt.items[index]);
+  }
+  for (size_t index = 0; !request->wrt.count && index < source->parameters.count; index++) {
+    signature->roles[index].is_input =
+        type_leads_to_floats(source->parameters.items[index].declared);
+  }
+  return is_sound && find_written(context, function, signature) &&
+         has_inputs_and_outputs(context, signature);
+}
+
+bool has_derivative(const Signature *signature, size_t parameter) {
+  return signature->roles[parameter].is_input || signature->roles[parameter].is_written;
+}
+
+bool returns_floating_aggregate(const Signature *signature) {
+  return signature->first &&
+         type_holds(type_canonical(signature->source->declared_result), TYPE_FLOAT);
+}
+
+InputList signature_inputs(Arena *arena, const Signature *signature, const Function *function) {
+  InputList inputs = {0};
+  Value *const *arguments = function->body->arguments.items;
+  if (returns_floating_aggregate(signature)) {
+    APPEND(arena, inputs, ((Input){.argument = arguments[0], .is_output = true}));
+  }
+  EACH (index, signature->source->parameters) {
+    const ParameterRole *role = &signature->roles[index];
+    if (has_derivative(signature, index)) {
+      APPEND(arena, inputs,
+             ((Input){arguments[signature->first + index], role->members, role->is_written}));
+    }
+  }
+  return inputs;
+}

@@ -1,0 +1,143 @@
+#include "tool/pipeline.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ir/print.h"
+#include "ir/verify.h"
+#include "tool/derive/derive.h"
+#include "tool/entry/entry.h"
+#include "tool/parallel/parallel.h"
+#include "tool/simplify/simplify.h"
+
+const char *const pipeline_passes[] = {"lower",    "normalize", "loops", "derive",
+                                       "simplify", "parallel",  NULL};
+
+// Broken IR would become a wrong number, so every pass is verified in every build.
+static void finish_pass(const Context *context, const char *pass, Function *root) {
+  const Settings *settings = context->settings;
+  bool dumps = settings->dump_pass && context->entry &&
+               (!strcmp(settings->dump_pass, pass) || !strcmp(settings->dump_pass, "all"));
+  Arena arena = {0};
+  FunctionList functions = functions_reached(&arena, root);
+  if (dumps) {
+    fprintf(settings->dump_stream, "; %s, after %s\n", context->entry->name, pass);
+  }
+  EACH (index, functions) {
+    if (dumps && functions.items[index]->body) {
+      print_function(functions.items[index], settings->dump_stream);
+    }
+    if (!verify_function(functions.items[index], stderr)) {
+      fflush(NULL);
+      fprintf(stderr, "gadc: internal error: the pass '%s' made the invalid IR described above\n",
+              pass);
+      abort();
+    }
+  }
+  arena_release(&arena);
+}
+
+// The function may change a struct that it gets by value, which must not reach the caller's twin.
+static void copy_aggregate_parameters(Module *module, Function *function) {
+  size_t first = type_is_aggregate(function->declared_result);
+  EACH (index, function->parameters) {
+    if (!type_is_aggregate(function->parameters.items[index].declared)) {
+      continue;
+    }
+    Value *argument = function->body->arguments.items[first + index];
+    Builder builder = {.module = module,
+                       .region = function->body,
+                       .before = function->body->first,
+                       .location = function->location};
+    Value *copy = build_variable(&builder, argument->type->element, argument->name);
+    Map values = {.arena = module->arena};
+    map_put(&values, argument, copy);
+    substitute(function->body, &values);
+    build_instruction(
+        &builder, OP_COPY, NULL, copy, argument,
+        constant_integer(module, &type_unsigned_long, (int64_t)argument->type->element->size));
+  }
+}
+
+static Function *prepare(const Context *context, const Request *request, RuleKind rules) {
+  Function *function = inline_program(context->module, request->function, rules);
+  copy_aggregate_parameters(context->module, function);
+  // From here on it is gadc's own, and may lose its C signature.
+  function->parameters.count = 0;
+  function->declared_result = &type_void;
+  function->is_noinline = false;
+  normalize(context, function);
+  finish_pass(context, "normalize", function);
+  return function;
+}
+
+static bool is_differentiable(const Context *context, Function *function, InputList inputs) {
+  Arena arena = {0};
+  bool is_possible = check_differentiable(facts_gather(&arena, context, function, inputs));
+  arena_release(&arena);
+  return is_possible;
+}
+
+static bool run_mode(const Context *context, const Signature *signature) {
+  Module *module = context->module;
+  Entry *entry = context->entry;
+  finish_pass(context, "lower", entry->request->function);
+  RuleKind rules = entry->mode == MODE_VALUE     ? RULES_NONE
+                   : entry->mode == MODE_TANGENT ? RULES_TANGENT
+                                                 : RULES_PULLBACK;
+  Function *function = prepare(context, entry->request, rules);
+  InputList inputs = entry->mode == MODE_VALUE
+                         ? (InputList){0}
+                         : signature_inputs(module->arena, signature, function);
+  if (!is_differentiable(context, function, inputs)) {
+    return false;
+  }
+  simplify_loops(context, function, inputs);
+  finish_pass(context, "loops", function);
+  if (!entry_build(context, signature, entry, function)) {
+    return false;
+  }
+  finish_pass(context, "derive", entry->function);
+  entry->function = inline_program(module, entry->function, RULES_NONE);
+  drop_derivative_marks(entry->function);
+  tighten_loops(context, entry->function);
+  finish_pass(context, "simplify", entry->function);
+  parallelize(context, entry->function);
+  hoist_locals(module, entry->function);
+  tidy(module, entry->function);
+  finish_pass(context, "parallel", entry->function);
+  return true;
+}
+
+bool pipeline_run(Module *module, const Request *request, const Settings *settings,
+                  Diagnostics *diagnostics, Product *product) {
+  static const char *const suffixes[MODE_COUNT] = {"grad",     "pullback", "tangent", "hvp",
+                                                   "jacobian", "hessian",  "value"};
+  Context context = {
+      module, settings, diagnostics, product, NULL, false, &(Map){.arena = module->arena}};
+  finish_pass(&context, "lower", request->function);
+  Signature signature;
+  Function *function = prepare(&context, request, RULES_NONE);
+  if (!signature_decide(&context, request, function, &signature) ||
+      !signature_find_lengths(&context, function, &signature)) {
+    return false;
+  }
+  for (Mode mode = 0; mode < MODE_COUNT; mode++) {
+    if (!(request->modes & 1U << mode)) {
+      continue;
+    }
+    context.entry = NEW(module->arena, Entry);
+    *context.entry =
+        (Entry){.request = request,
+                .mode = mode,
+                .name = arena_format(module->arena, "%s_%s", request->name, suffixes[mode])};
+    if (!run_mode(&context, &signature)) {
+      return false;
+    }
+    APPEND(module->arena, product->entries, context.entry);
+    context.is_quiet = true;
+  }
+  // Functions whose address is taken are emitted as they were lowered.
+  tidy(module, request->function);
+  return true;
+}
