@@ -43,19 +43,35 @@ static Instruction *call_directly(Builder *builder, const Instruction *indirect,
   return build_call(builder, target, arguments);
 }
 
+// Generated code has its own copy of a static function, so a pointer may hold either address.
+static Value *points_at(Builder *builder, Value *pointer, const Symbol *target,
+                        const Type *signature) {
+  Module *module = builder->module;
+  Value *address =
+      constant_function(module, target->function, type_pointer(&module->types, signature));
+  Value *is_copy =
+      build_binary(builder, OP_EQUAL, pointer, build_convert(builder, address, pointer->type));
+  if (!target->slot.value) {
+    return is_copy;
+  }
+  Value *offset = constant_integer(module, &type_long, (int64_t)target->slot.offset);
+  Value *slot =
+      build_element(builder, build_pointer_to(builder, target->slot.value, &type_char), offset);
+  Value *original = build_load(builder, build_pointer_to(builder, slot, pointer->type));
+  original->definition->is_punned = true;
+  return build_binary(builder, OP_OR, is_copy, build_binary(builder, OP_EQUAL, pointer, original));
+}
+
 // The `if` takes over the call's result, so its users need no change.
-static void add_test(Frontend *frontend, Instruction *call, Value *pointer, Function *target,
+static void add_test(Frontend *frontend, Instruction *call, Value *pointer, const Symbol *target,
                      const Type *signature) {
   Module *module = frontend->module;
   Builder builder = builder_before(module, call);
-  Value *address = constant_function(module, target, type_pointer(&module->types, signature));
-  Instruction *branch =
-      build_if(&builder, build_binary(&builder, OP_EQUAL, pointer,
-                                      build_convert(&builder, address, pointer->type)));
+  Instruction *branch = build_if(&builder, points_at(&builder, pointer, target, signature));
   instruction_remove(call);
   instruction_insert(call, branch->regions[1], NULL);
   builder = builder_in(&builder, branch->regions[0]);
-  const Instruction *direct = call_directly(&builder, call, target, signature);
+  const Instruction *direct = call_directly(&builder, call, target->function, signature);
   if (call->results.count) {
     Value *result = RESULT(call);
     call->results = (ValueList){0};
@@ -78,7 +94,7 @@ bool extend_dispatches(Frontend *frontend) {
       const Type *signature = signature_of(frontend, candidate->function);
       Value *pointer = OPERAND(call, call->operands.count - 1);
       if (pointer->type->kind == TYPE_POINTER && is_compatible(pointer->type->element, signature)) {
-        add_test(frontend, call, pointer, candidate->function, signature);
+        add_test(frontend, call, pointer, candidate, signature);
         add_reference(frontend, dispatch->caller, candidate, call->location);
         has_grown = true;
       }

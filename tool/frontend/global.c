@@ -25,6 +25,19 @@ static bool holds_static_function(const Global *global) {
   return false;
 }
 
+// An exported table is the one place where another file can learn a static function's address.
+static void note_function_slots(Frontend *frontend, Global *global) {
+  EACH (index, global->initializers) {
+    Initializer entry = global->initializers.items[index];
+    if (entry.value->kind == VALUE_FUNCTION && entry.value->function->is_static) {
+      Symbol *target = map_get(&frontend->function_symbols, entry.value->function);
+      target->slot =
+          (Initializer){.offset = entry.offset, .value = constant_global(frontend->module, global)};
+      APPEND(frontend->arena, frontend->candidates, target); // Again, for calls already tested.
+    }
+  }
+}
+
 static void lower_static_initializer(Frontend *frontend, Symbol *symbol) {
   Global *global = symbol->global;
   Node *initializer = tree_of(frontend, symbol) ? initializer_of(symbol->tree) : NULL;
@@ -37,16 +50,20 @@ static void lower_static_initializer(Frontend *frontend, Symbol *symbol) {
   if (global->is_static || frontend->options.embeds) {
     return;
   }
-  if (holds_static_function(global) && !symbol->refusals.count &&
-      (global->is_read_only || !may_be_written(frontend, symbol))) {
-    // The original table holds addresses that generated code has no way to recognise.
-    global->name = arena_format(frontend->arena, "%s_copy", global->name);
-    global->is_static = global->is_read_only = true;
-  } else if (symbol->refusals.count || !global->is_read_only) {
-    // It is reached by name, so what it starts as does not matter.
-    global->is_read_only = false;
-    global->initializers.count = symbol->refusals.count = symbol->references.count = 0;
+  if (global->is_read_only && !symbol->refusals.count) {
+    if (holds_static_function(global)) {
+      // The original holds addresses that generated code has no way to recognise.
+      global->name = arena_format(frontend->arena, "%s_copy", global->name);
+      global->is_static = true;
+    }
+    return;
   }
+  if (holds_static_function(global) && !may_be_written(frontend, symbol)) {
+    note_function_slots(frontend, global);
+  }
+  // It is reached by name, so what it starts as does not matter.
+  global->is_read_only = false;
+  global->initializers.count = symbol->refusals.count = symbol->references.count = 0;
 }
 
 static void create_global(Lowering *lowering, Symbol *symbol) {

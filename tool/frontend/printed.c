@@ -27,16 +27,31 @@ StringList split_group(Arena *arena, const char *text, char separator) {
   return parts;
 }
 
-static bool has_variable_length(const char *type) {
-  for (const char *bracket = strchr(type, '['); bracket; bracket = strchr(bracket + 1, '[')) {
-    if (bracket[1 + strspn(bracket + 1, "0123456789")] != ']') {
+static bool declares_variable_type(Arena *arena, const Node *node, const char *name) {
+  if (node->kind == CXCursor_TypedefDecl && !strcmp(spelling_of(arena, node->cursor), name)) {
+    return canonical_type_of(node->cursor).kind == CXType_VariableArray;
+  }
+  for (size_t index = 0; !clang_isExpression(node->kind) && index < node->children.count; index++) {
+    if (declares_variable_type(arena, CHILD(node, index), name)) {
       return true;
     }
   }
   return false;
 }
 
-static StringList find_keyword(Arena *arena, const char *text, const char *keyword) {
+static bool has_variable_length(const Lowering *lowering, const char *type) {
+  for (const char *bracket = strchr(type, '['); bracket; bracket = strchr(bracket + 1, '[')) {
+    if (bracket[1 + strspn(bracket + 1, "0123456789")] != ']') {
+      return true;
+    }
+  }
+  const char *bracket = strchr(type, '[');
+  return bracket && declares_variable_type(lowering->arena, lowering->root,
+                                           trimmed(lowering->arena, type, bracket));
+}
+
+static StringList find_keyword(const Lowering *lowering, const char *text, const char *keyword) {
+  Arena *arena = lowering->arena;
   StringList groups = {0};
   for (const char *end; *text; text = end) {
     end = past_token(text);
@@ -45,7 +60,7 @@ static StringList find_keyword(Arena *arena, const char *text, const char *keywo
     }
     // Clang prints a space after sizeof only before an expression.
     if (strcmp(keyword, "sizeof") != 0 ||
-        (*end == '(' && has_variable_length(split_group(arena, end, ';').items[0]))) {
+        (*end == '(' && has_variable_length(lowering, split_group(arena, end, ';').items[0]))) {
       APPEND(arena, groups, end + strcspn(end, "("));
     }
   }
@@ -79,7 +94,7 @@ static void match_text(Lowering *lowering) {
                     {CXCursor_UnaryExpr, "sizeof"}};
   const char *text = printed_text(lowering->arena, lowering->root->cursor, true);
   for (size_t which = 0; which < sizeof constructs / sizeof *constructs; which++) {
-    StringList groups = find_keyword(lowering->arena, text, constructs[which].keyword);
+    StringList groups = find_keyword(lowering, text, constructs[which].keyword);
     NodeList nodes = {0};
     find_nodes(lowering, lowering->root, constructs[which].kind, &(Map){.arena = lowering->arena},
                &nodes);

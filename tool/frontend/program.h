@@ -53,6 +53,8 @@ struct Symbol {
   Global *global;
   LIST(Refusal) refusals;
   LIST(Reference) references; // From its lowered body or initialiser.
+  Initializer
+      slot; // Of a static function: an exported global, and the offset of its address there.
   unsigned char disabled, enabled;
   bool is_defined, is_lowered, is_address_taken, is_candidate;
   bool reads_math_state; // It looks at errno, signgam or the floating-point environment.
