@@ -220,6 +220,22 @@ TEST(a_wrong_gradient_never_converges) {
   }
 }
 
+static double with_noise(const Task *task, const double *x, double *gradient,
+                         const double *direction, double *product) {
+  double value = 1 + wood_task().function(task, x, gradient, direction, product);
+  return value * (1 + 1e-12 * sin(1e15 * x[0]));
+}
+
+TEST(slopes_carry_a_search_on_below_the_noise_in_f) {
+  for (int search = GAD_SEARCH_BACKTRACKING; search <= GAD_SEARCH_WOLFE; search++) {
+    Fixture *fixture = fixture_create(wood_task(), GAD_METHOD_BFGS, (gad_search)search);
+    fixture->task.function = with_noise;
+    fixture->options.gradient_tolerance = 1e-11;
+    assert_int_equal(fixture_solve(fixture), GAD_GRADIENT_CONVERGED);
+    fixture_destroy(fixture);
+  }
+}
+
 TEST(exhausted_trials_fail_the_search) {
   for (int search = GAD_SEARCH_BACKTRACKING; search <= GAD_SEARCH_WOLFE; search++) {
     Fixture *fixture = descend(parabola(1e9), (gad_search)search);
@@ -247,6 +263,7 @@ int main(void) {
       cmocka_unit_test(the_static_guard_shows_as_repeated_pairs),
       cmocka_unit_test(an_uphill_moment_is_retried_along_the_gradient_and_kept),
       cmocka_unit_test(a_wrong_gradient_never_converges),
+      cmocka_unit_test(slopes_carry_a_search_on_below_the_noise_in_f),
       cmocka_unit_test(exhausted_trials_fail_the_search),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -118,7 +118,7 @@ typedef struct gad_options {
   double max_step;    // Largest alpha that a search tries: 65536.
   int max_trials;     // 60
   int max_halvings;   // Of the NaN guard: 10.
-  double value_noise; // Relative changes in f below this are judged by slope. GAD_AUTO: 128 eps.
+  double value_noise; // Smaller relative changes in f are judged by slope. GAD_AUTO: eps^(2/3).
 
   double gradient_tolerance;       // GAD_AUTO: sqrt(eps).
   double step_tolerance;           // GAD_AUTO: 2 eps.

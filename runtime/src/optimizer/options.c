@@ -149,7 +149,8 @@ gad_code gad_options_resolve(gad_options *options, const gad_problem *problem, g
   }
   double epsilon = problem->precision == GAD_FLOAT ? FLT_EPSILON : DBL_EPSILON;
   resolve(&options->step, options->method == GAD_METHOD_USER ? 1 : 1e-3);
-  resolve(&options->value_noise, 128 * epsilon);
+  // Long sums of small residuals are wrong by thousands of eps, not by a few.
+  resolve(&options->value_noise, cbrt(epsilon * epsilon));
   resolve(&options->gradient_tolerance, sqrt(epsilon));
   resolve(&options->step_tolerance, 2 * epsilon);
   resolve(&options->step_tolerance_relative, 2 * epsilon);

@@ -94,6 +94,7 @@ static Outcome judge_by_slope(gad_optimizer *optimizer, const Line *line, Trial 
 
 static Outcome run(gad_optimizer *optimizer, const Line *line, Trial *trial) {
   Trial earlier = {.alpha = 0};
+  double negligible = 128 * optimizer->vectors.epsilon * fabs(line->value);
   double alpha = line->first;
   int halvings = 0;
   for (int count = 0; count < optimizer->options.max_trials; count++) {
@@ -104,7 +105,7 @@ static Outcome run(gad_optimizer *optimizer, const Line *line, Trial *trial) {
       return gad_unmoved_outcome(trial, count);
     }
     // A direction that had to be cut down to nothing says little of the point; -g may do better.
-    if (count > 0 && !line->steepest && gad_trial_is_in_noise(line, trial)) {
+    if (count > 0 && !line->steepest && fabs(trial->predicted) <= negligible) {
       return SEARCH_ROUND_OFF;
     }
     // The objective may differ from value+gradient in its last bits, so it only nominates a trial.

@@ -21,13 +21,14 @@ struct Task {
   int length;
   Shape shape;
   int columns;
+  bool has_solution; // It is unique, and well enough conditioned to compare with.
   double start[MAX_LENGTH];
   double lower[MAX_LENGTH];
   double upper[MAX_LENGTH];
   double a[MAX_LENGTH];
   double b[MAX_LENGTH];
   double minimum;
-  bool has_solution; // It is unique, and well enough conditioned to compare with.
+
   double solution[MAX_LENGTH];
 };
 

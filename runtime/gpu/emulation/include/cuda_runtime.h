@@ -33,6 +33,7 @@
 // Kernels that size their shared memory at launch declare, at file scope:
 //   extern __shared__ __align__(16) unsigned char dynamic_shared[];
 
+// NOLINTBEGIN(performance-enum-size): these are the size of CUDA's own.
 enum cudaError_t {
   cudaSuccess = 0,
   cudaErrorInvalidValue = 1,
@@ -49,6 +50,7 @@ enum cudaMemcpyKind {
   cudaMemcpyDeviceToHost,
   cudaMemcpyDeviceToDevice,
 };
+// NOLINTEND(performance-enum-size)
 
 typedef struct CUstream_st *cudaStream_t;
 
