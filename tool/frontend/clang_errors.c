@@ -55,20 +55,31 @@ static bool mentions(Arena *arena, const char *text, bool (*is_wanted)(const cha
   return false;
 }
 
+static const char *line_of(Frontend *frontend, CXDiagnostic error) {
+  CXFile file;
+  unsigned column;
+  unsigned offset;
+  clang_getExpansionLocation(clang_getDiagnosticLocation(error), &file, NULL, &column, &offset);
+  const SourceFile *source = file ? map_get(&frontend->sources, file) : NULL;
+  const char *line = source && source->text ? source->text + offset - (column - 1) : "";
+  return arena_format(frontend->arena, "%.*s", (int)strcspn(line, "\n"), line);
+}
+
 // The stand-in header has only rough types for generated functions, and lacks the runtime's
 // declarations. An unknown type from the runtime can upset the parser too.
 static Symbol *function_excused(Frontend *frontend, const Unit *unit, CXDiagnostic error) {
   Arena *arena = frontend->arena;
   const char *category = take_string(arena, clang_getDiagnosticCategoryText(error));
   const char *message = take_string(arena, clang_getDiagnosticSpelling(error));
-  bool is_semantic = text_starts_with(category, "Semantic");
+  bool is_excusable = text_starts_with(category, "Semantic") ||
+                      mentions(arena, line_of(frontend, error), is_runtime_name);
   bool is_misspelled = strstr(message, "undeclared") || strstr(message, "unknown type");
   EACH (index, unit->declarations) {
     CXCursor function = unit->declarations.items[index];
     const char *text = function.kind == CXCursor_FunctionDecl
                            ? text_around(frontend, function, clang_getDiagnosticLocation(error))
                            : NULL;
-    if (text && is_semantic &&
+    if (text && is_excusable &&
         (mentions(arena, text, is_runtime_name) ||
          (!is_misspelled && mentions(arena, text, looks_generated)))) {
       return symbol_of(frontend, function);

@@ -96,7 +96,7 @@ bool extend_dispatches(Frontend *frontend) {
       if (pointer->type->kind == TYPE_POINTER && is_compatible(pointer->type->element, signature)) {
         add_test(frontend, call, pointer, candidate, signature);
         add_reference(frontend, dispatch->caller, candidate, call->location);
-        has_grown = true;
+        has_grown = frontend->has_dispatched = true;
       }
     }
   }

@@ -33,7 +33,9 @@ static void note_function_slots(Frontend *frontend, Global *global) {
       Symbol *target = map_get(&frontend->function_symbols, entry.value->function);
       target->slot =
           (Initializer){.offset = entry.offset, .value = constant_global(frontend->module, global)};
-      APPEND(frontend->arena, frontend->candidates, target); // Again, for calls already tested.
+      if (frontend->has_dispatched) { // Some calls have been tested for it without the slot.
+        APPEND(frontend->arena, frontend->candidates, target);
+      }
     }
   }
 }

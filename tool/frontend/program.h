@@ -113,6 +113,7 @@ struct Frontend {
   Map preludes;          // By real type: a Unit.
   SymbolList candidates; // Possible targets of indirect calls.
   LIST(Dispatch) dispatches;
+  bool has_dispatched;
 };
 
 // sources.c
