@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(gadc VERSION 0.1.0 LANGUAGES C)
 
 option(GAD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GAD_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(GAD_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -27,11 +28,13 @@ endif()
 
 foreach(folder diagnostics ir analyses tool/frontend tool/simplify tool/derive tool/parallel
                tool/entry tool/emit tool runtime tool/driver)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
+include(cmake/GadGradient.cmake)
+if(GAD_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 if(GAD_BUILD_TESTS)
   include(cmake/Testing.cmake)
 endif()

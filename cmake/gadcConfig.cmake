@@ -1,0 +1,21 @@
+# find_package(gadc): the targets gad::gadc, gad::runtime and gad::runtime_shared, and the function
+# gad_add_gradient. The components mpi and cuda add gad::mpi and gad::cuda, if they were built.
+include(CMakeFindDependencyMacro)
+include("${CMAKE_CURRENT_LIST_DIR}/gadcTargets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/GadGradient.cmake")
+
+foreach(gadc_component IN LISTS gadc_FIND_COMPONENTS)
+  set(gadc_component_file "${CMAKE_CURRENT_LIST_DIR}/gadc-${gadc_component}-targets.cmake")
+  if(EXISTS "${gadc_component_file}")
+    if(gadc_component STREQUAL "mpi")
+      find_dependency(MPI COMPONENTS C)
+    else()
+      find_dependency(CUDAToolkit)
+    endif()
+    include("${gadc_component_file}")
+    set(gadc_${gadc_component}_FOUND ON)
+  elseif(gadc_FIND_REQUIRED_${gadc_component})
+    set(gadc_FOUND OFF)
+    set(gadc_NOT_FOUND_MESSAGE "This gadc was built without the component '${gadc_component}'.")
+  endif()
+endforeach()

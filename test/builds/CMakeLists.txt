@@ -1,0 +1,3 @@
+if(GAD_INSTALL)
+  gadc_python_tests(builds)
+endif()
