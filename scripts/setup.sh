@@ -87,9 +87,9 @@ quietly() {
   fi
 }
 
-# build_project [CMAKE OPTIONS...]
+# build_project TARGET [CMAKE OPTIONS...]
 build_project() {
   echo "Building in $build" >&2
-  quietly cmake -S "$root" -B "$build" "$@"
-  quietly cmake --build "$build" --parallel "$jobs"
+  quietly cmake -S "$root" -B "$build" "${@:2}"
+  quietly cmake --build "$build" --parallel "$jobs" --target "$1"
 }
