@@ -12,23 +12,16 @@
 #include "tool/driver/text.h"
 #include "tool/pipeline.h"
 
-static bool is_among(const char *word, const char *const *words) {
-  while (*words && !text_equals(word, *words)) {
-    words++;
-  }
-  return *words != NULL;
-}
-
 static bool check_language(Diagnostics *diagnostics, const char *path) {
   static const char *const cuda[] = {".cu", ".cuh", NULL};
   static const char *const cxx[] = {".cc", ".cpp", ".cxx", ".c++", ".C", ".hpp", NULL};
-  if (is_among(path_extension(path), cuda)) {
+  if (text_is_among(path_extension(path), cuda)) {
     report_error(diagnostics, 0, (Location){0}, "'%s' is CUDA, and gadc reads only C", path);
     report_note(diagnostics, (Location){0},
                 "write the objective as plain loops in a .c file; gadc finds the parallel ones");
     return false;
   }
-  if (is_among(path_extension(path), cxx)) {
+  if (text_is_among(path_extension(path), cxx)) {
     report_error(diagnostics, 0, (Location){0}, "'%s' is C++, and gadc reads only C", path);
     report_note(diagnostics, (Location){0},
                 "move the objective to a .c file; the generated header works from C++");

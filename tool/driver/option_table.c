@@ -96,7 +96,6 @@ static void take_preprocessor_argument(OptionParser *parser, const char *value) 
   const char *words[] = {is_standard ? arena_format(parser->arena, "-std=%s", value) : name, value};
   for (int index = 0; index < (is_standard ? 1 : 2); index++) {
     APPEND(parser->arena, options->clang_arguments, words[index]);
-    APPEND(parser->arena, options->preprocessor_arguments, words[index]);
   }
 }
 
@@ -246,6 +245,11 @@ static void take_run_time_diagnostics(OptionParser *parser, const char *value) {
               parser->option->name);
 }
 
+// The command line's own are replaced by their words before any option is read.
+static void take_nested_file(OptionParser *parser, const char *value) {
+  usage_error(parser, "an options file cannot name another, such as '%s'", value);
+}
+
 static unsigned long read_count(OptionParser *parser, const char *value, unsigned long limit) {
   char *end = NULL;
   errno = 0;
@@ -319,6 +323,7 @@ const Option option_table[] = {
     {"-include", FORM_JOINED, take_preprocessor_argument, 0, FOR_ANY},
     {"-isystem", FORM_JOINED, take_preprocessor_argument, 0, FOR_ANY},
     {"-iquote", FORM_JOINED, take_preprocessor_argument, 0, FOR_ANY},
+    {"--options-file", FORM_VALUE, take_nested_file, 0, FOR_ANY},
     {"-p", FORM_VALUE, take_text, AT(build_folder), FOR_ANY},
 
     {"-Rgad-analysis", FORM_VALUE, take_remarks, 0, FOR_ANY},

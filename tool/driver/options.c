@@ -1,6 +1,7 @@
 // Matches the command line's words with options, and checks that they make sense together.
 #include "tool/driver/options.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -99,18 +100,33 @@ static void check_output(OptionParser *parser) {
   }
 }
 
-// Options that steer the preprocessor matter to the compiler of a program that gadc runs, too.
-static void take_clang_arguments(OptionParser *parser, StringList words, size_t first) {
-  Options *options = parser->options;
-  for (size_t index = first; index < words.count; index++) {
-    const char *value = NULL;
-    const Option *option = find_option(words.items[index], &value);
-    if (option && option->take == find_option("-I", &value)->take) {
-      read_option(parser, words, &index);
-    } else {
-      APPEND(parser->arena, options->clang_arguments, words.items[index]);
+static void add_lines(OptionParser *parser, const char *path, StringList *words) {
+  char *lines = read_file(parser->arena, path, NULL);
+  if (!lines) {
+    usage_error(parser, "cannot read options from '%s': %s", path, strerror(errno));
+  }
+  while (lines) {
+    const char *line = strsep(&lines, "\r\n");
+    if (*line) {
+      APPEND(parser->arena, *words, line);
     }
   }
+}
+
+// Each line of an options file is one word, so nothing in it needs quoting.
+static StringList with_options_files(OptionParser *parser, StringList given) {
+  StringList words = {0};
+  EACH (index, given) {
+    const char *word = given.items[index];
+    if (starts_with(word, "--options-file=")) {
+      add_lines(parser, strchr(word, '=') + 1, &words);
+    } else if (text_equals(word, "--options-file") && index + 1 < given.count) {
+      add_lines(parser, given.items[++index], &words);
+    } else {
+      APPEND(parser->arena, words, word);
+    }
+  }
+  return words;
 }
 
 bool options_parse(Arena *arena, StringList words, Options *options, Diagnostics *diagnostics) {
@@ -120,11 +136,14 @@ bool options_parse(Arena *arena, StringList words, Options *options, Diagnostics
                        .minimize = {.max_iterations = -1}};
   APPEND(arena, options->choices, (Choice){0});
   OptionParser parser = {arena, options, diagnostics, NULL};
+  words = with_options_files(&parser, words);
   const Option *first_of_use[FOR_MINIMIZING + 1] = {0};
   EACH (index, words) {
     const char *word = words.items[index];
     if (text_equals(word, "--")) {
-      take_clang_arguments(&parser, words, index + 1);
+      while (++index < words.count) {
+        APPEND(arena, options->clang_arguments, words.items[index]);
+      }
       break;
     }
     if (word[0] != '-') {

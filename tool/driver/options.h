@@ -50,7 +50,6 @@ typedef struct {
 
   StringList files;
   StringList clang_arguments;
-  StringList preprocessor_arguments; // Those among them that any C compiler takes.
   const char *build_folder;
 
   LIST(Choice) choices;

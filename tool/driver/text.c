@@ -40,6 +40,13 @@ bool text_is_identifier(const char *text) {
   return *text && !isdigit((unsigned char)*text);
 }
 
+bool text_is_among(const char *word, const char *const *words) {
+  while (*words && !text_equals(word, *words)) {
+    words++;
+  }
+  return *words != NULL;
+}
+
 bool list_holds(StringList list, const char *text) {
   EACH (index, list) {
     if (text_equals(list.items[index], text)) {

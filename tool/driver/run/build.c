@@ -17,6 +17,8 @@
 #include "tool/emit/emit.h"
 
 extern const EmbeddedFile runner_files[];
+// The front end's: adds the flags of -p and of the command line. Its own header needs libclang's.
+bool add_user_arguments(Frontend *frontend, const char *path, StringList *arguments);
 
 enum { MOST_LOG_LINES = 12 };
 
@@ -86,6 +88,37 @@ static void add_runtime_headers(const Run *run, StringList *command) {
   }
 }
 
+static bool starts_with_any(const char *word, const char *const *prefixes) {
+  while (*prefixes && !starts_with(word, *prefixes)) {
+    prefixes++;
+  }
+  return *prefixes != NULL;
+}
+
+// Of the flags that the source was parsed with, those that decide its meaning. Any compiler takes
+// these; the rest may be for Clang alone.
+static void add_source_flags(const Run *run, StringList *command) {
+  static const char *const valued[] = {"-I",       "-D",      "-U",         "-include", "-imacros",
+                                       "-isystem", "-iquote", "-idirafter", NULL};
+  static const char *const plain[] = {
+      "-std=",         "-pthread",        "-funsigned-char", "-fsigned-char",
+      "-fshort-enums", "-fms-extensions", "-fgnu89-inline",  NULL};
+  StringList flags = {0};
+  StringList files = run->options->files;
+  for (size_t index = 0; index < (run->options->build_folder ? files.count : 1); index++) {
+    add_user_arguments(run->compilation->frontend, files.items[index], &flags);
+  }
+  EACH (index, flags) {
+    const char *flag = flags.items[index];
+    if (starts_with_any(flag, valued) || starts_with_any(flag, plain)) {
+      APPEND(run->arena, *command, flag);
+    }
+    if (text_is_among(flag, valued) && index + 1 < flags.count) {
+      APPEND(run->arena, *command, flags.items[++index]);
+    }
+  }
+}
+
 StringList build_command(const Run *run) {
   Arena *arena = run->arena;
   const char *flags = getenv("CFLAGS");
@@ -96,7 +129,7 @@ StringList build_command(const Run *run) {
 #endif
   add_flags(arena, &command, run->options->settings.uses_threads ? "-fopenmp" : "");
   add_flags(arena, &command, flags ? flags : "");
-  add_words(arena, &command, run->options->preprocessor_arguments);
+  add_source_flags(run, &command);
   return command;
 }
 

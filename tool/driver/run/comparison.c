@@ -72,7 +72,12 @@ static void sample(const Comparer *comparer, const Ladder *ladder, size_t rung) 
   }
 }
 
-static void load_rung(const Comparer *comparer, Ladder *ladder, size_t rung, size_t output) {
+static void load_rung(const Comparer *comparer, Ladder *ladder, bool *is_sampled, size_t rung,
+                      size_t output) {
+  if (!is_sampled[rung]) {
+    sample(comparer, ladder, rung);
+    is_sampled[rung] = true;
+  }
   ladder->value = comparer->values[output];
   ladder->rungs[rung].below = comparer->sides[rung][0][output];
   ladder->rungs[rung].above = comparer->sides[rung][1][output];
@@ -85,21 +90,19 @@ static bool judge_direction(const Comparer *comparer) {
     return false;
   }
   Ladder ladder = plan_ladder(comparer);
-  sample(comparer, &ladder, ladder.usual);
-  bool has_all_rungs = false;
+  bool is_sampled[MOST_RUNGS] = {0};
   for (size_t output = 0; output < comparand->output_count; output++) {
     double derivative = comparer->derivatives[output];
-    load_rung(comparer, &ladder, ladder.usual, output);
+    load_rung(comparer, &ladder, is_sampled, ladder.usual, output);
+    if (derivative == 0) {
+      load_rung(comparer, &ladder, is_sampled, 0, output);
+    }
     if (slope_confirm(&ladder, ladder.usual, derivative, &comparer->slopes[output])) {
       continue;
     }
     for (size_t rung = 0; rung < ladder.count; rung++) {
-      if (!has_all_rungs && rung != ladder.usual) {
-        sample(comparer, &ladder, rung);
-      }
-      load_rung(comparer, &ladder, rung, output);
+      load_rung(comparer, &ladder, is_sampled, rung, output);
     }
-    has_all_rungs = true;
     comparer->slopes[output] = slope_judge(&ladder, derivative);
   }
   return true;

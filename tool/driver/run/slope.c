@@ -49,10 +49,16 @@ static double relative_error(double derivative, double difference, double floor)
   return isnan(error) ? INFINITY : error;
 }
 
+static bool is_flat(const Ladder *ladder, size_t index) {
+  return ladder->rungs[index].below == ladder->value && ladder->rungs[index].above == ladder->value;
+}
+
 bool slope_confirm(const Ladder *ladder, size_t rung, double derivative, Slope *slope) {
   *slope = slope_at(ladder, rung, VERDICT_AGREES, derivative);
   slope->error = relative_error(derivative, slope->difference, 0);
-  return isfinite(derivative) && slope->error <= slope_tolerance(ladder->is_single) &&
+  // Rounding alone can make a short step look flat, so a zero needs the longest to be flat too.
+  return isfinite(derivative) && (derivative != 0 || is_flat(ladder, 0)) &&
+         slope->error <= slope_tolerance(ladder->is_single) &&
          fabs(gap(ladder, rung)) <= credible * fabs(derivative);
 }
 
@@ -67,6 +73,13 @@ static bool has_kink_at(const Ladder *ladder, size_t index) {
   double least = fmax(64 * rounding_noise(ladder, index + 2),
                       slope_tolerance(ladder->is_single) * fabs(central(ladder, index)));
   return first > 0.8 && fabs(second - first) < 0.1 * first && fabs(gap(ladder, index + 2)) > least;
+}
+
+// Its two sides are alike, but their slope grows without end, as a cube root's does at zero.
+static bool is_vertical(const Ladder *ladder) {
+  double first = central(ladder, ladder->usual + 1) / central(ladder, ladder->usual);
+  double second = central(ladder, ladder->usual + 2) / central(ladder, ladder->usual + 1);
+  return first > 1.1 && fabs(second - first) < 0.01 * first;
 }
 
 static double extrapolated(const Ladder *ladder, size_t index) {
@@ -122,13 +135,15 @@ static Slope judge_by(const Ladder *ladder, size_t index, double derivative) {
   return slope;
 }
 
-// A function may have one slope at long range and another close up, as a fine ripple does.
+// A function may have one slope at long range and another close up, as a fine ripple does, or
+// the flat side of a corner.
 static bool agrees_at_another_scale(const Ladder *ladder, size_t best, double derivative,
                                     Slope *slope) {
   Estimate held = estimate_at(ladder, best);
+  bool spans_corner = fabs(gap(ladder, best + 1)) > fabs(held.slope);
   for (size_t index = best + 1; index + 2 < ladder->count; index++) {
     Estimate other = estimate_at(ladder, index);
-    if (is_credible(other) &&
+    if ((is_credible(other) || (spans_corner && is_flat(ladder, index))) &&
         fabs(other.slope - held.slope) > margin * (other.uncertainty + held.uncertainty) &&
         judge_by(ladder, index, derivative).verdict != VERDICT_WRONG) {
       *slope = judge_by(ladder, index, derivative);
@@ -147,10 +162,8 @@ static bool is_rough(const Ladder *ladder) {
 
 Slope slope_judge(const Ladder *ladder, double derivative) {
   Slope slope;
-  // A long step that finds the function flat shows nothing, so those are not asked.
   for (size_t index = 0; index < ladder->count; index++) {
-    bool is_flat = derivative == 0 && index != ladder->usual;
-    if (!is_flat && slope_confirm(ladder, index, derivative, &slope)) {
+    if (slope_confirm(ladder, index, derivative, &slope)) {
       return slope;
     }
   }
@@ -158,7 +171,7 @@ Slope slope_judge(const Ladder *ladder, double derivative) {
     return slope_at(ladder, ladder->count - 1, VERDICT_EDGE, derivative);
   }
   for (size_t index = ladder->usual - 1; index <= ladder->usual + 3; index++) {
-    if (has_kink_at(ladder, index)) {
+    if (has_kink_at(ladder, index) || (isinf(derivative) && is_vertical(ladder))) {
       return slope_at(ladder, index + 1, VERDICT_KINK, derivative);
     }
   }

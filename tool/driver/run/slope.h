@@ -39,7 +39,8 @@ typedef struct {
 
 double slope_tolerance(bool is_single);
 
-// Whether this one rung confirms the derivative, with the function smooth across it.
+// Whether this one rung confirms the derivative, with the function smooth across it. A
+// derivative of zero also needs the first rung.
 bool slope_confirm(const Ladder *ladder, size_t rung, double derivative, Slope *slope);
 Slope slope_judge(const Ladder *ladder, double derivative);
 
