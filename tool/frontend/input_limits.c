@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "tool/frontend/program.h"
@@ -104,25 +105,30 @@ bool check_input_limits(const SourceFile *file, Diagnostics *diagnostics) {
 }
 
 // Signal handlers belong to the process, so this state has to as well.
-static struct sigaction earlier_action;
+static struct sigaction earlier_fault_action, earlier_timer_action;
 static stack_t earlier_stack;
 
-static void report_overflow(int signal_number) {
+static void give_up(int signal_number) {
   (void)signal_number;
-  static const char message[] = "gadc: error: the input nests too deeply to parse; split up its "
-                                "largest statement (GAD2003)\n";
+  static const char message[] =
+      "gadc: error: the input is too large or too deep to parse; split up its "
+      "largest statement or macro (GAD2003)\n";
   (void)!write(STDERR_FILENO, message, sizeof message - 1);
   _exit(1);
 }
 
-void guard_stack(void) {
+void guard_parser(void) {
   static char handler_stack[1 << 16];
   sigaltstack(&(stack_t){.ss_sp = handler_stack, .ss_size = sizeof handler_stack}, &earlier_stack);
-  struct sigaction action = {.sa_handler = report_overflow, .sa_flags = SA_ONSTACK};
-  sigaction(SIGSEGV, &action, &earlier_action);
+  struct sigaction action = {.sa_handler = give_up, .sa_flags = SA_ONSTACK};
+  sigaction(SIGSEGV, &action, &earlier_fault_action);
+  sigaction(SIGVTALRM, &action, &earlier_timer_action);
+  setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = MAXIMUM_PARSE_SECONDS}, NULL);
 }
 
-void unguard_stack(void) {
-  sigaction(SIGSEGV, &earlier_action, NULL);
+void unguard_parser(void) {
+  setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
+  sigaction(SIGVTALRM, &earlier_timer_action, NULL);
+  sigaction(SIGSEGV, &earlier_fault_action, NULL);
   sigaltstack(&earlier_stack, NULL);
 }

@@ -11,14 +11,15 @@ enum {
   MAXIMUM_OPERATOR_RUN = 2000, // With no operand between them.
   MAXIMUM_ELSE_CHAIN = 10000,
   MAXIMUM_TREE_DEPTH = 100000,
+  MAXIMUM_PARSE_SECONDS = 10, // Of processor time, for one file.
 };
 
 // Refuses text that is empty, binary or past a limit, without the cost of parsing it.
 bool check_input_limits(const SourceFile *file, Diagnostics *diagnostics);
 
-// Between these two, running out of stack ends the process with a message and status 1. Macros
-// can nest code in ways that no look at the text foresees.
-void guard_stack(void);
-void unguard_stack(void);
+// Between these two, running out of stack or time ends the process with a message and status 1.
+// Macros can nest code in ways that no look at the text foresees.
+void guard_parser(void);
+void unguard_parser(void);
 
 #endif

@@ -68,12 +68,12 @@ static bool run_parser(Parse *parse) {
   }
   clang_disposeTranslationUnit(parse->parsed);
   parse->parsed = NULL;
-  guard_stack();
+  guard_parser();
   enum CXErrorCode code =
       clang_parseTranslationUnit2(parse->frontend->index, parse->path, parse->arguments.items,
                                   (int)parse->arguments.count, files.items, (unsigned)files.count,
                                   CXTranslationUnit_DetailedPreprocessingRecord, &parse->parsed);
-  unguard_stack();
+  unguard_parser();
   return code == CXError_Success;
 }
 

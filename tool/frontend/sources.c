@@ -15,12 +15,41 @@ static const char *path_of(Arena *arena, CXFile file) {
   return text_starts_with(path, "./") ? path + 2 : path;
 }
 
+// Clang may take as long to find a column as the line is long, which in written-out tables adds up.
+typedef struct {
+  SourceFile file;
+  LIST(unsigned) line_starts; // Found on first use.
+} IndexedSource;
+
+static void index_lines(Arena *arena, IndexedSource *source) {
+  const char *text = source->file.text;
+  APPEND(arena, source->line_starts, 0);
+  for (unsigned offset = 0; text && offset < source->file.size; offset++) {
+    if (text[offset] == '\n' || (text[offset] == '\r' && text[offset + 1] != '\n')) {
+      APPEND(arena, source->line_starts, offset + 1);
+    }
+  }
+}
+
 Location location_of(Frontend *frontend, CXSourceLocation location) {
   CXFile file;
-  Location place = {0};
-  clang_getFileLocation(location, &file, &place.line, &place.column, NULL);
-  place.file = file ? map_get(&frontend->sources, file) : NULL;
-  return place.file ? place : (Location){0};
+  unsigned offset;
+  clang_getFileLocation(location, &file, NULL, NULL, &offset);
+  IndexedSource *source = file ? map_get(&frontend->sources, file) : NULL;
+  if (!source) {
+    return (Location){0};
+  }
+  if (!source->line_starts.count) {
+    index_lines(frontend->arena, source);
+  }
+  size_t low = 0;
+  for (size_t high = source->line_starts.count; high - low > 1;) {
+    size_t middle = (low + high) / 2;
+    *(source->line_starts.items[middle] <= offset ? &low : &high) = middle;
+  }
+  return (Location){.file = &source->file,
+                    .line = (unsigned)low + 1,
+                    .column = offset - source->line_starts.items[low] + 1};
 }
 
 Location cursor_location(Frontend *frontend, CXCursor cursor) {
@@ -51,7 +80,7 @@ bool is_in_generated_file(CXCursor cursor) {
 
 static const SourceFile *copy_source(Frontend *frontend, const Unit *unit, CXFile file,
                                      const char *path) {
-  SourceFile *source = NEW(frontend->arena, SourceFile);
+  SourceFile *source = &NEW(frontend->arena, IndexedSource)->file;
   const char *text = clang_getFileContents(unit->parsed, file, &source->size);
   source->path = path;
   if (text) {
