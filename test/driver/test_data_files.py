@@ -34,6 +34,7 @@ REFUSED = {
     "mixed marks": ("1,5;2\n3.5;4\n", "data.csv:2: error: '3.5'"),
     "hole": ("1,,2\n3,4,5\n", "data.csv:1: error: column 2 has no value"),
     "word": ("1\n2\nN/A\n4\n", "data.csv:3: error: 'N/A' is not a number"),
+    "spreadsheet error": ("1\n#DIV/0!\n2\n3\n4\n", "data.csv:2: error: '#DIV/0!'"),
     "nan": ("1\n2\nNaN\n4\n", "data.csv:3: error: 'NaN' is not a number"),
     "slip in the first row": ("1.O\n2\n3\n4\n5\n", "data.csv:1: error: '1.O'"),
     "empty": ("", "holds no numbers"),

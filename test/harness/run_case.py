@@ -19,7 +19,7 @@ NATIVE = ("-O2", "-march=native", "-fno-math-errno")
 SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 ALL_OFF = "-fdisable-analysis=all"
 ONE_OFF = [f"-fdisable-analysis={name}" for name in ("tbr", "activity", "useful", "loop")]
-HIGHER_MODES = ()
+HIGHER_MODES = ("tangent", "hvp")
 
 
 class Failure(Exception):

@@ -21,7 +21,9 @@ char *string_stream_close(Arena *arena, StringStream *text);
 bool text_equals(const char *left, const char *right);
 bool has_suffix(const char *text, const char *suffix);
 bool text_is_identifier(const char *text);
-bool text_is_among(const char *word, const char *const *words); // Which end with null.
+// In these two, the array ends with null.
+bool text_is_among(const char *word, const char *const *words);
+bool starts_with_any(const char *word, const char *const *prefixes);
 bool list_holds(StringList list, const char *text);
 
 // A copy of `size` bytes, without the white space around them.

@@ -22,7 +22,7 @@ typedef struct {
   size_t parameter;
   TypeList open_records; // Those being filled, to end recursive types.
   LIST(Alias) aliases;
-  StringList missing;
+  StringList missing, examples; // Integers with no value, and how each could get one.
   bool has_failed;
 } Builder;
 
@@ -189,6 +189,9 @@ static void fill_scalar(Builder *builder, const Target *target, Supply *supply) 
     fill_integer(builder, target, supply, given);
   } else if (original_parameter(builder->recipe->entry, builder->parameter)) {
     add_once(builder->arena, &builder->missing, target->path);
+    add_once(
+        builder->arena, &builder->examples,
+        arena_format(builder->arena, target->subscript < 0 ? "%s=3" : "%s={0,1,2}", target->path));
   }
 }
 
@@ -434,9 +437,8 @@ static void report_missing(const Builder *builder) {
   Arena *arena = builder->arena;
   const Function *function = builder->recipe->entry->request->function;
   report_error(builder->diagnostics, 0, function->location,
-               "integers are never made up; give %s, as in --at '%s=3'",
-               list_join(arena, builder->missing, ", "),
-               list_join(arena, builder->missing, "=3, "));
+               "integers are never made up; give %s, as in --at '%s'",
+               list_join(arena, builder->missing, ", "), list_join(arena, builder->examples, ", "));
 }
 
 bool arguments_build(Arguments *arguments, const Recipe *recipe, Diagnostics *diagnostics) {

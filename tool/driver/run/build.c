@@ -88,13 +88,6 @@ static void add_runtime_headers(const Run *run, StringList *command) {
   }
 }
 
-static bool starts_with_any(const char *word, const char *const *prefixes) {
-  while (*prefixes && !starts_with(word, *prefixes)) {
-    prefixes++;
-  }
-  return *prefixes != NULL;
-}
-
 // Of the flags that the source was parsed with, those that decide its meaning. Any compiler takes
 // these; the rest may be for Clang alone.
 static void add_source_flags(const Run *run, StringList *command) {

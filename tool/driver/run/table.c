@@ -1,5 +1,6 @@
 #include "tool/driver/run/table.h"
 
+#include <ctype.h>
 #include <iconv.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -49,13 +50,20 @@ static char *normalized(Arena *arena, const char *text) {
   return copy;
 }
 
+static bool is_comment(const char *line) {
+  static const char *const marks[] = {"#", "%", "//", "sep=", NULL};
+  // What a spreadsheet leaves in a cell that it could not compute.
+  static const char *const errors[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",
+                                       "#NUM!", "#NAME?",  "#NULL!",  NULL};
+  return starts_with_any(line, marks) && !starts_with_any(line, errors);
+}
+
 static LineList split_lines(Arena *arena, char *text) {
   LineList lines = {0};
   for (unsigned number = 1; text; number++) {
     const char *line = strsep(&text, "\n");
     const char *start = line + strspn(line, " \t");
-    if (*start && !strchr("#%", *start) && !starts_with(start, "//") &&
-        !starts_with(start, "sep=")) {
+    if (*start && !is_comment(start)) {
       APPEND(arena, lines, ((Line){number, line}));
     }
   }
@@ -91,10 +99,25 @@ static bool is_separator(LineList lines, char separator) {
   return with_separator > 0 && 2 * with_separator >= with_digits;
 }
 
+// Whether some line is plain numbers with only spaces between two of them, as when typed by hand.
+static bool has_spaced_numbers(LineList lines) {
+  EACH (index, lines) {
+    const char *text = lines.items[index].text;
+    for (const char *space = text; (space = strchr(space, ' ')); space++) {
+      if (space > text && isdigit((unsigned char)space[-1]) &&
+          strspn(space + strspn(space, " "), "0123456789.+-") > 0 &&
+          text[strspn(text, "0123456789.eE+- \t")] == '\0') {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 // A comma comes last, because beside any other it is part of a number.
 static char choose_separator(LineList lines) {
   for (const char *separator = ";|\t,"; *separator; separator++) {
-    if (is_separator(lines, *separator)) {
+    if (is_separator(lines, *separator) && !(*separator == '\t' && has_spaced_numbers(lines))) {
       return *separator;
     }
   }
