@@ -13,6 +13,16 @@ const Value *unwidened(Emitter *emitter, const Value *integer) {
   return keeps_value ? unwidened(emitter, OPERAND(conversion, 0)) : integer;
 }
 
+const Value *without_void_cast(Emitter *emitter, const Value *pointer) {
+  const Instruction *conversion = folded_as(emitter, pointer, OP_CONVERT);
+  if (!conversion || pointer->type->element != &type_void) {
+    return pointer;
+  }
+  const Value *from = OPERAND(conversion, 0);
+  return from->type->kind == TYPE_POINTER && from->type->element->kind != TYPE_FUNCTION ? from
+                                                                                        : pointer;
+}
+
 static Code index_code(Emitter *emitter, const Value *index) {
   Code code = converted_code(emitter, unwidened(emitter, index));
   return index->type == &type_char ? cast_code(emitter, &type_int, code) : code;
@@ -125,12 +135,14 @@ static Code subscript_code(Emitter *emitter, const Instruction *element) {
       BINDS_POSTFIX};
 }
 
-// Whether the pointer is printed as an array, so that its object is best written with [0].
+// Whether it points into an array, so that its object is best written with [0].
 static bool is_array(Emitter *emitter, const Value *pointer) {
   const Instruction *access = folded_as(emitter, pointer, OP_FIELD);
   const Instruction *conversion = folded_as(emitter, pointer, OP_CONVERT);
   const Instruction *definition = pointer->kind == VALUE_RESULT ? pointer->definition : NULL;
-  return (access && access->field->type->kind == TYPE_ARRAY) ||
+  return (!value_is_constant(pointer) && plan_of(&emitter->plan, pointer)->is_indexed &&
+          !plan_of(&emitter->plan, pointer)->is_folded) ||
+         (access && access->field->type->kind == TYPE_ARRAY) ||
          (conversion && decays(conversion)) ||
          (pointer->kind == VALUE_GLOBAL && pointer->global->type->kind == TYPE_ARRAY) ||
          (definition && (definition->opcode == OP_LOCAL || definition->opcode == OP_SCRATCH));
@@ -161,10 +173,17 @@ Code object_code(Emitter *emitter, const Value *pointer) {
              : dereferenced(emitter, code);
 }
 
+const char *address_text(Emitter *emitter, const Value *pointer) {
+  bool is_element = folded_as(emitter, pointer, OP_ELEMENT);
+  return (is_element ? address_of(emitter, object_code(emitter, pointer))
+                     : value_code(emitter, pointer))
+      .text;
+}
+
 Code accessed_code(Emitter *emitter, const Instruction *access, const Type *type) {
   const Value *pointer = OPERAND(access, 0);
   if (type->kind == TYPE_LANES && pointer->type->element != type) {
-    return support_code(emitter, "load", type, value_code(emitter, pointer).text);
+    return support_code(emitter, "load", type, address_text(emitter, pointer));
   }
   if (!access->is_pinned) {
     return object_code(emitter, pointer);

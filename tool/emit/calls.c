@@ -109,6 +109,15 @@ Code call_code(Emitter *emitter, const Instruction *call) {
                 callee->declared_result, parameter_types(emitter, callee));
 }
 
+Code support_call_code(Emitter *emitter, const Instruction *call) {
+  Text list = {.arena = emitter->arena};
+  text_add(&list, support_takes_context(call->text) ? emitter->context : "");
+  if (call->operands.count) {
+    text_add_item(&list, ", ", operand_list(emitter, call));
+  }
+  return (Code){FORMAT("gad_%s(%s)", call->text, text_string(&list)), BINDS_POSTFIX};
+}
+
 void print_original_prototypes(Emitter *emitter) {
   text_gap(emitter->out);
   EACH (index, emitter->prototypes) {

@@ -152,7 +152,11 @@ static Code global_code(Emitter *emitter, const Value *address) {
   bool is_copied = global_is_copied(emitter, global);
   bool is_array = global->type->kind == TYPE_ARRAY && !(is_copied && is_flattened(emitter, global));
   Code code = is_array ? literal(name) : (Code){FORMAT("&%s", name), BINDS_UNARY};
-  return has_own_type(emitter, global) ? code : cast_code(emitter, address->type, code);
+  if (has_own_type(emitter, global)) {
+    return code;
+  }
+  SILENCE("-Wstrict-aliasing");
+  return cast_code(emitter, address->type, code);
 }
 
 Code constant_code(Emitter *emitter, const Value *value) {

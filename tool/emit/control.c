@@ -140,7 +140,8 @@ static void print_for(Emitter *emitter, const Instruction *loop) {
   const char *declared = declare_variable(emitter, index);
   const char *name = index->name;
   Code start = converted_code(emitter, OPERAND(loop, 0));
-  Code end = converted_code(emitter, OPERAND(loop, 1));
+  Code end = converted_code(emitter, index->type->is_signed ? unwidened(emitter, OPERAND(loop, 1))
+                                                            : OPERAND(loop, 1));
   if (!index->type->is_signed) {
     SILENCE("-Wtype-limits");
   }

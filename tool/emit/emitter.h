@@ -116,6 +116,10 @@ Code pointer_cast_code(Emitter *emitter, const Instruction *conversion);
 Code object_code(Emitter *emitter, const Value *pointer);
 // The same for the pointer of a load, store or accumulation, which may be volatile or in lanes.
 Code accessed_code(Emitter *emitter, const Instruction *access, const Type *type);
+// The pointer, written as `&x[i]` where it can be.
+const char *address_text(Emitter *emitter, const Value *pointer);
+// The pointer without a conversion to void *, which C makes by itself.
+const Value *without_void_cast(Emitter *emitter, const Value *pointer);
 // The integer without conversions that keep its value.
 const Value *unwidened(Emitter *emitter, const Value *integer);
 
@@ -129,6 +133,7 @@ Code scatter_code(Emitter *emitter, const Instruction *instruction);
 // calls.c
 // The call, with the assignment of its result if that is an aggregate.
 Code call_code(Emitter *emitter, const Instruction *call);
+Code support_call_code(Emitter *emitter, const Instruction *call);
 void print_original_prototypes(Emitter *emitter);
 
 // statements.c

@@ -54,7 +54,8 @@ Code converted_code(Emitter *emitter, const Value *value) {
 const char *operand_list(Emitter *emitter, const Instruction *instruction) {
   Text list = {.arena = emitter->arena};
   EACH (index, instruction->operands) {
-    text_add_item(&list, ", ", converted_code(emitter, OPERAND(instruction, index)).text);
+    const Value *operand = without_void_cast(emitter, OPERAND(instruction, index));
+    text_add_item(&list, ", ", converted_code(emitter, operand).text);
   }
   return text_string(&list);
 }
@@ -98,7 +99,8 @@ static void silence_comparison(Emitter *emitter, const Value *left, const Value 
   const Value *other = value_is_constant(left) ? right : left;
   bool is_simple = other->type->kind == TYPE_FLOAT ||
                    (other->type->is_signed && other->type->size >= sizeof(int) &&
-                    !plan_of(&emitter->plan, other)->is_folded);
+                    !plan_of(&emitter->plan, other)->is_folded &&
+                    (right->kind != VALUE_INTEGER || right->integer == (int)right->integer));
   if (other->type->kind == TYPE_POINTER) {
     SILENCE("-Waddress");
     SILENCE("-Wtautological-compare");
@@ -109,11 +111,40 @@ static void silence_comparison(Emitter *emitter, const Value *left, const Value 
   }
 }
 
+// Whether C would make this conversion by itself, given another operand of the wider type.
+static bool is_promotion(Emitter *emitter, const Value *value) {
+  const Type *from = unwidened(emitter, value)->type;
+  return from != value->type && from->is_signed && value->type->size >= sizeof(int);
+}
+
+// Leaves out the conversions of two operands that change nothing in C.
+static void drop_casts(Emitter *emitter, const Value **x, const Value **y) {
+  const Value *bare_x = without_void_cast(emitter, *x);
+  const Value *bare_y = without_void_cast(emitter, *y);
+  if (bare_x->type == bare_y->type || value_is_number(*y, 0)) {
+    *x = bare_x;
+    *y = bare_y;
+  }
+  if (!value_is_constant(*x) && is_promotion(emitter, *y)) {
+    *y = unwidened(emitter, *y);
+  } else if (!value_is_constant(*y) && is_promotion(emitter, *x)) {
+    *x = unwidened(emitter, *x);
+  }
+}
+
 static Code operation_code(Emitter *emitter, Opcode opcode, const Value *x, const Value *y) {
   const Type *type = x->type;
   bool compares = opcode_table[opcode].traits & TRAIT_COMPARES;
   bool shifts = opcode == OP_SHIFT_LEFT || opcode == OP_SHIFT_RIGHT;
   bool is_ordered_pointer = type->kind == TYPE_POINTER && opcode >= OP_LESS;
+  if (compares && value_is_constant(x) && !value_is_constant(y)) {
+    return operation_code(emitter, comparison_swapped(opcode), y, x);
+  }
+  if (compares && y->kind == VALUE_INTEGER && is_promotion(emitter, x)) {
+    x = unwidened(emitter, x);
+  } else if (!shifts && !is_ordered_pointer) {
+    drop_casts(emitter, &x, &y);
+  }
   Code left = shifts || value_is_constant(y) || is_ordered_pointer ? value_code(emitter, x)
                                                                    : converted_code(emitter, x);
   Code right = is_ordered_pointer ? value_code(emitter, y) : converted_code(emitter, y);
@@ -291,6 +322,8 @@ Code instruction_code(Emitter *emitter, const Instruction *instruction) {
     return value_code(emitter, operands[0]);
   case OP_LOAD:
     return load_code(emitter, instruction);
+  case OP_SUPPORT:
+    return support_call_code(emitter, instruction);
   case OP_NEGATE:
   case OP_NOT:
     return unary_code(emitter, instruction->opcode, operands[0]);

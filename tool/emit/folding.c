@@ -1,5 +1,6 @@
 // Decides which values are dropped, and which are printed inside the expression that uses them.
 #include "tool/emit/plan.h"
+#include "tool/emit/support.h"
 
 enum {
   LARGEST_EXPRESSION = 24, // Operations; a statement stays within a few lines.
@@ -86,14 +87,21 @@ size_t printed_operand_count(const Instruction *instruction) {
   return instruction->opcode == OP_PROXY ? 1 : instruction->operands.count;
 }
 
+// A support call with a result and no context changes nothing, so it is treated like a load.
+static unsigned traits_of(const Instruction *instruction) {
+  bool is_query = instruction->opcode == OP_SUPPORT && instruction->results.count &&
+                  !support_takes_context(instruction->text);
+  return is_query ? TRAIT_READS : opcode_table[instruction->opcode].traits;
+}
+
 static bool changes_memory(const Instruction *instruction) {
   bool is_tape = instruction->opcode == OP_PUSH || instruction->opcode == OP_POP;
   return instruction->is_pinned ||
-         (has_trait(instruction, TRAIT_WRITES | TRAIT_EFFECT) && !is_tape);
+         (traits_of(instruction) & (TRAIT_WRITES | TRAIT_EFFECT) && !is_tape);
 }
 
 static bool always_runs(const Instruction *instruction) {
-  return instruction->is_pinned || has_trait(instruction, TRAIT_WRITES | TRAIT_EFFECT) ||
+  return instruction->is_pinned || traits_of(instruction) & (TRAIT_WRITES | TRAIT_EFFECT) ||
          instruction->opcode == OP_LOOP ||
          (instruction->opcode == OP_LOCAL && !is_automatic(instruction));
 }
@@ -204,6 +212,9 @@ static void count_operands(Folder *folder, const Instruction *instruction) {
     count_use(folder, OPERAND(instruction, index), instruction->parent);
     plan_of(folder->plan, OPERAND(instruction, index))->is_bound |= instruction->opcode == OP_FOR;
   }
+  if (instruction->opcode == OP_ELEMENT) {
+    plan_of(folder->plan, OPERAND(instruction, 0))->is_indexed = true;
+  }
   if (instruction->stride) {
     count_use(folder, instruction->stride, instruction->regions[0]);
   }
@@ -245,7 +256,7 @@ static void absorb(Plan *plan, ValuePlan *whole, const Value *value) {
 static void measure(Plan *plan, const Instruction *instruction) {
   ValuePlan *whole = plan_of(plan, RESULT(instruction));
   whole->size = instruction->opcode != OP_SPLAT && instruction->opcode != OP_LANE_COUNT;
-  whole->reads_memory = has_trait(instruction, TRAIT_READS);
+  whole->reads_memory = traits_of(instruction) & TRAIT_READS;
   whole->is_costly = opcode_table[instruction->opcode].cost > 5;
   for (size_t index = 0; index < printed_operand_count(instruction); index++) {
     absorb(plan, whole, OPERAND(instruction, index));
@@ -331,7 +342,7 @@ static void fold_region(Plan *plan, const Region *region) {
     if (instruction->opcode == OP_IF && is_small_if(plan, instruction)) {
       plan_of(plan, RESULT(instruction))->is_expression = true;
       decide(plan, instruction);
-    } else if (has_trait(instruction, TRAIT_PURE | TRAIT_READS) && !always_runs(instruction) &&
+    } else if (traits_of(instruction) & (TRAIT_PURE | TRAIT_READS) && !always_runs(instruction) &&
                is_live(plan, instruction)) {
       decide(plan, instruction);
     }

@@ -25,6 +25,8 @@ typedef struct {
   size_t use_epoch;         // Likewise. An epoch is a stretch in which memory does not change.
   bool is_bound;            // A loop's test reads it on every iteration.
 
+  bool is_indexed; // A pointer to more than one element.
+
   bool is_folded;     // Printed where it is used.
   bool is_expression; // The result of an if that is printed as `?:`.
   size_t size;        // Of its expression, with all that is folded into it.

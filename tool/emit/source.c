@@ -95,6 +95,11 @@ static void print_context_functions(Emitter *emitter) {
 }
 
 static void print_support(Emitter *emitter) {
+  bool is_empty = !emitter->support.ahead.size && !emitter->takes_context.count;
+  if (is_empty) {
+    return;
+  }
+  text_comment(emitter->out, "---- Support code. The derivatives follow it. ----");
   text_gap(emitter->out);
   text_add(emitter->out, text_string(&emitter->support.ahead));
   if (emitter->takes_context.count) {
@@ -103,6 +108,8 @@ static void print_support(Emitter *emitter) {
     text_add(emitter->out, text_string(&emitter->support.behind));
     print_context_functions(emitter);
   }
+  text_gap(emitter->out);
+  text_comment(emitter->out, "---- The derivatives. ----");
 }
 
 static int compare_strings(const void *a, const void *b) {

@@ -20,20 +20,44 @@ static const char *claim_temporary(Emitter *emitter) {
   return names_claim(&emitter->names, name);
 }
 
-// A name that says where an unnamed value came from, or null.
-static const char *descriptive_name(Emitter *emitter, const Value *value) {
-  const Instruction *definition = value->kind == VALUE_RESULT ? value->definition : NULL;
-  if (!definition || definition->opcode != OP_LOAD) {
-    return defined_by(value, OP_POP) ? "saved" : defined_by(value, OP_MARK) ? "mark" : NULL;
-  }
-  const Instruction *field = defined_by(OPERAND(definition, 0), OP_FIELD);
-  const Instruction *element = defined_by(OPERAND(definition, 0), OP_ELEMENT);
+static const char *loaded_name(Emitter *emitter, const Value *address) {
+  const Instruction *field = defined_by(address, OP_FIELD);
+  const Instruction *element = defined_by(address, OP_ELEMENT);
   if (!element) {
     return field ? field->field->name : NULL;
   }
   const char *array = OPERAND(element, 0)->name;
   const char *index = unwidened(emitter, OPERAND(element, 1))->name;
   return array ? FORMAT("%s_%s", array, index ? index : "item") : NULL;
+}
+
+// A name that says where an unnamed value came from, or null.
+static const char *descriptive_name(Emitter *emitter, const Value *value) {
+  if (value->kind != VALUE_RESULT) {
+    return NULL;
+  }
+  const Instruction *definition = value->definition;
+  const char *names[2] = {NULL, NULL};
+  for (size_t index = 0; index < 2 && index < definition->operands.count; index++) {
+    names[index] = unwidened(emitter, OPERAND(definition, index))->name;
+  }
+  switch (definition->opcode) {
+  case OP_LOAD:
+    return loaded_name(emitter, OPERAND(definition, 0));
+  case OP_POP:
+    return "saved";
+  case OP_MARK:
+    return "mark";
+  case OP_MULTIPLY:
+    return value->type->kind == TYPE_INTEGER && names[0] && names[1]
+               ? FORMAT("%s_times_%s", names[0], names[1])
+               : NULL;
+  default:
+    return has_trait(definition, TRAIT_MATH)
+               ? FORMAT("%s_%s", opcode_table[definition->opcode].spelling,
+                        names[0] ? names[0] : "value")
+               : NULL;
+  }
 }
 
 static void name_variable(Emitter *emitter, Variable *variable) {
@@ -120,7 +144,7 @@ static void print_store(Emitter *emitter, const Instruction *store) {
   const Type *type = value->type;
   bool adds = store->opcode == OP_ACCUMULATE;
   if (store->is_punned || type != pointer->type->element) {
-    const char *address = value_code(emitter, pointer).text;
+    const char *address = address_text(emitter, pointer);
     Code code = converted_code(emitter, value);
     const char *name = !store->is_punned ? (adds ? "add_to" : "store") : "write";
     if (store->is_punned && adds) {
@@ -269,23 +293,22 @@ static const char *verbatim_text(Emitter *emitter, const Instruction *verbatim) 
     char *end = NULL;
     size_t index = at[0] == '$' && at[1] >= '0' && at[1] <= '9' ? strtoul(at + 1, &end, 10) : 0;
     if (end && index < verbatim->operands.count) {
-      text_add(&text, bound(emitter, value_code(emitter, OPERAND(verbatim, index)), BINDS_POSTFIX));
+      const Value *operand = OPERAND(verbatim, index);
+      Code code = value_code(emitter, operand);
+      // What the source declares may be _Atomic, which not every builtin takes.
+      if (emitter->embeds && operand->type->kind == TYPE_POINTER &&
+          operand->kind != VALUE_ARGUMENT) {
+        code = cast_code(emitter, operand->type, code);
+      }
+      text_add(&text, bound(emitter, code, BINDS_POSTFIX));
       at = end;
     } else {
       text_add_bytes(&text, at++, 1);
     }
   }
   SILENCE("-Wunused-value");
-  return text_string(&text);
-}
-
-static void print_support_call(Emitter *emitter, const Instruction *call) {
-  Text list = {.arena = emitter->arena};
-  text_add(&list, support_takes_context(call->text) ? emitter->context : "");
-  if (call->operands.count) {
-    text_add_item(&list, ", ", operand_list(emitter, call));
-  }
-  print_effect(emitter, call, FORMAT("gad_%s(%s)", call->text, text_string(&list)));
+  bool ends_statement = text.size && text.bytes[text.size - 1] == ';';
+  return FORMAT("%.*s", (int)(text.size - ends_statement), text_string(&text));
 }
 
 static void print_call(Emitter *emitter, const Instruction *call) {
@@ -346,7 +369,7 @@ void print_statement(Emitter *emitter, const Instruction *instruction) {
     print_effect(emitter, instruction, verbatim_text(emitter, instruction));
     break;
   case OP_SUPPORT:
-    print_support_call(emitter, instruction);
+    print_effect(emitter, instruction, support_call_code(emitter, instruction).text);
     break;
   case OP_FAIL:
     LINE("gad_fail(%s, EINVAL, %s);", context,

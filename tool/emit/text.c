@@ -105,7 +105,7 @@ static const char *find_break(const char *code, size_t room) {
     if (*at != ' ' || at == code || !strcmp(at, " {")) {
       continue;
     }
-    long score = (at - code) - 30 * depth - break_penalty(at);
+    long score = (at - code) - 45 * depth - break_penalty(at);
     if (!best || score >= best_score) {
       best = at;
       best_score = score;

@@ -230,7 +230,10 @@ static void print_record(Emitter *emitter, const Type *record, Map *printed) {
   }
   const char *name = record_name(emitter, record);
   text_gap(emitter->out);
-  LINE("%s {", name);
+  // Beside an embedded source, it stands in for a type of the same file that has no name.
+  const char *tag = strchr(name, ' ');
+  LINE("%.*s%s%s {", (int)(tag - name), name, emitter->embeds ? " __attribute__((may_alias))" : "",
+       tag);
   emitter->out->depth++;
   print_members(emitter, &layout);
   emitter->out->depth--;

@@ -201,6 +201,22 @@ static Variable *incoming_variable(Allocator *allocator, const Instruction *cont
   return NULL;
 }
 
+// The variable of an earlier value of this name, unless sharing it would mislead: from outside a
+// loop it would seem to be carried, and a new block of memory deserves its own.
+static Variable *namesake(Allocator *allocator, const Instruction *instruction, const char *name) {
+  Variable *variable = name ? map_get(&allocator->by_name, key_of(allocator, name)) : NULL;
+  if (!variable || has_trait(instruction, TRAIT_ALLOCATES)) {
+    return NULL;
+  }
+  const Region *home = value_region(variable->occupant);
+  for (const Region *at = instruction->parent; at->owner && at != home; at = region_parent(at)) {
+    if (instruction_is_loop(at->owner)) {
+      return NULL;
+    }
+  }
+  return variable;
+}
+
 static Variable *choose_variable(Allocator *allocator, const Instruction *instruction,
                                  size_t index) {
   Plan *plan = allocator->plan;
@@ -217,9 +233,7 @@ static Variable *choose_variable(Allocator *allocator, const Instruction *instru
   }
   variable =
       is_block(plan, instruction) ? incoming_variable(allocator, instruction, index, name) : NULL;
-  if (!variable && name) {
-    variable = map_get(&allocator->by_name, key_of(allocator, name));
-  }
+  variable = variable ? variable : namesake(allocator, instruction, name);
   return is_free(allocator, variable, instruction, result->type)
              ? variable
              : new_variable(allocator, result, name);
