@@ -17,7 +17,7 @@ endif()
 
 class Fetched(Consumer):
     def publish(self):
-        """A repository of the working tree as it stands, but for what a subproject must not need."""
+        """A repository of the working tree, but for what a subproject must not need."""
         repository = self.folder / "repository"
         left_out = shutil.ignore_patterns(".*", "build*", "test", "bench", "examples")
         for entry in ROOT.iterdir():

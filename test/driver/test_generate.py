@@ -268,7 +268,8 @@ class Manual(Workplace):
                 self.assertTrue(re.search(rf"`{option}\b", page))
 
     def complete(self, *words):
-        script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _gadc "$1"; echo "${COMPREPLY[@]}"'
+        script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))\n'
+        script += '_gadc "$1"; echo "${COMPREPLY[@]}"'
         completion = ROOT / "tool/driver/completion.bash"
         return self.call("bash", "-c", script, completion, GADC, *words).stdout.split()
 

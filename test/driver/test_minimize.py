@@ -125,7 +125,8 @@ static void solve(gad_problem *problem, gad_method method) {
   gad_error error;
   gad_optimizer *optimizer = gad_optimizer_create(problem, &options, &error);
   if (optimizer) gad_solve(optimizer);
-  if (!optimizer || !gad_get_status(optimizer)->converged) puts(optimizer ? "stopped" : error.message);
+  if (!optimizer || !gad_get_status(optimizer)->converged)
+    puts(optimizer ? "stopped" : error.message);
   gad_optimizer_destroy(optimizer);
   gad_problem_destroy(problem);
 }

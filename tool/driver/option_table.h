@@ -22,7 +22,7 @@ typedef enum {
 
 typedef enum { FOR_ANY, FOR_RUNNING, FOR_MINIMIZING } OptionUse;
 
-struct Option {
+struct Option { // NOLINT(clang-analyzer-optin.performance.Padding): in the order that reads best.
   const char *name;
   OptionForm form;
   // Stores the value, or reports an error. `detail` tells apart options that share a function.

@@ -95,9 +95,8 @@ bool file_starts_with(const char *path, const char *prefix) {
   if (!file) {
     return false;
   }
-  while (*prefix && fgetc(file) == (unsigned char)*prefix) {
-    prefix++;
-  }
+  char start[PATH_MAX] = {0};
+  fread(start, 1, sizeof start - 1, file);
   fclose(file);
-  return *prefix == '\0';
+  return starts_with(start, prefix);
 }

@@ -18,13 +18,15 @@ static Entry constructor_of(Module *module, const Entry *gradient) {
   Entry constructor = {.request = gradient->request,
                        .name = arena_format(module->arena, "%s_problem", gradient->request->name),
                        .declared_result = type_pointer(&module->types, &problem_type)};
-  EACH (index, gradient->parameters) {
-    const EntryParameter *parameter = &gradient->parameters.items[index];
-    if (parameter->role == ROLE_ORIGINAL) {
-      APPEND(module->arena, constructor.parameters, *parameter);
-    } else if (gradient->parameters.items[parameter->source].is_input) {
-      constructor.parameters.items[parameter->source].declared = parameter->declared;
+  for (size_t index = 0; index < gradient->request->function->parameters.count; index++) {
+    EntryParameter parameter = gradient->parameters.items[index];
+    EACH (other, gradient->parameters) {
+      const EntryParameter *twin = &gradient->parameters.items[other];
+      if (parameter.is_input && twin->role == ROLE_ADJOINT && twin->source == index) {
+        parameter.declared = twin->declared;
+      }
     }
+    APPEND(module->arena, constructor.parameters, parameter);
   }
   return constructor;
 }

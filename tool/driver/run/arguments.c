@@ -165,7 +165,7 @@ static void fill_integer(Builder *builder, const Target *target, const Supply *s
   }
   const char *reason =
       arena_format(builder->arena, "%.17g is not a value of type %s", given->real, type->name);
-  if (given->line > 0 && !builder->has_failed) {
+  if (supply->assignment && given->line > 0 && !builder->has_failed) {
     report_error(builder->diagnostics, 0,
                  data_file_location(builder->arena, supply->assignment->shape.path, given->line),
                  "%s, as '%s' needs", reason, target->path);

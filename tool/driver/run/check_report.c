@@ -208,12 +208,13 @@ static void add_matrices(json_t *object, const Check *check) {
 void print_check_json(const Run *run, const Baseline *baseline, const Check *check,
                       const char *obstacle) {
   static const char *const verdicts[] = {"agrees", "inconclusive", "wrong"};
-  json_t *object = json_pack(
-      "{sbsssssososo sI}", "ok", !obstacle && check->result != CHECK_WRONG, "verdict",
-      obstacle ? "unchecked" : verdicts[check->result], "message", conclusion(run, check, obstacle),
-      "value", json_number(plain_value(run, baseline)), "gradient",
-      gradient_object(check, baseline), "worst_error", json_number(check->worst_error), "kinks",
-      (json_int_t)(count_of(check, VERDICT_KINK) + count_of(check, VERDICT_EDGE)));
+  size_t kinks = count_of(check, VERDICT_KINK) + count_of(check, VERDICT_EDGE);
+  json_t *object =
+      json_pack("{sb ss ss so so so sI}", "ok", !obstacle && check->result != CHECK_WRONG,
+                "verdict", obstacle ? "unchecked" : verdicts[check->result], "message",
+                conclusion(run, check, obstacle), "value", json_number(plain_value(run, baseline)),
+                "gradient", gradient_object(check, baseline), "worst_error",
+                json_number(check->worst_error), "kinks", (json_int_t)kinks);
   add_matrices(object, check);
   print_json(object);
 }

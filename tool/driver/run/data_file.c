@@ -124,10 +124,10 @@ static char proven_mark(const char *cell) {
     return point > comma ? '.' : ',';
   }
   const char *mark = point ? point : comma;
-  if (!mark) {
+  if (!mark || groups_thousands(cell, *mark)) {
     return 0;
   }
-  return groups_thousands(cell, *mark) ? 0 : *mark;
+  return *mark;
 }
 
 static size_t end_of(const Reader *reader, const Row *row) {

@@ -169,8 +169,8 @@ Status run_requests(Compilation *compilation, OutputList *files) {
       .compilation = compilation, .options = compilation->options, .arena = compilation->arena};
   AssignmentList assignments = {0};
   Status status = check_options(&model);
-  status = status ? status : read_assignments(compilation, &assignments);
-  status = status ? status : check_assignments(&model, assignments);
+  status = status != STATUS_DONE ? status : read_assignments(compilation, &assignments);
+  status = status != STATUS_DONE ? status : check_assignments(&model, assignments);
   if (status != STATUS_DONE) {
     return status;
   }
@@ -183,7 +183,9 @@ Status run_requests(Compilation *compilation, OutputList *files) {
     Run run;
     bool is_open = run_open(&run, &model, &compilation->requests.items[index], assignments);
     Status outcome = is_open ? run_request(&run, files) : STATUS_FAILED;
-    status = outcome > status ? outcome : status;
+    if (outcome > status) {
+      status = outcome;
+    }
     run_close(&run);
   }
   scratch_folder_remove(model.folder);

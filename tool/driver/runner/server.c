@@ -61,8 +61,8 @@ static void prepare(char *image) {
   }
   struct sigaction action = {.sa_sigaction = note_fault, .sa_flags = SA_SIGINFO};
   sigaction(SIGSEGV, &action, &previous_fault_action);
-  if (current->is_quiet) {
-    int nowhere = open("/dev/null", O_WRONLY);
+  int nowhere = current->is_quiet ? open("/dev/null", O_WRONLY) : -1;
+  if (nowhere >= 0) {
     dup2(nowhere, STDOUT_FILENO);
     dup2(nowhere, STDERR_FILENO);
   }
