@@ -26,7 +26,7 @@ if(GAD_BUILD_TESTS)
   enable_testing()
 endif()
 
-foreach(folder diagnostics ir analyses tool/frontend tool/simplify tool/derive tool/parallel
+foreach(folder diagnostics ir analyses tool/frontend tool/remarks tool/simplify tool/derive tool/parallel
                tool/entry tool/emit tool runtime tool/driver)
   add_subdirectory(${folder})
 endforeach()

@@ -328,6 +328,16 @@ bool activity_may_have_twin(const Activity *activity, const Value *pointer) {
   return points_to_twin(activity, aliases_targets(activity->aliases, pointer));
 }
 
+const Object *activity_find_target(const Activity *activity, const Value *pointer, bool has_twin) {
+  ObjectList targets = aliases_targets(activity->aliases, pointer);
+  EACH (index, targets) {
+    if (activity_has_twin(activity, targets.items[index]) == has_twin) {
+      return targets.items[index];
+    }
+  }
+  return NULL;
+}
+
 bool activity_may_lack_twin(const Activity *activity, const Value *pointer) {
   ObjectList targets = aliases_targets(activity->aliases, pointer);
   EACH (index, targets) {

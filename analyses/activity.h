@@ -53,6 +53,8 @@ bool activity_has_twin(const Activity *activity, const Object *object);
 // Whether the pointer may point to memory with a twin, and whether to memory without one.
 bool activity_may_have_twin(const Activity *activity, const Value *pointer);
 bool activity_may_lack_twin(const Activity *activity, const Value *pointer);
+// An object that the pointer may point into, and that has a twin or has none; or null.
+const Object *activity_find_target(const Activity *activity, const Value *pointer, bool has_twin);
 
 const Input *input_of(InputList inputs, const Object *object);
 // Whether a derivative passes from this operand of a pure instruction to its result.

@@ -182,7 +182,7 @@ static bool check_carried(Proof *proof, const Uses *uses) {
   EACH (index, loop->results) {
     const Instruction *observer;
     if (!loop_carries_reduction(uses, loop, index, &observer)) {
-      return fail(proof, DEPENDENCE_CARRIED_VALUE, (*loop_next(loop, index))->definition, observer,
+      return fail(proof, DEPENDENCE_CARRIED_VALUE, loop_changer(loop, index), observer,
                   loop_argument(loop, index));
     }
   }

@@ -84,6 +84,11 @@ static bool find_index(const Instruction *loop, Value *side, size_t *found) {
 // Follows a value that a branch hands on to the instruction that last changes it.
 static const Instruction *changer_of(Value *value, const Value *unchanged) {
   const Instruction *definition = value->definition;
+  if (definition && definition->opcode == OP_SELECT) {
+    const Instruction *arm =
+        OPERAND(definition, 1 + (OPERAND(definition, 1) == unchanged))->definition;
+    return arm && arm->parent == definition->parent ? arm : definition;
+  }
   if (!definition || definition->opcode != OP_IF) {
     return definition;
   }
@@ -94,6 +99,50 @@ static const Instruction *changer_of(Value *value, const Value *unchanged) {
     }
   }
   return definition;
+}
+
+const Instruction *loop_changer(const Instruction *loop, size_t index) {
+  return changer_of(*loop_next(loop, index), loop_argument(loop, index));
+}
+
+// Whether some path leaves `next` as `argument` was.
+static bool may_keep(const Value *next, const Value *argument) {
+  const Instruction *choice = next->definition;
+  if (choice && choice->opcode == OP_SELECT) {
+    return OPERAND(choice, 1) == argument || OPERAND(choice, 2) == argument;
+  }
+  if (choice && choice->opcode == OP_IF) {
+    size_t position = position_of(choice->results, next);
+    return choice->regions[0]->yields.items[position] == argument ||
+           choice->regions[1]->yields.items[position] == argument;
+  }
+  return false;
+}
+
+// Whether `value` moves in the loop only as carried values do that some iterations keep.
+static bool only_drifts(const Value *value, const Instruction *loop, size_t depth, Drift *drift) {
+  enum { DEEPEST_SUBSCRIPT = 8 };
+  if (!value_is_inside(value, loop->regions[0])) {
+    return true;
+  }
+  EACH (index, loop->results) {
+    const Value *argument = loop_argument(loop, index);
+    if (value == argument || value == *loop_next(loop, index)) {
+      *drift = (Drift){argument, loop_changer(loop, index)};
+      return may_keep(*loop_next(loop, index), argument);
+    }
+  }
+  const Instruction *step = value->definition;
+  bool drifts = step && has_trait(step, TRAIT_PURE) && depth < DEEPEST_SUBSCRIPT;
+  for (size_t index = 0; drifts && index < step->operands.count; index++) {
+    drifts = only_drifts(OPERAND(step, index), loop, depth + 1, drift);
+  }
+  return drifts;
+}
+
+Drift subscript_drift(const Instruction *access, const Instruction *loop) {
+  Drift drift = {0};
+  return only_drifts(OPERAND(access, 0), loop, 0, &drift) ? drift : (Drift){0};
 }
 
 static Count refuse(Count count, CountVerdict verdict, const Instruction *cause, Value *subject) {
@@ -121,6 +170,10 @@ static Count explain_bound(const Instruction *loop, Count count, Value *bound) {
   if (bound->region == body) {
     size_t index = position_of(body->arguments, bound);
     cause = changer_of(next_when_continuing(loop, count.guard, index), bound);
+  }
+  if (cause && cause == bound->definition && has_trait(cause, TRAIT_READS | TRAIT_EFFECT)) {
+    return refuse(count, cause->opcode == OP_LOAD ? COUNT_BOUND_IN_MEMORY : COUNT_BOUND_FROM_CALL,
+                  cause, bound);
   }
   return refuse(count, COUNT_BOUND_CHANGES, cause, bound);
 }
@@ -165,8 +218,16 @@ static Count count_from_test(const Instruction *loop, Count count) {
   if (value_is_inside(count.bound, body)) {
     return explain_bound(loop, count, count.bound);
   }
+  if (index->type->size < sizeof(int) && count.comparison != OP_NOT_EQUAL) {
+    return refuse(count, COUNT_MAY_WRAP, count.test, index);
+  }
   Value *next = next_when_continuing(loop, count.guard, count.index);
   if (!constant_steps(next, index, body, &count.step)) {
+    const Instruction *setter = next->definition;
+    if (setter && (setter->opcode == OP_CONVERT || has_trait(setter, TRAIT_READS | TRAIT_EFFECT)) &&
+        count.comparison == OP_NOT_EQUAL) {
+      return refuse(count, COUNT_TEST_NOT_BOUND, count.test, NULL); // A flag, or a list's end.
+    }
     // The step in the loop's header is rarely the culprit: look at what it is added to.
     Value *before = defined_by(next, OP_ADD) ? OPERAND(next->definition, 0) : index;
     return refuse(count, COUNT_UNEVEN_STEP, changer_of(before != index ? before : next, index),
@@ -196,16 +257,38 @@ static const Instruction *decider_of(Value *flag, const Instruction *outer) {
   return definition;
 }
 
+static bool precedes(Location a, Location b) {
+  return a.line < b.line || (a.line == b.line && a.column < b.column);
+}
+
+// Jumps are flags by now, so blame the first one that was written after the deciding test.
+static Count blame_exit(const Instruction *loop, Count count) {
+  const Exit *chosen = NULL;
+  for (const Exit *exit = loop->exits; exit; exit = exit->next) {
+    bool is_late = !precedes(exit->location, count.cause);
+    if (!chosen || (is_late && (precedes(chosen->location, count.cause) ||
+                                precedes(exit->location, chosen->location)))) {
+      chosen = exit;
+    }
+  }
+  count.verdict = chosen ? COUNT_LEAVES_EARLY : COUNT_TEST_NOT_BOUND;
+  count.cause = chosen ? chosen->location : count.cause;
+  count.subject = NULL;
+  return count;
+}
+
 Count loop_count(const Instruction *loop) {
   const Region *body = loop->regions[0];
   Count count = {.cause = loop->location, .guard = loop_guard(loop)};
-  Instruction *test = body->condition->definition;
+  const Instruction *test = body->condition->definition;
   if (test && test->opcode == OP_IF) {
-    return refuse(count, COUNT_LEAVES_EARLY, decider_of(body->condition, test), NULL);
+    test = loop->exits ? decider_of(body->condition, test) : test;
+    return blame_exit(loop, refuse(count, COUNT_LEAVES_EARLY, test, NULL));
   }
   if (!test || test->parent != body || !has_trait(test, TRAIT_COMPARES)) {
-    return refuse(count, COUNT_TEST_NOT_BOUND, test, body->condition);
+    return blame_exit(loop, refuse(count, COUNT_TEST_NOT_BOUND, test ? test : count.guard, NULL));
   }
-  count.test = test;
-  return count_from_test(loop, count);
+  count.test = body->condition->definition;
+  count = count_from_test(loop, count);
+  return count.verdict == COUNT_TEST_NOT_BOUND ? blame_exit(loop, count) : count;
 }

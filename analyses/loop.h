@@ -10,6 +10,8 @@ typedef enum {
   COUNT_TEST_NOT_BOUND, // The test does not compare an index with a bound.
   COUNT_FLOATING_INDEX,
   COUNT_BOUND_CHANGES,
+  COUNT_BOUND_IN_MEMORY,
+  COUNT_BOUND_FROM_CALL,
   COUNT_UNEVEN_STEP,
   COUNT_MAY_WRAP,
 } CountVerdict;
@@ -33,6 +35,16 @@ typedef struct {
 Count loop_count(const Instruction *loop);
 // The `if` that ends a loop's region and decides alone whether it goes on, or null.
 Instruction *loop_guard(const Instruction *loop);
+
+// A subscript that most iterations may leave alone.
+typedef struct {
+  const Value *subscript; // Null if the address is fixed, or moves in every iteration.
+  const Instruction *change;
+} Drift;
+
+Drift subscript_drift(const Instruction *access, const Instruction *loop);
+// The instruction that last changes a carried value in an iteration; null if it is only copied.
+const Instruction *loop_changer(const Instruction *loop, size_t index);
 
 typedef struct {
   Value *amount;

@@ -107,6 +107,32 @@ Recovery recovery_of(Recording *recording, const Value *value) {
   return overwriter_of(recording, definition) ? RECOVERY_RESTORE : RECOVERY_RELOAD;
 }
 
+const Instruction *load_lost_to_call(Recording *recording, const Value *value) {
+  const Instruction *definition = value->definition;
+  if (defined_by(value, OP_LOAD)) {
+    const Instruction *overwriter = overwriter_of(recording, definition);
+    Place place = aliases_place(recording->aliases, definition);
+    bool is_lost = overwriter && instruction_is_opaque(overwriter) &&
+                   !marks_after(&recording->stores, definition, &place);
+    return is_lost ? definition : NULL;
+  }
+  if (!definition || !has_trait(definition, TRAIT_PURE) || jumps_with_floats(definition) ||
+      opcode_table[definition->opcode].cost > DEAREST_RECOMPUTATION) {
+    return NULL;
+  }
+  const Value *missing = NULL;
+  EACH (index, definition->operands) {
+    const Value *operand = OPERAND(definition, index);
+    if (operand != missing && operand_cost(recording, operand, definition) == TOO_DEAR) {
+      if (missing) {
+        return NULL;
+      }
+      missing = operand;
+    }
+  }
+  return missing ? load_lost_to_call(recording, missing) : NULL;
+}
+
 bool store_is_undone(const Recording *recording, const Instruction *store) {
   if (!recording->restored.count || (store->opcode != OP_STORE && store->opcode != OP_ACCUMULATE)) {
     return false;
@@ -239,13 +265,17 @@ Recording *recording_analyze(Arena *arena, const Order *order, const Activity *a
                              bool may_restore) {
   Recording *recording = NEW(arena, Recording);
   Map empty = {.arena = arena};
-  *recording = (Recording){order->aliases, needed, empty, {order, empty}, {order, empty}, empty};
+  *recording = (Recording){order->aliases, needed,         empty, {order, empty},
+                           {order, empty}, {order, empty}, empty};
   EACH (index, order->aliases->functions) {
     EACH_NESTED (instruction, order->aliases->functions.items[index]->body) {
       AccessList accesses = aliases_accesses(order->aliases, instruction);
       EACH (position, accesses) {
         if (accesses.items[position].writes) {
           marks_add(&recording->writes, instruction, &accesses.items[position].place);
+        }
+        if (accesses.items[position].writes && !instruction_is_opaque(instruction)) {
+          marks_add(&recording->stores, instruction, &accesses.items[position].place);
         }
       }
     }

@@ -18,6 +18,7 @@ typedef struct {
   Map needed;    // The floats that partials read.
   Map costs;     // Of recomputing, plus one.
   Marks writes;  // Frees too.
+  Marks stores;  // The writes that gadc can see.
   Marks rereads; // Needed loads that something overwrites.
   Map restored;  // Objects that are saved at their stores, which are rarer than their loads.
 } Recording;
@@ -29,6 +30,8 @@ Recording *recording_analyze(Arena *arena, const Order *order, const Activity *a
 Recovery recovery_of(Recording *recording, const Value *value);
 // What may overwrite or free the memory that `load` reads, after it; or null.
 const Instruction *overwriter_of(const Recording *recording, const Instruction *load);
+// The load behind `value`, if all that stops its recovery is a call that gadc cannot see into.
+const Instruction *load_lost_to_call(Recording *recording, const Value *value);
 // Whether the forward sweep saves what `store` replaces, for the reverse sweep to put back.
 bool store_is_undone(const Recording *recording, const Instruction *store);
 // Whether nothing writes what `load` read until `last`, in the same region, has run.

@@ -94,6 +94,12 @@ struct Region {
   Value *condition; // Of a loop: whether to go round again.
 };
 
+// A break, return or goto that left a loop in the source.
+typedef struct Exit {
+  Location location;
+  const struct Exit *next;
+} Exit;
+
 // Control instructions:
 //
 //   if    Runs regions[0] if its operand is true, else regions[1]. The results are the yields.
@@ -116,6 +122,7 @@ struct Instruction {
   const char *text;    // Of a verbatim, support or fail.
   const Field *field;
   Function *callee;
+  const Exit *exits; // Of a loop, for remarks.
   Instruction *push; // Of a pop: where its value came from.
   Value *stride;     // Of a rising for in lanes: a constant or lane count to step by, instead of 1.
   unsigned snapshots; // Of a checkpointed loop; 0 leaves the number to gadc.

@@ -5,14 +5,17 @@
 #include "diagnostics/diagnostics.h"
 #include "tool/request.h"
 
+typedef struct Ledger Ledger;
+
 typedef struct {
   Module *module;
   const Settings *settings;
   Diagnostics *diagnostics;
   Product *product;
-  Entry *entry;  // Takes the statistics; may be null.
-  bool is_quiet; // The remarks were already made for another mode.
-  Map *decided;  // The source lines already in the product's decisions.
+  Entry *entry;   // Takes the statistics; may be null.
+  bool is_quiet;  // The remarks were already made for another mode.
+  Map *decided;   // The source lines already in the product's decisions.
+  Ledger *ledger; // What became of the entry's loops; may be null.
 } Context;
 
 // Whether flags, pragmas and vetoes leave `analysis` on for this instruction.

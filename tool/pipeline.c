@@ -8,6 +8,7 @@
 #include "tool/derive/derive.h"
 #include "tool/entry/entry.h"
 #include "tool/parallel/parallel.h"
+#include "tool/remarks/remarks.h"
 #include "tool/simplify/simplify.h"
 
 const char *const pipeline_passes[] = {"lower",    "normalize", "loops", "derive",
@@ -78,7 +79,7 @@ static bool is_differentiable(const Context *context, Function *function, InputL
   return is_possible;
 }
 
-static bool run_mode(const Context *context, const Signature *signature) {
+static bool run_mode(Context *context, const Signature *signature) {
   Module *module = context->module;
   Entry *entry = context->entry;
   finish_pass(context, "lower", entry->request->function);
@@ -92,7 +93,10 @@ static bool run_mode(const Context *context, const Signature *signature) {
   if (!is_differentiable(context, function, inputs)) {
     return false;
   }
+  context->ledger = ledger_open(context, function);
   simplify_loops(context, function, inputs);
+  survey_serial_loops(context, function, inputs);
+  remark_on_escapes(context, function, inputs);
   finish_pass(context, "loops", function);
   if (!entry_build(context, signature, entry, function)) {
     return false;
@@ -106,6 +110,7 @@ static bool run_mode(const Context *context, const Signature *signature) {
   hoist_locals(module, entry->function);
   tidy(module, entry->function);
   finish_pass(context, "parallel", entry->function);
+  ledger_close(context, entry->function);
   return true;
 }
 
@@ -113,8 +118,11 @@ bool pipeline_run(Module *module, const Request *request, const Settings *settin
                   Diagnostics *diagnostics, Product *product) {
   static const char *const suffixes[MODE_COUNT] = {"grad",     "pullback", "tangent", "hvp",
                                                    "jacobian", "hessian",  "value"};
-  Context context = {
-      module, settings, diagnostics, product, NULL, false, &(Map){.arena = module->arena}};
+  Context context = {.module = module,
+                     .settings = settings,
+                     .diagnostics = diagnostics,
+                     .product = product,
+                     .decided = &(Map){.arena = module->arena}};
   finish_pass(&context, "lower", request->function);
   Signature signature;
   Function *function = prepare(&context, request, RULES_NONE);

@@ -173,7 +173,7 @@ void build_fused(Reverser *reverser, Builder *builder, Instruction *control, Val
   if (!instruction_is_loop(control)) {
     return;
   }
-  STATISTIC(reverser, loops_fused);
+  ledger_note_fused(reverser->context, control);
   copy->is_descending ^= is_replay && replay_runs_backward(reverser, control);
   copy->comment = is_replay ? "Each iteration runs again, and then at once in reverse."
                             : "Fused: each iteration runs forward, and then at once in reverse.";

@@ -4,6 +4,7 @@
 
 #include "ir/builder.h"
 #include "tool/derive/formula.h"
+#include "tool/remarks/remarks.h"
 
 static void record(Builder *builder, Value *address, Value *size) {
   build_support(builder, "journal", NULL, build_pointer_to(builder, address, &type_void),
@@ -22,6 +23,32 @@ static void record_write(Builder *builder, const Instruction *write) {
          has_size
              ? OPERAND(write, 2)
              : bytes_of(builder, build_number(builder, &type_long, 1), OPERAND(write, 1)->type));
+}
+
+// One record ahead of the loop, where that covers all that the write will do in it.
+static void record_range_or_write(const Context *context, Instruction *write,
+                                  const Instruction *reader) {
+  Arena arena = {0};
+  Algebra algebra = algebra_create(&arena);
+  WrittenRange range = written_range_analyze(&algebra, write);
+  Instruction *loop = range.loop;
+  const Polynomial *size =
+      loop ? polynomial_add(&algebra, range.extent.high, -1, range.extent.low) : NULL;
+  if (size && !loop->is_checkpointed && decide(context, ANALYSIS_LOOP, write)) {
+    Builder builder = builder_before(context->module, loop);
+    Value *runs = build_binary(&builder, OP_LESS, OPERAND(loop, 0), OPERAND(loop, 1));
+    builder = builder_in(&builder, build_if(&builder, runs)->regions[0]);
+    Value *start = build_address(&builder, &algebra, range.extent.root, range.extent.low,
+                                 OPERAND(write, 1)->type, NULL);
+    record(&builder, start, polynomial_build(&builder, size, NULL));
+  } else {
+    Builder builder = builder_before(context->module, write);
+    record_write(&builder, write);
+    if (!loop) {
+      remark_on_recorded_write(context, write, range, reader);
+    }
+  }
+  arena_release(&arena);
 }
 
 static bool is_outside_any(ObjectList objects) {
@@ -71,6 +98,7 @@ static bool record_operand(const Context *context, Instruction *call, Value *poi
     index++;
   }
   const Parameter *parameter = parameter_of_operand(call, index);
+  const char *name = parameter && parameter->name ? parameter->name : "out";
   Value *count = NULL;
   if (call->callee && index == 0 && type_is_aggregate(call->callee->declared_result)) {
     count = build_number(&builder, &type_long, 1);
@@ -84,12 +112,12 @@ static bool record_operand(const Context *context, Instruction *call, Value *poi
   if (!count && site && has_trait(site, TRAIT_ALLOCATES) && site->opcode != OP_REALLOC) {
     pointer = RESULT(site);
     count = OPERAND(site, 0);
+    remark_on_recorded_block(context, call, pointer, name);
   }
   if (count) {
     record(&builder, pointer, bytes_of(&builder, count, pointer->type->element));
     return true;
   }
-  const char *name = parameter && parameter->name ? parameter->name : "out";
   report_error(
       context->diagnostics, 2108, call->location,
       "this call may overwrite memory that is needed again, and gadc cannot tell how much");
@@ -100,13 +128,12 @@ static bool record_operand(const Context *context, Instruction *call, Value *poi
 }
 
 static bool record_access(const Context *context, Instruction *instruction, const Access *access,
-                          Map *done) {
-  Builder builder = builder_before(context->module, instruction);
+                          const Instruction *reader, Map *done) {
   if (instruction->opcode == OP_FREE) {
     instruction->opcode = OP_SUPPORT;
     instruction->text = "defer_free";
   } else if (has_trait(instruction, TRAIT_WRITES)) {
-    record_write(&builder, instruction);
+    record_range_or_write(context, instruction, reader);
   } else if (instruction->callee && instruction->callee->body) {
     record_in_callee(context, instruction->callee, done);
   } else if (access->pointer && instruction_is_opaque(instruction)) {
@@ -124,11 +151,13 @@ bool journal_writes(const Context *context, const Marks *watched) {
       AccessList accesses = aliases_accesses(aliases, instruction);
       EACH (position, accesses) {
         const Access *access = &accesses.items[position];
-        if (!access->writes || !access->pointer ||
-            !marks_before(watched, instruction, &access->place)) {
+        const Instruction *reader = access->writes && access->pointer
+                                        ? marks_before(watched, instruction, &access->place)
+                                        : NULL;
+        if (!reader) {
           continue;
         }
-        is_possible &= record_access(context, instruction, access, &done);
+        is_possible &= record_access(context, instruction, access, reader, &done);
         EACH (object, access->place.objects) {
           keep_block(access->place.objects.items[object]->site, aliases->functions.items[0]);
         }

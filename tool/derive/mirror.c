@@ -2,6 +2,7 @@
 
 #include "ir/clone.h"
 #include "tool/derive/partials.h"
+#include "tool/remarks/remarks.h"
 
 void mirror_start(Mirror *mirror, const Facts *facts, unsigned plane) {
   mirror->module = facts->context->module;
@@ -81,6 +82,8 @@ static Value *build_has_twin(Mirror *mirror, Builder *builder, Value *pointer) {
   if (!activity_may_lack_twin(mirror->facts->activity, root)) {
     return build_number(builder, &type_bool, 1);
   }
+  remark_on_tested_pointer(mirror->facts->context, mirror->facts->activity, root,
+                           builder->location);
   Value *shadow = shadow_of(mirror, root);
   return build_binary(builder, OP_NOT_EQUAL, shadow, original_of(mirror, root));
 }

@@ -191,9 +191,6 @@ Plan choose_plan(Reverser *reverser, Builder *builder, Instruction *control, Val
   if (!has_reverse(reverser, control)) {
     return PLAN_TAPE;
   }
-  if (instruction_is_loop(control)) {
-    STATISTIC(reverser, loops_examined);
-  }
   if (!analysis_is_on(reverser->context, ANALYSIS_LOOP, control)) {
     return PLAN_TAPE;
   }

@@ -60,6 +60,7 @@ static Value *recover_in(Reverser *reverser, Sweep *sweep, Value *value, Side si
     known = keep_local(reverser, sweep, value->definition);
   } else if (choose_recovery(reverser, sweep, value, side) == RECOVERY_SAVE) {
     known = save_value(reverser, sweep, forward);
+    remark_on_saved_value(reverser->context, reverser->recording, value);
   } else {
     known = compute_again(reverser, sweep, value->definition, side);
   }

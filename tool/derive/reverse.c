@@ -106,7 +106,7 @@ static Value *recover_trip_count(Reverser *reverser, Sweep *sweep, const Instruc
   inside.before = inside.region->first;
   *loop_next(forward, counter) =
       build_with_number(&inside, OP_ADD, loop_argument(forward, counter), 1);
-  remark_on_uncounted_loop(reverser->context, loop);
+  remark_on_trip_counter(reverser->context, loop);
   return save_value(reverser, sweep, forward->results.items[counter]);
 }
 

@@ -87,6 +87,7 @@ void reverse_access(Reverser *reverser, Sweep *sweep, Instruction *access) {
     if (adjoint && !fault_is_injected(reverser->context, ANALYSIS_LOOP, access)) {
       Builder inside = where_twin_exists(mirror, &sweep->reverse, OPERAND(access, 0));
       build_twin_access(mirror, &inside, OP_ACCUMULATE, access, adjoint);
+      remark_on_drifting_read(reverser->context, access);
     }
     return;
   }

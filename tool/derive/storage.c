@@ -8,6 +8,7 @@ enum { MOST_LEVELS = 8 };
 // An array with one block of elements for each iteration of a nest of loops.
 typedef struct {
   Sweep *top; // The outermost region of the nest. The array is allocated just ahead of its owner.
+  const Instruction *loop; // The outermost loop of the nest.
   size_t levels;
   const Polynomial
       *widths[MOST_LEVELS];   // The block's length, then the trip counts, innermost first.
@@ -43,6 +44,7 @@ static bool try_layout(Reverser *reverser, Sweep *inner, Sweep *top, const Polyn
       return false;
     }
     layout->widths[layout->levels++] = width;
+    layout->loop = loop;
     stride = sweep == top ? stride : polynomial_multiply(algebra, stride, width);
   }
   return stride != NULL;
@@ -108,6 +110,9 @@ static Value *allocate(Reverser *reverser, const Layout *layout, const Type *ele
   Value *count = build_number(&builder, &type_long, 1);
   int64_t length;
   bool is_one_row = layout->levels == 2 && polynomial_is_constant(layout->widths[0], &length);
+  if (is_one_row && !polynomial_is_constant(layout->widths[1], &length)) {
+    remark_on_saved_array(reverser->context, layout->loop);
+  }
   for (size_t level = layout->levels; level--;) {
     Value *width = build_polynomial(reverser, &builder, home, layout->widths[level]);
     // Two negative widths must not make room. A single one makes none.

@@ -10,6 +10,7 @@
 #include "analyses/uses.h"
 #include "tool/derive/mirror.h"
 #include "tool/derive/partials.h"
+#include "tool/remarks/remarks.h"
 
 typedef struct Sweep {
   struct Sweep *parent;
@@ -113,9 +114,6 @@ Halves *halves_of(Reverser *reverser, Function *original);
 Function *forward_half(Mirror *mirror, Function *original);
 void build_halves(Reverser *reverser, Halves *halves);
 void reverse_call(Reverser *reverser, Sweep *sweep, Instruction *call);
-
-// remarks.c
-void remark_on_uncounted_loop(const Context *context, const Instruction *loop);
 
 #define STATISTIC(reverser, name) ((reverser)->context->entry->name++)
 

@@ -24,6 +24,7 @@ typedef struct {
   InstructionList jumps, labels;
   size_t position;
   Value *running, *target;
+  bool has_noted_exits;
 } Structure;
 
 Flow flow_create(Module *module) {
@@ -47,6 +48,12 @@ Value *flow_loop(Flow *flow, Builder *builder) {
   Value *more = build_variable(&inside, &type_bool, "more");
   map_put(&flow->repeats, loop, more);
   return more;
+}
+
+void flow_note_exit(Flow *flow, Instruction *loop, Location jump) {
+  Exit *exit = NEW(flow->module->arena, Exit);
+  *exit = (Exit){jump, loop->exits};
+  loop->exits = exit;
 }
 
 // These never move into the regions that are made here, so they outlive all their uses.
@@ -123,10 +130,14 @@ static void raise_to(size_t *number, size_t least) {
 static void trace_jump(Structure *structure, Instruction *from) {
   Instruction *to = ((Label *)map_get(&structure->flow->targets, from))->marker;
   size_t position = span_of(structure, to)->first;
+  Location jump = from->location;
   while (from->parent != to->parent) {
     if (span_of(structure, from->parent)->depth >= span_of(structure, to->parent)->depth) {
       span_of(structure, from)->reach = BEYOND;
       from = from->parent->owner;
+      if (from->opcode == OP_LOOP && !structure->has_noted_exits) {
+        flow_note_exit(structure->flow, from, jump);
+      }
     } else {
       raise_to(&span_of(structure, to)->last_entry, position);
       raise_to(&span_of(structure, to->parent)->last_entry, position);
@@ -388,6 +399,7 @@ void structure_flow(Flow *flow, Region *body) {
   Arena arena = {0};
   Structure structure = {.flow = flow, .arena = &arena};
   survey(&structure, body);
+  structure.has_noted_exits = true;
   if (structure.jumps.count) {
     wrap_backward_jumps(&structure, body);
     survey(&structure, body);

@@ -20,6 +20,7 @@ void flow_place_label(Flow *flow, Builder *builder, Label *label);
 void flow_jump(Flow *flow, Builder *builder, Label *label);
 // Adds a loop that repeats if its body sets the variable that is returned.
 Value *flow_loop(Flow *flow, Builder *builder);
+void flow_note_exit(Flow *flow, Instruction *loop, Location jump);
 // Whether control may reach the end of `region`.
 bool flow_completes(const Flow *flow, const Region *region);
 

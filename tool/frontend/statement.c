@@ -273,7 +273,8 @@ static void lower_jump(Lowering *lowering, Node *node) {
   switch (node->kind) {
   case CXCursor_BreakStmt:
     if (lowering->more) {
-      set_flag(lowering, lowering->more, false); // It is so already; remarks point at this.
+      flow_note_exit(&lowering->flow, value_region(lowering->more)->owner,
+                     lowering->builder.location);
     }
     jump(lowering, lowering->on_break);
     break;

@@ -55,7 +55,6 @@ void parallelize(const Context *context, Function *root) {
   EACH (index, chooser.chosen) {
     decide(context, ANALYSIS_LOOP, chooser.chosen.items[index]->loop);
     vectorize_loop(context->module, chooser.chosen.items[index]);
-    context->entry->loops_in_lanes++;
   }
   arena_release(&arena);
 }

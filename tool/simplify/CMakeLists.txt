@@ -1,1 +1,1 @@
-gadc_component(simplify gadc_analyses gadc_decisions)
+gadc_component(simplify gadc_analyses gadc_decisions gadc_remarks)

@@ -1,6 +1,7 @@
 // Accumulations: finds them in the source, and keeps those with a fixed address in a register.
 #include "analyses/uses.h"
 #include "ir/clone.h"
+#include "tool/remarks/remarks.h"
 #include "tool/simplify/loop_memory.h"
 #include "tool/simplify/simplify.h"
 
@@ -104,8 +105,12 @@ static bool promote_in(const Context *context, const Aliases *aliases, Algebra *
       continue;
     }
     Place place = aliases_place(aliases, add);
-    if (!place.objects.count || accesses_overlap(memory.reads, &place) ||
-        accesses_overlap(memory.writes, &place)) {
+    const Instruction *clash = accesses_overlap(memory.writes, &place);
+    clash = clash ? clash : accesses_overlap(memory.reads, &place);
+    if (clash) {
+      remark_on_unsummed_read(context, add, loop, clash);
+    }
+    if (!place.objects.count || clash) {
       continue;
     }
     Sum *sum = map_get(&by_address, OPERAND(add, 0));

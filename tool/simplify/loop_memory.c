@@ -2,7 +2,7 @@
 
 #include "analyses/ranges.h"
 
-static void add_access(Arena *arena, AccessList *list, Access access) {
+static void add_access(Arena *arena, TouchList *list, Touch access) {
   // Long loops touch the same few places again and again.
   enum { LOOK_BACK = 16 };
   for (size_t back = 1; back <= LOOK_BACK && back <= list->count; back++) {
@@ -28,7 +28,7 @@ static void collect(const Aliases *aliases, const Region *region, LoopMemory *me
                  instruction->opcode == OP_ACCUMULATE ? &memory->accumulations
                  : access.writes                      ? &memory->writes
                                                       : &memory->reads,
-                 access);
+                 (Touch){access.place, instruction});
     }
   }
 }
@@ -39,13 +39,13 @@ LoopMemory loop_memory_collect(const Aliases *aliases, const Instruction *loop) 
   return memory;
 }
 
-bool accesses_overlap(AccessList accesses, const Place *place) {
+const Instruction *accesses_overlap(TouchList accesses, const Place *place) {
   EACH (index, accesses) {
     if (places_overlap(&accesses.items[index].place, place)) {
-      return true;
+      return accesses.items[index].instruction;
     }
   }
-  return false;
+  return NULL;
 }
 
 bool loop_may_write(const LoopMemory *memory, const Place *place) {

@@ -6,13 +6,20 @@
 #include "analyses/polynomial.h"
 
 typedef struct {
-  AccessList accumulations;
-  AccessList writes, reads; // Accumulations aside.
+  Place place;
+  const Instruction *instruction;
+} Touch;
+typedef LIST(Touch) TouchList;
+
+typedef struct {
+  TouchList accumulations;
+  TouchList writes, reads; // Accumulations aside.
 } LoopMemory;
 
 // Includes what the functions that it calls do.
 LoopMemory loop_memory_collect(const Aliases *aliases, const Instruction *loop);
-bool accesses_overlap(AccessList accesses, const Place *place);
+// One of them that may touch `place`, or null.
+const Instruction *accesses_overlap(TouchList accesses, const Place *place);
 bool loop_may_write(const LoopMemory *memory, const Place *place);
 
 bool loop_always_runs(Algebra *algebra, const Instruction *loop);

@@ -1,0 +1,1 @@
+gadc_component(remarks gadc_analyses gadc_decisions)

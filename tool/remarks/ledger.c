@@ -1,0 +1,165 @@
+// One loop of the source becomes many in the output: inlined, forward and reverse, in lanes and
+// left over. The ledger counts them, and speaks of them, by their place in the source.
+#include "tool/remarks/ledger.h"
+
+typedef struct Site {
+  struct Site *next; // On the same line.
+  unsigned column;
+  unsigned reported; // Bits, by code.
+  bool is_loop, is_fused, has_lanes;
+  LocationList parallel_copies;
+} Site;
+
+static Site *site_at(const Context *context, Location location) {
+  if (!context->ledger || !location.file || !location.file->text ||
+      location.line > location.file->size) {
+    return NULL;
+  }
+  // A file has no more lines than bytes, so this address names the line.
+  const char *line = location.file->text + location.line;
+  Site *first = map_get(&context->ledger->sites, line);
+  for (Site *site = first; site; site = site->next) {
+    if (site->column == location.column) {
+      return site;
+    }
+  }
+  Site *site = NEW(context->module->arena, Site);
+  *site = (Site){.next = first, .column = location.column};
+  map_put(&context->ledger->sites, line, site);
+  return site;
+}
+
+// Returns whether the flag was clear.
+static bool raise_flag(bool *flag) {
+  bool was_clear = !*flag;
+  *flag = true;
+  return was_clear;
+}
+
+Ledger *ledger_open(const Context *context, Function *function) {
+  Context opened = *context;
+  opened.ledger = NEW(context->module->arena, Ledger);
+  opened.ledger->sites.arena = context->module->arena;
+  FunctionList functions = functions_entered(context->module->arena, function);
+  EACH (index, functions) {
+    EACH_NESTED (loop, functions.items[index]->body) {
+      // The counted loops so far are gadc's own, such as those that spell out a memcpy.
+      Site *site = loop->opcode == OP_LOOP ? site_at(&opened, loop->location) : NULL;
+      context->entry->loops_examined += site && raise_flag(&site->is_loop);
+    }
+  }
+  return opened.ledger;
+}
+
+void ledger_note_fused(const Context *context, const Instruction *loop) {
+  Site *site = site_at(context, loop->location);
+  context->entry->loops_fused += site && site->is_loop && raise_flag(&site->is_fused);
+}
+
+// Whether `copy` was reached through the calls of `original`, and perhaps more beyond them.
+static bool has_same_callers(Location original, Location copy) {
+  const CallSite *other = copy.inlined_at;
+  for (const CallSite *call = original.inlined_at; call; call = call->location.inlined_at) {
+    if (!other || other->location.line != call->location.line ||
+        other->location.column != call->location.column) {
+      return false;
+    }
+    other = other->location.inlined_at;
+  }
+  return true;
+}
+
+static bool any_is_parallel(const Context *context, LocationList loops) {
+  EACH (index, loops) {
+    const Site *site = site_at(context, loops.items[index]);
+    for (size_t copy = 0; site && copy < site->parallel_copies.count; copy++) {
+      if (has_same_callers(loops.items[index], site->parallel_copies.items[copy])) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+void ledger_close(const Context *context, Function *function) {
+  FunctionList functions = functions_entered(context->module->arena, function);
+  EACH (index, functions) {
+    EACH_NESTED (loop, functions.items[index]->body) {
+      Site *site = loop->stride || loop->is_parallel ? site_at(context, loop->location) : NULL;
+      if (site && site->is_loop) {
+        APPEND(context->module->arena, site->parallel_copies, loop->location);
+        context->entry->loops_in_lanes += loop->stride && raise_flag(&site->has_lanes);
+      }
+    }
+  }
+  EACH (index, context->ledger->suspicions) {
+    const Suspicion *suspicion = &context->ledger->suspicions.items[index];
+    Location location = suspicion->remark.cost.location;
+    const Site *site = site_at(context, location);
+    // The remark on a trip counter has already given the same cause.
+    if (site && site->is_loop && !(site->reported & 1U) &&
+        !any_is_parallel(context, suspicion->relatives)) {
+      remark_once(context, location, suspicion->remark);
+    }
+  }
+}
+
+// Once derived, code is also inlined into its entry, by a call that the user never wrote.
+static const CallSite *source_calls(const Context *context, const CallSite *chain) {
+  Location entry = context->entry->request->function->location;
+  if (!chain || (chain->location.file == entry.file && chain->location.line == entry.line &&
+                 chain->location.column == entry.column)) {
+    return NULL;
+  }
+  CallSite *copy = NEW(context->module->arena, CallSite);
+  *copy = *chain;
+  copy->location.inlined_at = source_calls(context, chain->location.inlined_at);
+  return copy;
+}
+
+void remark_once(const Context *context, Location subject, Remark remark) {
+  static const char *const analyses[] = {"tbr", "activity", "useful", "loop"};
+  Site *site = site_at(context, subject);
+  unsigned bit = 1U << (remark.code - REMARK_TRIP_COUNTER);
+  if (!site || site->reported & bit) {
+    return;
+  }
+  site->reported |= bit;
+  remark.cost.location.inlined_at = source_calls(context, remark.cost.location.inlined_at);
+  report_remark(context->diagnostics, remark.code, analyses[__builtin_ctz(remark.analysis)],
+                remark.cost.location, "%s", remark.cost.text);
+  const Part notes[] = {remark.cause, remark.advice};
+  for (size_t index = 0; index < 2; index++) {
+    report_note(context->diagnostics,
+                notes[index].location.file ? notes[index].location : remark.cost.location, "%s",
+                notes[index].text);
+  }
+}
+
+const char *quoted_name(const Context *context, const char *name, const char *otherwise) {
+  return name ? TEXT(context, "'%s'", name) : otherwise;
+}
+
+const char *array_name(const Context *context, Value *pointer) {
+  const Value *root = pointer_root(pointer);
+  return quoted_name(context, root->kind == VALUE_GLOBAL ? root->global->name : root->name,
+                     "this array");
+}
+
+const char *call_name(const Context *context, const Instruction *call) {
+  return quoted_name(context, call->callee ? call->callee->name : NULL, "this call");
+}
+
+bool has_inner_loop(const Instruction *loop) {
+  EACH_NESTED (instruction, loop->regions[0]) {
+    if (instruction_is_loop(instruction)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+const Instruction *enclosing_loop(const Instruction *instruction) {
+  const Instruction *owner = instruction->parent->owner;
+  return !owner || instruction_is_loop(owner) ? owner : enclosing_loop(owner);
+}

@@ -1,0 +1,60 @@
+// What the files of this folder share.
+#ifndef GADC_TOOL_REMARKS_LEDGER_H
+#define GADC_TOOL_REMARKS_LEDGER_H
+
+#include "analyses/loop.h"
+#include "tool/remarks/remarks.h"
+
+enum {
+  REMARK_TRIP_COUNTER = 1001,
+  REMARK_BROADCAST = 1002,
+  REMARK_UNBOUNDED_WRITE = 1003,
+  REMARK_UNSEEN_CALL = 1004,
+  REMARK_RUN_TIME_SIZE = 1005,
+  REMARK_SERIAL_LOOP = 1006,
+  REMARK_MIXED_POINTER = 1007,
+  REMARK_ESCAPE = 1008,
+};
+
+typedef struct {
+  Location location;
+  const char *text;
+} Part;
+
+typedef struct {
+  int code;
+  unsigned analysis;
+  Part cost, cause, advice;
+} Remark;
+
+typedef LIST(Location) LocationList;
+
+// A remark that holds only if the finished code runs none of `relatives` in parallel.
+typedef struct {
+  Remark remark;
+  LocationList relatives;
+} Suspicion;
+
+struct Ledger {
+  Map sites; // By source line.
+  LIST(Suspicion) suspicions;
+};
+
+// Reports it, unless one with its code was already made about this place in the source.
+void remark_once(const Context *context, Location subject, Remark remark);
+
+// A value's name in quotes, or `otherwise`.
+const char *quoted_name(const Context *context, const char *name, const char *otherwise);
+// The array that an access goes to, in quotes.
+const char *array_name(const Context *context, Value *pointer);
+const char *call_name(const Context *context, const Instruction *call);
+bool has_inner_loop(const Instruction *loop);
+const Instruction *enclosing_loop(const Instruction *instruction);
+
+// counts.c: why `loop` has no trip count, and the way out, which ends in `gain`.
+void explain_count(const Context *context, const Instruction *loop, const char *gain,
+                   Remark *remark);
+
+#define TEXT(context, ...) arena_format((context)->module->arena, __VA_ARGS__)
+
+#endif

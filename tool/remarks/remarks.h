@@ -1,0 +1,44 @@
+// Remarks: what the generated code pays for, why, and how to avoid it.
+//
+// The pass that builds the costly code calls these, with the reason that its analysis gave. They
+// only read the IR, so asking for remarks never changes what is generated.
+#ifndef GADC_TOOL_REMARKS_REMARKS_H
+#define GADC_TOOL_REMARKS_REMARKS_H
+
+#include "analyses/tbr.h"
+#include "analyses/written_range.h"
+#include "tool/decisions.h"
+
+// ledger.c: follows each loop of the source through the making of one entry.
+// Takes the function before its loops are counted or unrolled.
+Ledger *ledger_open(const Context *context, Function *function);
+void ledger_note_fused(const Context *context, const Instruction *loop);
+// Takes the finished code. Sets the entry's loop counts, and reports the loops left serial.
+void ledger_close(const Context *context, Function *function);
+
+// serial_loops.c and escapes.c: both take the function that is about to be differentiated.
+void survey_serial_loops(const Context *context, Function *function, InputList inputs);
+void remark_on_escapes(const Context *context, Function *function, InputList inputs);
+
+// counts.c
+void remark_on_trip_counter(const Context *context, const Instruction *loop);
+// Values of `loop` are saved in an array with one element for each iteration.
+void remark_on_saved_array(const Context *context, const Instruction *loop);
+
+// memory.c
+// `accumulate` has a fixed address in `loop`, but `clash` may touch that address too.
+void remark_on_unsummed_read(const Context *context, const Instruction *accumulate,
+                             const Instruction *loop, const Instruction *clash);
+// The adjoint of `load` is added to memory.
+void remark_on_drifting_read(const Context *context, const Instruction *load);
+// `write` is recorded each time it runs, because `reader` needs the old contents.
+void remark_on_recorded_write(const Context *context, const Instruction *write, WrittenRange range,
+                              const Instruction *reader);
+void remark_on_recorded_block(const Context *context, const Instruction *call, const Value *block,
+                              const char *parameter);
+void remark_on_saved_value(const Context *context, Recording *recording, const Value *value);
+// The code at `use` tests whether `pointer` has a twin.
+void remark_on_tested_pointer(const Context *context, const Activity *activity,
+                              const Value *pointer, Location use);
+
+#endif
