@@ -153,3 +153,19 @@ const Instruction *marks_after(const Marks *marks, const Instruction *instructio
 bool marks_touch(const Marks *marks, const Object *object) {
   return map_has(&marks->by_group, object->group);
 }
+
+Marks mark_all_writes(const Order *order) {
+  const Aliases *aliases = order->aliases;
+  Marks writes = {order, {.arena = aliases->arena}};
+  EACH (index, aliases->functions) {
+    EACH_NESTED (instruction, aliases->functions.items[index]->body) {
+      AccessList accesses = aliases_accesses(aliases, instruction);
+      EACH (position, accesses) {
+        if (accesses.items[position].writes) {
+          marks_add(&writes, instruction, &accesses.items[position].place);
+        }
+      }
+    }
+  }
+  return writes;
+}

@@ -31,5 +31,7 @@ const Instruction *marks_before(const Marks *marks, const Instruction *instructi
 const Instruction *marks_after(const Marks *marks, const Instruction *instruction,
                                const Place *place);
 bool marks_touch(const Marks *marks, const Object *object);
+// Every write in the program, frees included.
+Marks mark_all_writes(const Order *order);
 
 #endif

@@ -21,6 +21,7 @@ typedef struct {
   const char *parameter; // "x", or "model.w"
   const char *text;      // A C expression in the parameters.
 } Length;
+typedef LIST(Length) LengthList;
 
 typedef struct {
   Function *function;
@@ -28,7 +29,7 @@ typedef struct {
   unsigned modes;   // Bits, by Mode.
   StringList wrt;   // Parameters and members. Empty for the default.
   const char *of;
-  LIST(Length) lengths;
+  LengthList lengths;
 } Request;
 
 // Lets --bisect turn off single decisions. Each source line where an analysis removes work is one.
@@ -75,6 +76,10 @@ typedef struct {
   const char *name; // Such as "loss_grad".
   LIST(EntryParameter) parameters;
   const Type *declared_result;
+  LengthList member_lengths; // Of the pointers in structs, where given or inferred.
+  // Of a matrix: the floats and arrays of floats that it relates, in order, each with its count.
+  // The result's name is "". A Hessian is that of the outputs' sum.
+  LengthList outputs, inputs;
   // Does the work. Its arguments are `parameters`, with aggregates passed as for a call.
   Function *function;
   size_t values_saved, adjoints_kept, loops_examined, loops_fused, loops_in_lanes;

@@ -167,7 +167,7 @@ bool journal_writes(const Context *context, const Marks *watched) {
   return is_possible;
 }
 
-static bool uses_journal(Arena *arena, Function *root) {
+bool uses_journal(Arena *arena, Function *root) {
   FunctionList functions = functions_reached(arena, root);
   EACH (index, functions) {
     for (const Instruction *call =

@@ -9,6 +9,9 @@
 // them are kept until the entry returns. False after reporting a write of unknown extent.
 bool journal_writes(const Context *context, const Marks *watched);
 
+// Whether `root`, or anything that it calls, makes records.
+bool uses_journal(Arena *arena, Function *root);
+
 // Prepares for pullback rules, which see memory as it was before their call. If anything changes
 // it later, `marks` gets each call's place in the journal.
 bool journal_for_rules(const Context *context, Function *root, Map *marks);

@@ -4,6 +4,12 @@
 
 // The last arm of a dispatch over known targets fails at run time instead.
 static bool ends_dispatch(const Instruction *call) {
+  // In an adjoint the test may come from the tape, but the failure is already there.
+  for (const Instruction *earlier = call->previous; earlier; earlier = earlier->previous) {
+    if (earlier->opcode == OP_FAIL) {
+      return true;
+    }
+  }
   const Instruction *branch = call->parent->owner;
   const Instruction *test =
       branch && branch->opcode == OP_IF ? OPERAND(branch, 0)->definition : NULL;

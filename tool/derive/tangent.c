@@ -24,11 +24,25 @@ static Value *get_for_partial(void *mirror, Value *value, bool exactly) {
   return fetch(mirror, value, SIDE_ORIGINAL);
 }
 
+// (dx - r dy) / y. The divisor's own partial, r / y, underflows where this does not.
+static Value *tangent_of_quotient(Mirror *mirror, Builder *builder, const Instruction *division) {
+  Value *quotient = fetch(mirror, RESULT(division), SIDE_ORIGINAL);
+  Value *reciprocal = build_binary(builder, OP_DIVIDE, build_number(builder, quotient->type, 1),
+                                   fetch(mirror, OPERAND(division, 1), SIDE_ORIGINAL));
+  Value *loss = build_binary(builder, OP_SCALE, shadow_of(mirror, OPERAND(division, 1)), quotient);
+  Value *gain = build_binary(builder, OP_SUBTRACT, shadow_of(mirror, OPERAND(division, 0)), loss);
+  return build_binary(builder, OP_SCALE, gain, reciprocal);
+}
+
 static Value *tangent_of_pure(Mirror *mirror, Builder *builder, const Instruction *original) {
   if (original->opcode == OP_SELECT) {
     return build_select(builder, fetch(mirror, OPERAND(original, 0), SIDE_ORIGINAL),
                         shadow_of(mirror, OPERAND(original, 1)),
                         shadow_of(mirror, OPERAND(original, 2)));
+  }
+  if (original->opcode == OP_DIVIDE &&
+      !value_is_number(shadow_of(mirror, OPERAND(original, 1)), 0)) {
+    return tangent_of_quotient(mirror, builder, original);
   }
   Value *sum = build_number(builder, RESULT(original)->type, 0);
   EACH (index, original->operands) {

@@ -20,6 +20,19 @@ static const char *original_role(const EntryParameter *parameter) {
   return parameter->is_input ? "input" : "constant";
 }
 
+static const char *axis_text(Emitter *emitter, LengthList parts, const char *prefix) {
+  if (!parts.count || !*parts.items[0].parameter) {
+    return "the result";
+  }
+  const char *text = prefix;
+  EACH (index, parts) {
+    const Length *part = &parts.items[index];
+    text = FORMAT("%s%s%s%s", text, index ? ", " : "", part->parameter,
+                  strcmp(part->text, "1") ? FORMAT("[%s]", part->text) : "");
+  }
+  return text;
+}
+
 static const char *role_text(Emitter *emitter, const Entry *entry, const EntryParameter *parameter,
                              StringList names) {
   size_t position = parameter->source < names.count ? parameter->source : 0;
@@ -43,7 +56,14 @@ static const char *role_text(Emitter *emitter, const Entry *entry, const EntryPa
   case ROLE_PRODUCT:
     return FORMAT("the part for %s of the Hessian times the directions is added to it", source);
   default:
-    return "set to the matrix, row by row";
+    return entry->mode == MODE_HESSIAN
+               ? FORMAT("set to the Hessian of %s, with a row and a column for each number in %s",
+                        axis_text(emitter, entry->outputs, "the sum of "),
+                        axis_text(emitter, entry->inputs, ""))
+               : FORMAT("set to the Jacobian, row by row: a row for each number in %s, and a "
+                        "column for each in %s",
+                        axis_text(emitter, entry->outputs, ""),
+                        axis_text(emitter, entry->inputs, ""));
   }
 }
 

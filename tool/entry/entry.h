@@ -4,6 +4,7 @@
 
 #include "ir/builder.h"
 #include "tool/entry/signature.h"
+#include "tool/simplify/simplify.h"
 
 // An entry under construction.
 typedef struct {
@@ -37,5 +38,13 @@ bool entry_build(const Context *context, const Signature *signature, Entry *entr
 // the adjoints, the directions and the products.
 Function *derive_hessian_product(const Context *context, const Signature *signature,
                                  Function *function);
+
+// matrices.c: likewise.
+bool build_jacobian(EntryBuilder *building, Function *function);
+bool build_hessian(EntryBuilder *building, Function *function);
+// The kind of rule that the Jacobian of `source` must be prepared for.
+RuleKind jacobian_rules(Function *source);
+// An entry that reaches into twins itself cannot keep the promise that planes make.
+void merge_planes(Function *root);
 
 #endif

@@ -4,10 +4,65 @@
 
 #include "analyses/ranges.h"
 #include "tool/derive/formula.h"
-#include "tool/entry/signature.h"
+#include "tool/entry/layout.h"
 #include "tool/simplify/simplify.h"
 
-static const char *spell(Arena *arena, const Polynomial *polynomial, const Region *body) {
+typedef struct {
+  Arena *arena; // For the answers.
+  const Signature *signature;
+  const Aliases *aliases;
+  Marks writes;
+} Inferrer;
+
+static const char *spell_value(const Inferrer *inferrer, const Value *value, bool is_in_c);
+
+// The member at `address`, as in "model.w", or in C "model->w". Null if it has no such name.
+static const char *spell_member(const Inferrer *inferrer, const Value *address, bool is_in_c) {
+  const Instruction *member = defined_by(address, OP_FIELD);
+  if (!member || member->field->type->kind == TYPE_ARRAY || member->field->is_anonymous) {
+    return NULL;
+  }
+  const Value *record = OPERAND(member, 0);
+  bool is_behind_pointer = !defined_by(record, OP_FIELD);
+  const char *outer = is_behind_pointer ? spell_value(inferrer, record, is_in_c)
+                                        : spell_member(inferrer, record, is_in_c);
+  const Function *source = inferrer->signature->source;
+  if (outer && record->kind == VALUE_ARGUMENT) {
+    is_behind_pointer =
+        !type_is_aggregate(source->parameters.items[find_parameter(source, outer)].declared);
+  }
+  return outer ? arena_format(inferrer->arena, "%s%s%s", outer,
+                              is_in_c && is_behind_pointer ? "->" : ".", member->field->name)
+               : NULL;
+}
+
+// The parameter, or the unchanged member of one, that `value` is; or null.
+static const char *spell_value(const Inferrer *inferrer, const Value *value, bool is_in_c) {
+  const Signature *signature = inferrer->signature;
+  ValueList arguments = inferrer->aliases->functions.items[0]->body->arguments;
+  EACH (index, signature->source->parameters) {
+    if (arguments.items[signature->first + index] == value) {
+      return signature->source->parameters.items[index].name;
+    }
+  }
+  // A load that was hoisted out of a loop is zero only where the loop does not run.
+  const Instruction *guard = defined_by(value, OP_IF);
+  if (guard && guard->results.count == 1 && value->type->kind == TYPE_POINTER &&
+      value_is_number(guard->regions[1]->yields.items[0], 0)) {
+    return spell_value(inferrer, guard->regions[0]->yields.items[0], is_in_c);
+  }
+  const Instruction *load = defined_by(value, OP_LOAD);
+  if (!load) {
+    return NULL;
+  }
+  Place place = aliases_place(inferrer->aliases, load);
+  return marks_before(&inferrer->writes, load, &place)
+             ? NULL
+             : spell_member(inferrer, OPERAND(load, 0), is_in_c);
+}
+
+static const char *spell(const Inferrer *inferrer, const Polynomial *polynomial) {
+  Arena *arena = inferrer->arena;
   const char *text = "";
   EACH (index, *polynomial) {
     const Term *term = &polynomial->terms[index];
@@ -18,10 +73,11 @@ static const char *spell(Arena *arena, const Polynomial *polynomial, const Regio
       text = arena_format(arena, "%s%" PRId64 "%s", text, size, term->degree ? " * " : "");
     }
     for (size_t factor = 0; factor < term->degree; factor++) {
-      if (term->factors[factor]->region != body || !term->factors[factor]->name) {
+      const char *name = spell_value(inferrer, term->factors[factor], true);
+      if (!name) {
         return NULL;
       }
-      text = arena_format(arena, "%s%s%s", text, factor ? " * " : "", term->factors[factor]->name);
+      text = arena_format(arena, "%s%s%s", text, factor ? " * " : "", name);
     }
   }
   return polynomial->count ? text : NULL;
@@ -43,26 +99,69 @@ static bool is_within(Algebra *algebra, const Polynomial *end, const Instruction
          range_is_nonnegative(algebra, polynomial_add(algebra, limit, -1, end), access->parent);
 }
 
-static void infer_length(const Context *context, const Aliases *aliases, Value *argument,
-                         ParameterRole *role) {
-  Algebra algebra = algebra_create(aliases->arena);
-  const Region *body = aliases->functions.items[0]->body;
-  Object *object = aliases_targets(aliases, argument).items[0];
-  const Polynomial *limit = NULL;
-  const Instruction *farthest = NULL;
-  bool is_firm = false;
-  for (int pass = 0; pass < 2 && !object->is_captured; pass++) {
-    EACH_NESTED (access, body) {
-      if (!has_trait(access, TRAIT_READS | TRAIT_WRITES) ||
-          pointer_root(OPERAND(access, access->opcode == OP_COPY &&
-                                           pointer_root(OPERAND(access, 1)) == argument)) !=
-              argument) {
+// The accesses to `object`, which `path` names. Empty if it may be reached in any other way.
+static InstructionList find_accesses(const Inferrer *inferrer, const Object *object,
+                                     const char *path) {
+  const Aliases *aliases = inferrer->aliases;
+  InstructionList accesses = {0};
+  EACH_NESTED (access, aliases->functions.items[0]->body) {
+    size_t addresses =
+        access->opcode == OP_COPY ? 2 : has_trait(access, TRAIT_READS | TRAIT_WRITES);
+    for (size_t index = 0; index < addresses; index++) {
+      if (!objects_contain(aliases_targets(aliases, OPERAND(access, index)), object)) {
         continue;
       }
-      const Polynomial *end =
-          access->opcode == OP_COPY ? NULL : range_of_access(&algebra, access, body).high;
+      const char *root = spell_value(inferrer, pointer_root(OPERAND(access, index)), false);
+      if (access->opcode == OP_COPY || !root || strcmp(root, path) != 0) {
+        return (InstructionList){0};
+      }
+      APPEND(aliases->arena, accesses, access);
+    }
+  }
+  return accesses;
+}
+
+// Whether it is used, but only ever as `*p` or `p->member`, whichever functions it is passed to.
+static bool is_single(const Aliases *aliases, const Object *object, const Type *element) {
+  bool is_used = false;
+  EACH (index, aliases->functions) {
+    EACH_NESTED (user, aliases->functions.items[index]->body) {
+      EACH (position, user->operands) {
+        const Value *pointer = OPERAND(user, position);
+        if (!objects_contain(aliases_targets(aliases, pointer), object)) {
+          continue;
+        }
+        bool is_whole = pointer->type->element == element;
+        if (instruction_is_opaque(user) || user->opcode == OP_COPY || user->opcode == OP_FILL ||
+            (is_whole && is_pointer_arithmetic(user) && user->opcode != OP_FIELD)) {
+          return false;
+        }
+        is_used |= has_trait(user, TRAIT_READS | TRAIT_WRITES);
+      }
+    }
+  }
+  return is_used;
+}
+
+// Null if unknown. Sets `is_firm` if the last element is certainly used.
+static const char *infer_length(const Inferrer *inferrer, const Object *object, const char *path,
+                                const Type *element, bool *is_firm) {
+  Algebra algebra = algebra_create(inferrer->aliases->arena);
+  const Region *body = inferrer->aliases->functions.items[0]->body;
+  InstructionList accesses = find_accesses(inferrer, object, path);
+  *is_firm = false;
+  if (object->is_captured || !accesses.count) {
+    return is_single(inferrer->aliases, object, element) ? "1" : NULL;
+  }
+  const Polynomial *limit = NULL;
+  const Instruction *farthest = NULL;
+  bool is_reached = false;
+  for (int pass = 0; pass < 2; pass++) {
+    EACH (index, accesses) {
+      const Instruction *access = accesses.items[index];
+      const Polynomial *end = range_of_access(&algebra, access, body).high;
       if (!end || (pass && !is_within(&algebra, end, access, limit))) {
-        return;
+        return is_single(inferrer->aliases, object, element) ? "1" : NULL;
       }
       if (!pass && (!limit || is_within(&algebra, limit, farthest, end) ||
                     range_is_nonnegative(&algebra, polynomial_add(&algebra, end, -1, limit),
@@ -71,17 +170,40 @@ static void infer_length(const Context *context, const Aliases *aliases, Value *
         farthest = limit && is_first ? farthest : access;
         limit = limit && is_first ? limit : end;
       }
-      is_firm |= pass && is_unconditional(access) && polynomials_equal(&algebra, end, limit);
+      is_reached |= pass && is_unconditional(access) && polynomials_equal(&algebra, end, limit);
     }
   }
   // The last element may be used only in part.
-  int64_t size = (int64_t)argument->type->element->size;
+  int64_t size = (int64_t)element->size;
   const Polynomial *count = NULL;
   for (int64_t spare = 0; limit && !count && spare < size; spare++) {
     count = polynomial_divide(&algebra, polynomial_offset(&algebra, limit, spare), size);
   }
-  role->length = count ? spell(context->module->arena, count, body) : NULL;
-  role->length_is_firm = role->length && is_firm;
+  const char *length = count ? spell(inferrer, count) : NULL;
+  // The entry's checks must not follow a pointer that the function itself might not.
+  *is_firm = length && is_reached && !strstr(length, "->");
+  return length;
+}
+
+static void infer_member_lengths(const Inferrer *inferrer, Signature *signature) {
+  const Aliases *aliases = inferrer->aliases;
+  Map done = {.arena = aliases->arena};
+  EACH_NESTED (load, aliases->functions.items[0]->body) {
+    if (load->opcode != OP_LOAD || RESULT(load)->type->kind != TYPE_POINTER) {
+      continue;
+    }
+    ObjectList objects = aliases_targets(aliases, RESULT(load));
+    const char *path = spell_value(inferrer, RESULT(load), false);
+    if (!path || objects.count != 1 || !map_add(&done, objects.items[0])) {
+      continue;
+    }
+    bool is_firm;
+    const char *length =
+        infer_length(inferrer, objects.items[0], path, RESULT(load)->type->element, &is_firm);
+    if (length) {
+      APPEND(inferrer->arena, signature->member_lengths, ((Length){path, length}));
+    }
+  }
 }
 
 static bool is_formula(const Context *context, const Signature *signature, const Function *function,
@@ -112,9 +234,31 @@ static bool take_given_lengths(const Context *context, const Function *function,
     } else if (!strchr(length->parameter, '.')) {
       signature->roles[position].length = length->text;
       signature->roles[position].length_is_firm = true;
+    } else {
+      APPEND(context->module->arena, signature->member_lengths, *length);
     }
   }
   return is_sound;
+}
+
+// In elements of `argument`, for which rows of run-time length are flat.
+static const char *declared_length(Arena *arena, const Parameter *parameter,
+                                   const Value *argument) {
+  const char *length = parameter->length_text;
+  const Type *element = parameter->declared;
+  while (element->kind != TYPE_POINTER) {
+    element = element->element;
+  }
+  for (element = element->element;
+       length && element && type_canonical(element) != argument->type->element;
+       element = element->element) {
+    if (element->kind == TYPE_ARRAY && element->length_text) {
+      length = arena_format(arena, "(%s) * (%s)", length, element->length_text);
+    } else if (element->kind == TYPE_ARRAY) {
+      length = element->length ? arena_format(arena, "(%s) * %zu", length, element->length) : NULL;
+    }
+  }
+  return element ? length : NULL;
 }
 
 bool signature_find_lengths(const Context *context, Function *function, Signature *signature) {
@@ -129,24 +273,28 @@ bool signature_find_lengths(const Context *context, Function *function, Signatur
                        .decided = &(Map){.arena = &arena}};
   find_counted_loops(&always_on, function);
   const Aliases *aliases = aliases_analyze(&arena, function, false);
+  Inferrer inferrer = {context->module->arena, signature, aliases,
+                       mark_all_writes(order_analyze(&arena, aliases))};
   EACH (index, signature->source->parameters) {
     const Parameter *parameter = &signature->source->parameters.items[index];
     ParameterRole *role = &signature->roles[index];
     Value *argument = function->body->arguments.items[signature->first + index];
-    if (role->length || type_canonical(parameter->declared)->kind != TYPE_POINTER) {
+    if (role->length || !parameter->name ||
+        type_canonical(parameter->declared)->kind != TYPE_POINTER) {
       continue;
     }
+    role->length = infer_length(&inferrer, aliases_targets(aliases, argument).items[0],
+                                parameter->name, argument->type->element, &role->length_is_firm);
     // A declared length is only a hint in C, so the entry does not hold callers to it.
-    if (parameter->length_text &&
-        is_formula(context, signature, function, parameter->length_text) &&
-        type_canonical(parameter->declared) == argument->type) {
-      infer_length(context, aliases, argument, role);
-      role->length_is_firm &= role->length && !strcmp(role->length, parameter->length_text);
-      role->length = parameter->length_text;
-    } else if (type_canonical(parameter->declared) == argument->type) {
-      infer_length(context, aliases, argument, role);
+    const char *declared = declared_length(context->module->arena, parameter, argument);
+    if (declared && is_formula(context, signature, function, declared)) {
+      role->length_is_firm &= role->length && !strcmp(role->length, declared);
+      role->length = declared;
     }
   }
+  infer_member_lengths(&inferrer, signature);
+  bool has_matrix = signature->request->modes & (1U << MODE_JACOBIAN | 1U << MODE_HESSIAN);
+  bool is_sound = !has_matrix || layouts_decide(context, aliases, signature);
   arena_release(&arena);
-  return true;
+  return is_sound;
 }

@@ -134,10 +134,9 @@ bool entry_build(const Context *context, const Signature *signature, Entry *entr
   case MODE_TANGENT:
     return build_tangent(&building, function);
   case MODE_JACOBIAN:
+    return build_jacobian(&building, function);
   case MODE_HESSIAN:
-    report_error(context->diagnostics, 0, signature->source->location,
-                 "this version makes no Jacobians or Hessians");
-    return false;
+    return build_hessian(&building, function);
   default:
     return build_reverse(&building, function);
   }

@@ -48,6 +48,7 @@ EntryBuilder entry_begin(const Context *context, const Signature *signature, Ent
   entry->function->location = source->location;
   entry->function->body = region_create(module, NULL);
   entry->declared_result = source->declared_result;
+  entry->member_lengths = signature->member_lengths;
   EntryBuilder building = {
       context,
       signature,

@@ -176,9 +176,11 @@ static bool has_inputs_and_outputs(const Context *context, const Signature *sign
 bool signature_decide(const Context *context, const Request *request, Function *function,
                       Signature *signature) {
   const Function *source = request->function;
-  *signature =
-      (Signature){request, source, type_is_aggregate(source->declared_result),
-                  NEW_ARRAY(context->module->arena, ParameterRole, source->parameters.count)};
+  *signature = (Signature){
+      .request = request,
+      .source = source,
+      .first = type_is_aggregate(source->declared_result),
+      .roles = NEW_ARRAY(context->module->arena, ParameterRole, source->parameters.count)};
   if (source->is_variadic) {
     report_error(context->diagnostics, 2102, source->location,
                  "'%s' takes variable arguments, so its derivative has no signature", source->name);

@@ -6,13 +6,16 @@
 #include "analyses/activity.h"
 #include "tool/decisions.h"
 
+typedef struct Layout Layout;
+
 typedef struct {
-  bool is_input;       // In --wrt.
-  bool is_written;     // Its floating memory is.
-  bool is_changed;     // Any of the memory that it points to directly is written.
-  StringList members;  // Those in --wrt; empty for all.
-  const char *length;  // In elements, as a formula in the parameters; null if unknown.
-  bool length_is_firm; // Given, or certainly all used.
+  bool is_input;        // In --wrt.
+  bool is_written;      // Its floating memory is.
+  bool is_changed;      // Any of the memory that it points to directly is written.
+  StringList members;   // Those in --wrt; empty for all.
+  const char *length;   // In elements, as a formula in the parameters; null if unknown.
+  bool length_is_firm;  // Given, or certainly all used.
+  const Layout *layout; // Only for a matrix, and if it has a derivative.
 } ParameterRole;
 
 typedef struct {
@@ -20,6 +23,8 @@ typedef struct {
   const Function *source;
   size_t first;         // The position of the first parameter among the arguments.
   ParameterRole *roles; // By parameter.
+  LengthList member_lengths;
+  const Layout *result_layout;
 } Signature;
 
 // `function` is the request's function, normalized. False after reporting errors.

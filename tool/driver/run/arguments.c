@@ -19,7 +19,7 @@ typedef struct {
   Arguments *arguments;
   const Recipe *recipe;
   Diagnostics *diagnostics;
-  size_t parameter;
+  size_t parameter, number_count;
   TypeList open_records; // Those being filled, to end recursive types.
   LIST(Alias) aliases;
   StringList missing, examples; // Integers with no value, and how each could get one.
@@ -149,7 +149,8 @@ static void fill_float(Builder *builder, const Target *target, const Literal *gi
     store(target, &(long double){value});
   }
   APPEND(builder->arena, group->numbers,
-         ((Number){target->place, target->type, group, target->label, target->subscript}));
+         ((Number){target->place, target->type, group, target->label, target->subscript,
+                   target->path, builder->number_count++}));
 }
 
 static void fill_integer(Builder *builder, const Target *target, const Supply *supply,

@@ -40,8 +40,10 @@ typedef struct {
   Place place;
   const Type *type;
   const Group *group;
-  const char *path; // With the subscript below, its name.
-  long subscript;   // Negative if it has none.
+  const char *path;   // With the subscript below, its name.
+  long subscript;     // Negative if it has none.
+  const char *member; // Its path without subscripts.
+  size_t position;    // Among all numbers, in the order of declaration.
 } Number;
 
 // The numbers of one parameter or member, in order.

@@ -1,6 +1,7 @@
 #include "tool/driver/run/claim.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -21,38 +22,45 @@ static bool is_result(const Run *run, const Group *group) {
   return group->parameter == run->request.function->parameters.count;
 }
 
-static NumberList chosen_inputs(const Run *run) {
-  NumberList inputs = {0};
-  EACH (index, run->arguments.groups) {
-    if (run->arguments.groups.items[index]->is_input) {
-      add_numbers(run->arena, &inputs, run->arguments.groups.items[index]);
-    }
-  }
-  return inputs;
+static int compare_positions(const void *left, const void *right) {
+  size_t a = (*(const Number *const *)left)->position;
+  size_t b = (*(const Number *const *)right)->position;
+  return (a > b) - (a < b);
 }
 
-// The rows of a Jacobian: --of, or else what the function writes, or else its result.
-static NumberList jacobian_outputs(const Run *run) {
-  NumberList written = {0}, result = {0};
-  const char *of = run->request.of;
+// The rows or columns of a matrix, as its entry lists them.
+static NumberList numbers_on_axis(const Run *run, LengthList parts) {
+  NumberList numbers = {0};
   EACH (index, run->arguments.groups) {
     const Group *group = run->arguments.groups.items[index];
-    if (is_result(run, group)) {
-      add_numbers(run->arena, &result, group);
-    } else if (of ? member_is_within(group->name, of) : group->is_written) {
-      add_numbers(run->arena, &written, group);
+    EACH (position, group->numbers) {
+      const Number *number = &group->numbers.items[position];
+      bool is_listed = false;
+      EACH (part, parts) {
+        is_listed |=
+            text_equals(parts.items[part].parameter, is_result(run, group) ? "" : number->member);
+      }
+      if (is_listed) {
+        APPEND(run->arena, numbers, number);
+      }
     }
   }
-  return written.count > 0 ? written : result;
+  if (numbers.count > 1) {
+    qsort((void *)numbers.items, numbers.count, sizeof *numbers.items, compare_positions);
+  }
+  return numbers;
 }
 
-static bool make_room_for_matrices(Run *run) {
-  size_t columns = chosen_inputs(run).count, rows = 0;
-  if (run->request.modes & 1U << MODE_JACOBIAN) {
-    rows = jacobian_outputs(run).count;
-  }
-  if ((run->request.modes & 1U << MODE_HESSIAN) && columns > rows) {
-    rows = columns;
+static bool make_room_for_matrices(const Program *program) {
+  Run *run = program->run;
+  size_t columns = 0, rows = 0;
+  EACH (index, program->product.entries) {
+    const Entry *entry = program->product.entries.items[index];
+    size_t width = numbers_on_axis(run, entry->inputs).count;
+    size_t height =
+        entry->mode == MODE_HESSIAN ? width : numbers_on_axis(run, entry->outputs).count;
+    columns = width > columns ? width : columns;
+    rows = height > rows ? height : rows;
   }
   if (rows * columns > largest_matrix) {
     return run_error(run, "a matrix of %zu by %zu is too large to check; choose smaller sizes",
@@ -85,7 +93,7 @@ static void collect_numbers(const Run *run, Baseline *baseline) {
 bool baseline_measure(const Program *program, Baseline *baseline) {
   Run *run = program->run;
   *baseline = (Baseline){0};
-  if (!lengths_settle(program) || !make_room_for_matrices(run)) {
+  if (!lengths_settle(program) || !make_room_for_matrices(program)) {
     return false;
   }
   struct timespec start, end;
@@ -307,6 +315,14 @@ static void add_reverse_claims(ClaimList *claims, Claim shape, const char *title
   }
 }
 
+static double *ones(Arena *arena, size_t count) {
+  double *numbers = NEW_ARRAY(arena, double, count + 1);
+  for (size_t index = 0; index < count; index++) {
+    numbers[index] = 1;
+  }
+  return numbers;
+}
+
 static void add_entry_claims(ClaimList *claims, Claim shape, double shift) {
   const Run *run = shape.program->run;
   switch (shape.entry->mode) {
@@ -314,8 +330,8 @@ static void add_entry_claims(ClaimList *claims, Claim shape, double shift) {
     add_claim(claims, shape, "tangent", shift);
     break;
   case MODE_JACOBIAN:
-    shape.inputs = chosen_inputs(run);
-    shape.outputs = jacobian_outputs(run);
+    shape.inputs = numbers_on_axis(run, shape.entry->inputs);
+    shape.outputs = numbers_on_axis(run, shape.entry->outputs);
     add_claim(claims, shape, "Jacobian", shift);
     break;
   case MODE_HVP:
@@ -325,8 +341,9 @@ static void add_entry_claims(ClaimList *claims, Claim shape, double shift) {
     add_claim(claims, shape, "Hessian product", shift);
     break;
   case MODE_HESSIAN:
-    shape.inputs = chosen_inputs(run);
-    shape.weights = weights_for(&shape, false);
+    shape.inputs = numbers_on_axis(run, shape.entry->inputs);
+    shape.outputs = numbers_on_axis(run, shape.entry->outputs);
+    shape.weights = ones(run->arena, shape.outputs.count);
     shape.is_second_order = true;
     add_claim(claims, shape, "Hessian", shift);
     break;

@@ -17,6 +17,11 @@ LengthList known_lengths(const Run *run) {
   EACH (index, entry->request->lengths) {
     APPEND(run->arena, lengths, entry->request->lengths.items[index]);
   }
+  EACH (index, entry->member_lengths) {
+    if (!has_length(lengths, entry->member_lengths.items[index].parameter)) {
+      APPEND(run->arena, lengths, entry->member_lengths.items[index]);
+    }
+  }
   EACH (index, entry->parameters) {
     const EntryParameter *parameter = &entry->parameters.items[index];
     const Type *type = type_canonical(parameter->declared);

@@ -10,8 +10,6 @@ enum {
   THUNK_FIRST_ENTRY,
 };
 
-typedef LIST(Length) LengthList;
-
 // Those that were given, declared or inferred.
 LengthList known_lengths(const Run *run);
 
