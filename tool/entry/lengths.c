@@ -47,9 +47,11 @@ static const char *spell_value(const Inferrer *inferrer, const Value *value, boo
   }
   // A load that was hoisted out of a loop is zero only where the loop does not run.
   const Instruction *guard = defined_by(value, OP_IF);
-  if (guard && guard->results.count == 1 && value->type->kind == TYPE_POINTER &&
-      value_is_number(guard->regions[1]->yields.items[0], 0)) {
-    return spell_value(inferrer, guard->regions[0]->yields.items[0], is_in_c);
+  for (size_t index = 0; guard && index < guard->results.count; index++) {
+    if (guard->results.items[index] == value && value->type->kind == TYPE_POINTER &&
+        value_is_number(guard->regions[1]->yields.items[index], 0)) {
+      return spell_value(inferrer, guard->regions[0]->yields.items[index], is_in_c);
+    }
   }
   const Instruction *load = defined_by(value, OP_LOAD);
   if (!load) {
@@ -99,26 +101,27 @@ static bool is_within(Algebra *algebra, const Polynomial *end, const Instruction
          range_is_nonnegative(algebra, polynomial_add(algebra, limit, -1, end), access->parent);
 }
 
-// The accesses to `object`, which `path` names. Empty if it may be reached in any other way.
-static InstructionList find_accesses(const Inferrer *inferrer, const Object *object,
-                                     const char *path) {
-  const Aliases *aliases = inferrer->aliases;
-  InstructionList accesses = {0};
-  EACH_NESTED (access, aliases->functions.items[0]->body) {
-    size_t addresses =
-        access->opcode == OP_COPY ? 2 : has_trait(access, TRAIT_READS | TRAIT_WRITES);
-    for (size_t index = 0; index < addresses; index++) {
-      if (!objects_contain(aliases_targets(aliases, OPERAND(access, index)), object)) {
+// Adds the accesses to `object`, which `path` names. False if one may reach it in another way.
+static bool find_accesses(const Inferrer *inferrer, const Function *function, const Object *object,
+                          const char *path, InstructionList *found) {
+  EACH_NESTED (instruction, function->body) {
+    AccessList accesses = aliases_accesses(inferrer->aliases, instruction);
+    EACH (index, accesses) {
+      const Access *access = &accesses.items[index];
+      if (!objects_contain(access->place.objects, object) || instruction->opcode == OP_FREE) {
         continue;
       }
-      const char *root = spell_value(inferrer, pointer_root(OPERAND(access, index)), false);
-      if (access->opcode == OP_COPY || !root || strcmp(root, path) != 0) {
-        return (InstructionList){0};
+      if (!has_trait(instruction, TRAIT_READS | TRAIT_WRITES) || instruction->opcode == OP_COPY) {
+        return false;
       }
-      APPEND(aliases->arena, accesses, access);
+      const char *root = spell_value(inferrer, pointer_root(access->pointer), false);
+      if (!root || strcmp(root, path) != 0) {
+        return false;
+      }
+      APPEND(inferrer->aliases->arena, *found, instruction);
     }
   }
-  return accesses;
+  return true;
 }
 
 // Whether it is used, but only ever as `*p` or `p->member`, whichever functions it is passed to.
@@ -126,13 +129,19 @@ static bool is_single(const Aliases *aliases, const Object *object, const Type *
   bool is_used = false;
   EACH (index, aliases->functions) {
     EACH_NESTED (user, aliases->functions.items[index]->body) {
+      AccessList unseen = instruction_is_opaque(user) ? aliases_accesses(aliases, user) : (AccessList){0};
+      EACH (position, unseen) {
+        if (objects_contain(unseen.items[position].place.objects, object)) {
+          return false;
+        }
+      }
       EACH (position, user->operands) {
         const Value *pointer = OPERAND(user, position);
         if (!objects_contain(aliases_targets(aliases, pointer), object)) {
           continue;
         }
         bool is_whole = pointer->type->element == element;
-        if (instruction_is_opaque(user) || user->opcode == OP_COPY || user->opcode == OP_FILL ||
+        if (user->opcode == OP_COPY || user->opcode == OP_FILL ||
             (is_whole && is_pointer_arithmetic(user) && user->opcode != OP_FIELD)) {
           return false;
         }
@@ -148,10 +157,14 @@ static const char *infer_length(const Inferrer *inferrer, const Object *object, 
                                 const Type *element, bool *is_firm) {
   Algebra algebra = algebra_create(inferrer->aliases->arena);
   const Region *body = inferrer->aliases->functions.items[0]->body;
-  InstructionList accesses = find_accesses(inferrer, object, path);
+  const char *fallback = is_single(inferrer->aliases, object, element) ? "1" : NULL;
+  InstructionList accesses = {0};
   *is_firm = false;
-  if (object->is_captured || !accesses.count) {
-    return is_single(inferrer->aliases, object, element) ? "1" : NULL;
+  EACH (index, inferrer->aliases->functions) {
+    if (!find_accesses(inferrer, inferrer->aliases->functions.items[index], object, path,
+                       &accesses)) {
+      return fallback;
+    }
   }
   const Polynomial *limit = NULL;
   const Instruction *farthest = NULL;
@@ -161,7 +174,7 @@ static const char *infer_length(const Inferrer *inferrer, const Object *object, 
       const Instruction *access = accesses.items[index];
       const Polynomial *end = range_of_access(&algebra, access, body).high;
       if (!end || (pass && !is_within(&algebra, end, access, limit))) {
-        return is_single(inferrer->aliases, object, element) ? "1" : NULL;
+        return fallback;
       }
       if (!pass && (!limit || is_within(&algebra, limit, farthest, end) ||
                     range_is_nonnegative(&algebra, polynomial_add(&algebra, end, -1, limit),
@@ -241,24 +254,15 @@ static bool take_given_lengths(const Context *context, const Function *function,
   return is_sound;
 }
 
-// In elements of `argument`, for which rows of run-time length are flat.
-static const char *declared_length(Arena *arena, const Parameter *parameter,
-                                   const Value *argument) {
+// Rows of run-time length are flat in the IR, so `a[n][m]` has n * m elements.
+static const char *declared_length(Arena *arena, const Parameter *parameter) {
   const char *length = parameter->length_text;
-  const Type *element = parameter->declared;
-  while (element->kind != TYPE_POINTER) {
-    element = element->element;
-  }
-  for (element = element->element;
-       length && element && type_canonical(element) != argument->type->element;
-       element = element->element) {
-    if (element->kind == TYPE_ARRAY && element->length_text) {
-      length = arena_format(arena, "(%s) * (%s)", length, element->length_text);
-    } else if (element->kind == TYPE_ARRAY) {
-      length = element->length ? arena_format(arena, "(%s) * %zu", length, element->length) : NULL;
+  for (const Type *type = parameter->declared; length && type; type = type->element) {
+    if (type->length_text) {
+      length = arena_format(arena, "(%s) * (%s)", length, type->length_text);
     }
   }
-  return element ? length : NULL;
+  return length;
 }
 
 bool signature_find_lengths(const Context *context, Function *function, Signature *signature) {
@@ -286,7 +290,7 @@ bool signature_find_lengths(const Context *context, Function *function, Signatur
     role->length = infer_length(&inferrer, aliases_targets(aliases, argument).items[0],
                                 parameter->name, argument->type->element, &role->length_is_firm);
     // A declared length is only a hint in C, so the entry does not hold callers to it.
-    const char *declared = declared_length(context->module->arena, parameter, argument);
+    const char *declared = declared_length(context->module->arena, parameter);
     if (declared && is_formula(context, signature, function, declared)) {
       role->length_is_firm &= role->length && !strcmp(role->length, declared);
       role->length = declared;
