@@ -49,17 +49,18 @@ static Value *points_at(Builder *builder, Value *pointer, const Symbol *target,
   Module *module = builder->module;
   Value *address =
       constant_function(module, target->function, type_pointer(&module->types, signature));
-  Value *is_copy =
-      build_binary(builder, OP_EQUAL, pointer, build_convert(builder, address, pointer->type));
-  if (!target->slot.value) {
-    return is_copy;
+  address = build_convert(builder, address, pointer->type);
+  if (target->slot.value) {
+    Value *offset = constant_integer(module, &type_long, (int64_t)target->slot.offset);
+    Value *slot =
+        build_element(builder, build_pointer_to(builder, target->slot.value, &type_char), offset);
+    Value *original = build_load(builder, build_pointer_to(builder, slot, pointer->type));
+    original->definition->is_punned = true;
+    pointer =
+        build_select(builder, build_binary(builder, OP_EQUAL, pointer, original), address, pointer);
   }
-  Value *offset = constant_integer(module, &type_long, (int64_t)target->slot.offset);
-  Value *slot =
-      build_element(builder, build_pointer_to(builder, target->slot.value, &type_char), offset);
-  Value *original = build_load(builder, build_pointer_to(builder, slot, pointer->type));
-  original->definition->is_punned = true;
-  return build_binary(builder, OP_OR, is_copy, build_binary(builder, OP_EQUAL, pointer, original));
+  // Later passes know a dispatch by this last comparison.
+  return build_binary(builder, OP_EQUAL, pointer, address);
 }
 
 // The `if` takes over the call's result, so its users need no change.

@@ -29,6 +29,13 @@ Value *truth_of(Lowering *lowering, Operand operand) {
                            : truth;
 }
 
+static Operand as_complex(Builder *builder, Operand operand, const Type *type) {
+  Value *real = build_convert(builder, operand.value, type->element);
+  Value *imaginary = operand.imaginary ? build_convert(builder, operand.imaginary, type->element)
+                                       : build_number(builder, type->element, 0);
+  return (Operand){.type = type, .value = real, .imaginary = imaginary};
+}
+
 Operand convert(Lowering *lowering, Operand operand, const Type *type) {
   Builder *builder = &lowering->builder;
   if (type->kind == TYPE_VOID || !operand.value) {
@@ -43,10 +50,7 @@ Operand convert(Lowering *lowering, Operand operand, const Type *type) {
                : zero_of(lowering, type);
   }
   if (type->kind == TYPE_COMPLEX) {
-    Value *real = build_convert(builder, operand.value, type->element);
-    Value *imaginary = operand.imaginary ? build_convert(builder, operand.imaginary, type->element)
-                                         : build_number(builder, type->element, 0);
-    return (Operand){.type = type, .value = real, .imaginary = imaginary};
+    return as_complex(builder, operand, type);
   }
   int64_t offset = 0;
   const Value *base = type->kind == TYPE_INTEGER && operand.type->kind == TYPE_POINTER
@@ -161,8 +165,8 @@ static Operand complex_operator(Lowering *lowering, Opcode opcode, Operand left,
   const Type *b = right.value->type;
   const Type *real = a->kind != TYPE_FLOAT || (b->kind == TYPE_FLOAT && b->size > a->size) ? b : a;
   const Type *type = type_complex(&lowering->module->types, real);
-  Operand x = convert(lowering, left, type);
-  Operand y = convert(lowering, right, type);
+  Operand x = as_complex(builder, left, type);
+  Operand y = as_complex(builder, right, type);
   if (opcode == OP_DIVIDE && right.imaginary) {
     return complex_quotient(builder, x, y);
   }

@@ -13,14 +13,16 @@ static Operand build_verbatim(Lowering *lowering, const char *text, OperandList 
   }
   Instruction *instruction =
       build_instruction(&lowering->builder, OP_VERBATIM, type_canonical(type), NULL, NULL, NULL);
-  instruction->text = type == &type_void ? arena_format(lowering->arena, "%s;", text) : text;
+  instruction->text = text;
   EACH (index, operands) {
     APPEND(lowering->arena, instruction->operands, operands.items[index].value);
   }
   return type == &type_void ? zero_of(lowering, type) : scalar(RESULT(instruction));
 }
 
-#define ARGUMENT_LIST(number) "*(__builtin_va_list *)(void *)$" #number
+// The IR has a record of its own for a va_list. GCC warns of a cast, but not of this.
+#define ARGUMENT_LIST(number)                                                                      \
+  "*__extension__({ __builtin_va_list *gad_list = (void *)$" #number "; gad_list; })"
 
 Operand call_verbatim(Lowering *lowering, const char *name, OperandList arguments,
                       const Type *result) {
@@ -76,13 +78,15 @@ static Operand lower_atomic(Lowering *lowering, Node *node, const char *name) {
                             "use its _n form, or <stdatomic.h>");
   }
   OperandList arguments = {0};
-  EACH (index, node->children) {
+  Operand pointer = lower_value(lowering, CHILD(node, 0));
+  APPEND(arena, arguments, pointer);
+  for (size_t index = 1; index < node->children.count; index++) {
     Operand operand = lower_value(lowering, CHILD(node, index));
     if (index % 2 == 0 || !strcmp(verb, "init")) {
       APPEND(arena, arguments, operand);
     }
   }
-  Place object = place_at(arguments.items[0]);
+  Place object = place_at(pointer);
   object.is_atomic = true;
   if (text_starts_with(verb, "load") && object.type->kind == TYPE_FLOAT) {
     return load_place(lowering, object);

@@ -4,6 +4,9 @@
  * gradient: -2.9514413734 5.304214084 0.11213964208 1.2322038298
  */
 #include <complex.h>
+#ifndef CMPLX /* glibc has it only for GCC. */
+#define CMPLX(re, im) __builtin_complex((double)(re), (double)(im))
+#endif
 static const double complex shift = 0.5 - 0.25 * I;
 double f(int n, const double *x) {
   double complex total = 0, values[2] = {shift, 1 / shift};
