@@ -307,6 +307,7 @@ static const char *verbatim_text(Emitter *emitter, const Instruction *verbatim) 
     }
   }
   SILENCE("-Wunused-value");
+  SILENCE("-Wstrict-aliasing");
   bool ends_statement = text.size && text.bytes[text.size - 1] == ';';
   return FORMAT("%.*s", (int)(text.size - ends_statement), text_string(&text));
 }
