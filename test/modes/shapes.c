@@ -70,6 +70,8 @@ double members(const struct model *model, struct point centre, float rate, int n
   return sum;
 }
 
+double exact_fit(double x) { return (exp(x) - 1) * (exp(x) - 1); }
+
 struct point turn(struct point p, double angle) {
   return (struct point){p.x * cos(angle) - p.y * sin(angle), p.x * sin(angle) + p.y * cos(angle)};
 }

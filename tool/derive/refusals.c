@@ -46,7 +46,7 @@ static void refuse_call(const Facts *facts, const Instruction *call) {
               "give gadc the file that defines it, write '%s_%s', or put '#pragma gad constant' "
               "before its declaration",
               callee->name,
-              facts->context->entry->mode == MODE_TANGENT || facts->context->entry->mode == MODE_HVP
+              facts->context->entry->mode == MODE_TANGENT || facts->context->entry->mode == MODE_HVP || facts->context->entry->mode == MODE_HESSIAN
                   ? "tangent"
                   : "pullback");
 }

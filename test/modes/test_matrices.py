@@ -1,0 +1,102 @@
+"""Jacobians and Hessians: each path against differences, and their layout against known values."""
+
+import math
+import shlex
+from pathlib import Path
+
+from workplace import Workplace
+
+SHAPES = shlex.quote(str(Path(__file__).with_name("shapes.c")))
+SANITIZE = {"CC": "gcc -fsanitize=address,undefined -fno-sanitize-recover=all"}
+ONE_PASS = {
+    "curve": "--wrt p,shift --at m=11",
+    "series": "--wrt p --of r[m+n] --at m=11,n=5",
+    "product": "--wrt x --at m=3,n=5",
+    "pairs": "--wrt p --at m=21",
+}
+
+
+class Matrices(Workplace):
+    def check(self, line, modes="jacobian,hessian"):
+        result = self.gadc_json(f"{SHAPES} --check --mode={modes} --fn {line}", env=SANITIZE)
+        self.assertEqual(result["verdict"], "agrees", result)
+        if "hessian" in modes:
+            self.assertEqual(result["hessian"], transposed(result["hessian"]))
+        return result
+
+    def code(self, line):
+        return self.gadc(f"{SHAPES} --mode=jacobian -o - --fn {line}").stdout
+
+    def assert_matrix(self, got, expected):
+        self.assertEqual(len(got), len(expected), got)
+        for row, expected_row in zip(got, expected, strict=True):
+            self.assert_close(row, expected_row, 1e-13)
+
+    def test_one_pass_gives_what_sweeps_give(self):
+        for name, flags in ONE_PASS.items():
+            with self.subTest(name):
+                self.assertNotIn("sweep finds", self.code(f"{name} {flags.split('--at')[0]}"))
+                fused = self.check(f"{name} {flags}", "jacobian")["jacobian"]
+                swept = self.check(f"{name} {flags} -fdisable-analysis=all", "jacobian")["jacobian"]
+                for row, expected in zip(fused, swept, strict=True):
+                    self.assert_close(row, expected, 1e-6 if name == "pairs" else 1e-13)
+
+    def test_one_pass_runs_in_lanes(self):
+        self.assertIn("gad_exp_doubles", self.code("curve --wrt p"))
+
+    def test_both_directions_carry_several_lines(self):
+        code = self.code("recurrence")
+        self.assertIn("Each forward sweep finds 4", code)
+        self.assertIn("Each reverse sweep finds 4", code)
+        for rows, columns in ((7, 5), (5, 7)):
+            matrix = self.check(f"recurrence --at m={rows},n={columns}")["jacobian"]
+            self.assertEqual((len(matrix), len(matrix[0])), (rows, columns))
+
+    def test_memory_written_in_place_is_restored(self):
+        for setting in ("", "-fdisable-analysis=all"):
+            result = self.check(f"in_place --at 'n=6,x={{2,3,1,1,1,1}}' {setting}")
+            self.assertEqual(result["jacobian"][2], [3, 2, 7, 0, 0, 0])
+
+    def test_structs_and_scalars(self):
+        result = self.check("members --at model.count=5,n=2")
+        self.assertEqual((len(result["jacobian"]), len(result["hessian"])), (5, 20))
+        chosen = "--wrt points.y,model.weights,rate,points.x,centre.y"
+        result = self.check(f"members --at model.count=5,n=2 {chosen} -fdisable-analysis=all")
+        self.assertEqual(len(result["hessian"]), 11)
+
+    def test_columns_follow_the_parameters_and_not_wrt(self):
+        result = self.check("turn --wrt angle,p.y,p.x --at p.x=2,p.y=3,angle=0.5", "jacobian")
+        cos, sin = math.cos(0.5), math.sin(0.5)
+        expected = [[cos, -sin, -2 * sin - 3 * cos], [sin, cos, 2 * cos - 3 * sin]]
+        self.assert_matrix(result["jacobian"], expected)
+
+    def test_rows_of_run_time_length(self):
+        self.assertEqual(len(self.check("grid --at n=2,m=3")["hessian"]), 6)
+
+    def test_an_exact_fit_keeps_its_curvature(self):
+        for setting in ("", "-fdisable-analysis=all"):
+            result = self.check(f"exact_fit --at x=0 {setting}", "hvp,hessian")
+            self.assertEqual(result["hessian"], [[2]])
+
+    def test_the_header_gives_the_layout(self):
+        self.gadc(f"{SHAPES} --fn members --wrt rate,model.weights --mode=jacobian -o d.c")
+        header = " ".join(self.read("d.h").replace("*", " ").split())
+        self.assertIn("a row for each number in model.output[model->count]", header)
+        self.assertIn("a column for each in model.weights[model->count], rate", header)
+
+    def test_an_unknown_length_is_asked_for(self):
+        self.write(
+            "a.c",
+            "struct fit { double *w; };\n"
+            "double f(const int *k, const double *x, struct fit fit) { return x[*k] * fit.w[*k]; }",
+        )
+        message = self.gadc("a.c --mode=hessian", status=1).stderr
+        self.assertIn("declare it as 'x[n]'", message)
+        self.assertIn("--length 'fit.w[n]'", message)
+        flags = "--length 'x[2],fit.w[2]' --check --at 'k={1}'"
+        result = self.gadc_json(f"a.c --mode=hessian {flags}", env=SANITIZE)
+        self.assertEqual(result["hessian"], [[0] * 4, [0, 0, 0, 1], [0] * 4, [0, 1, 0, 0]])
+
+
+def transposed(matrix):
+    return [list(column) for column in zip(*matrix, strict=True)]
