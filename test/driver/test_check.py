@@ -153,6 +153,15 @@ class Arguments(Workplace):
             {"p.a": [3], "p.b": [2], "rows": [0, 5, 4], "z": [176, 88]},
         )
 
+    def test_variable_rows_and_function_pointers(self):
+        source = """
+        double twice(double x) { return 2 * x; }
+        double f(int n, int m, double a[n][m], double (*g)(double)) {
+          return g(3) * a[0][1] * a[n - 1][m - 1];
+        }"""
+        gradient = self.gradient(source, "--fn f --at 'n=2, m=3, a=1, g=twice'")
+        self.assertEqual(gradient, {"a": [0, 6, 0, 0, 0, 6]})
+
     def test_written_parameters(self):
         source = "void f(const double *x, double *error) { *error = x[0] * x[1]; }"
         self.assertEqual(self.gradient(source, "--fn f --wrt x --at 'x={2,3}'")["x"], [3, 2])

@@ -1,5 +1,7 @@
 #include "tool/driver/problem.h"
 
+#include <string.h>
+
 #include "tool/emit/emitter.h"
 
 static const Type problem_type = {
@@ -104,7 +106,9 @@ static void print_lengths(const Glue *glue) {
   }
   EACH (index, glue->plan->parts) {
     const char *length = glue->plan->parts.items[index].length;
-    LINE("  gad_lengths[%zu] = (%s) > 0 ? (size_t)(%s) : 0;", index, length, length);
+    bool is_literal = length[strspn(length, "0123456789")] == '\0';
+    LINE("  gad_lengths[%zu] = %s;", index,
+         is_literal ? length : FORMAT("(%s) > 0 ? (size_t)(%s) : 0", length, length));
   }
   LINE("}");
 }

@@ -37,9 +37,9 @@ static const char *length_of(const Planner *planner, const char *path) {
       return planner->request->lengths.items[index].text;
     }
   }
-  const char *inferred =
-      text_equals(path, current(planner)->name) ? current(planner)->length_text : NULL;
-  return inferred && *inferred ? inferred : NULL;
+  return text_equals(path, current(planner)->name)
+             ? element_count_text(planner->arena, planner->plan->gradient, planner->position)
+             : NULL;
 }
 
 static bool is_chosen(const Planner *planner, const char *path) {

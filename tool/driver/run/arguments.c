@@ -308,15 +308,6 @@ static const Extent *extent_of(const Builder *builder, const char *path) {
   return NULL;
 }
 
-// A row of `double a[n][m]` has no fixed size, so such an array is filled as one run of numbers.
-static const Type *pointee_of(const Type *pointer) {
-  const Type *element = pointer->element;
-  while (element->kind == TYPE_ARRAY && element->size == 0) {
-    element = element->element;
-  }
-  return element;
-}
-
 static bool is_open(const Builder *builder, const Type *record) {
   EACH (index, builder->open_records) {
     if (builder->open_records.items[index] == record) {
@@ -327,7 +318,7 @@ static bool is_open(const Builder *builder, const Type *record) {
 }
 
 static void fill_array(Builder *builder, const Target *pointer, Supply *outer) {
-  const Type *element = pointee_of(pointer->type);
+  const Type *element = pointer->type->element;
   const Extent *extent = extent_of(builder, pointer->path);
   bool is_listed = peek(outer) && peek(outer)->kind == LITERAL_LIST;
   Supply supply = is_listed ? supply_of_list(outer, take(outer)) : *outer;
@@ -342,7 +333,7 @@ static void fill_array(Builder *builder, const Target *pointer, Supply *outer) {
 }
 
 static void fill_pointer(Builder *builder, const Target *target, Supply *supply) {
-  const Type *element = pointee_of(target->type);
+  const Type *element = target->type->element;
   const Literal *given = peek(supply);
   bool is_opaque = element->size == 0 || element->kind == TYPE_FUNCTION;
   if (!original_parameter(builder->recipe->entry, builder->parameter)) {
@@ -416,7 +407,7 @@ static void resolve_alias(Builder *builder, const Alias *alias) {
   EACH (index, arguments->blocks) {
     Block *block = arguments->blocks.items[index];
     if (block->is_array && text_equals(block->path, name->text) &&
-        alias->type->kind == TYPE_POINTER && pointee_of(alias->type) == block->element) {
+        alias->type->kind == TYPE_POINTER && alias->type->element == block->element) {
       size_t offset = (size_t)fminl(name->exact, 1e9L) * block->element->size;
       APPEND(builder->arena, arguments->links, ((Link){alias->place, {block, offset}}));
       const Entry *entry = builder->recipe->entry;

@@ -1,5 +1,6 @@
 #include "tool/driver/run/thunks.h"
 
+#include "tool/driver/declared.h"
 #include "tool/driver/text.h"
 
 static bool has_length(LengthList lengths, const char *parameter) {
@@ -22,13 +23,11 @@ LengthList known_lengths(const Run *run) {
       APPEND(run->arena, lengths, entry->member_lengths.items[index]);
     }
   }
-  EACH (index, entry->parameters) {
-    const EntryParameter *parameter = &entry->parameters.items[index];
-    const Type *type = type_canonical(parameter->declared);
-    if (parameter->role == ROLE_ORIGINAL && parameter->length_text && *parameter->length_text &&
-        type->kind == TYPE_POINTER && type->element->size > 0 &&
-        !has_length(lengths, parameter->name)) {
-      APPEND(run->arena, lengths, ((Length){parameter->name, parameter->length_text}));
+  EACH (index, entry->request->function->parameters) {
+    Length length = {entry->parameters.items[index].name,
+                     element_count_text(run->arena, entry, index)};
+    if (length.text && !has_length(lengths, length.parameter)) {
+      APPEND(run->arena, lengths, length);
     }
   }
   return lengths;
