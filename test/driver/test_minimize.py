@@ -192,9 +192,12 @@ class Problem(Workplace):
 
     def test_members_in_float(self):
         self.write("model.h", MODEL)
-        for modes, method in (("problem", "LBFGS"), ("problem,hvp", "NEWTON_CG")):
+        for modes, method in (
+            ("problem", "LBFGS"),
+            ("problem,hvp --length 'model.w[2]'", "NEWTON_CG"),
+        ):
             with self.subTest(modes):
-                flags = f"--wrt 'model.bias,model.w[model.n]' --mode={modes}"
+                flags = f"--wrt model.bias,model.w --mode={modes}"
                 self.assert_close(
                     self.solve(MODEL_LOSS, MODEL_MAIN, flags, method), [7, 0, 3, 4], 1e-3
                 )

@@ -32,14 +32,15 @@ static void refuse(const Planner *planner, const char *path, const char *reason)
 }
 
 static const char *length_of(const Planner *planner, const char *path) {
-  EACH (index, planner->request->lengths) {
-    if (text_equals(planner->request->lengths.items[index].parameter, path)) {
-      return planner->request->lengths.items[index].text;
+  LengthList members = planner->plan->gradient->member_lengths;
+  EACH (index, members) {
+    if (text_equals(members.items[index].parameter, path)) {
+      return members.items[index].text;
     }
   }
-  return text_equals(path, current(planner)->name)
-             ? element_count_text(planner->arena, planner->plan->gradient, planner->position)
-             : NULL;
+  const char *length =
+      text_equals(path, current(planner)->name) ? current(planner)->length_text : NULL;
+  return length && *length ? length : NULL;
 }
 
 static bool is_chosen(const Planner *planner, const char *path) {

@@ -1,6 +1,5 @@
 #include "tool/driver/run/thunks.h"
 
-#include "tool/driver/declared.h"
 #include "tool/driver/text.h"
 
 static bool has_length(LengthList lengths, const char *parameter) {
@@ -25,8 +24,8 @@ LengthList known_lengths(const Run *run) {
   }
   EACH (index, entry->request->function->parameters) {
     Length length = {entry->parameters.items[index].name,
-                     element_count_text(run->arena, entry, index)};
-    if (length.text && !has_length(lengths, length.parameter)) {
+                     entry->parameters.items[index].length_text};
+    if (length.text && *length.text && !has_length(lengths, length.parameter)) {
       APPEND(run->arena, lengths, length);
     }
   }
