@@ -243,3 +243,11 @@ Independence independence_of_memory(Algebra *algebra, const Aliases *aliases,
   check_memory(&proof, aliases, private_objects);
   return proof.result;
 }
+
+bool accesses_keep_apart(Algebra *algebra, const Instruction *loop, const Instruction *a,
+                         const Instruction *b) {
+  Proof proof = {algebra, loop, loop->regions[0], {.ordered = {.arena = algebra->arena}}};
+  Shared first = describe(&proof, a, (Place){0});
+  Shared second = describe(&proof, b, (Place){0});
+  return are_independent(&proof, &first, a == b ? &first : &second) && !proof.result.checks.count;
+}

@@ -37,5 +37,8 @@ Independence independence_analyze(Algebra *algebra, const Aliases *aliases, cons
 // Asks about memory alone, as if the objects in `private_objects` were allocated in the body.
 Independence independence_of_memory(Algebra *algebra, const Aliases *aliases,
                                     const Instruction *loop, const Map *private_objects);
+// Whether two accesses, even accumulations, never meet in different iterations, with no check.
+bool accesses_keep_apart(Algebra *algebra, const Instruction *loop, const Instruction *a,
+                         const Instruction *b);
 
 #endif

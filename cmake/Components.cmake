@@ -9,7 +9,7 @@ endfunction()
 
 # gadc_embed(TARGET TABLE PATTERN): defines `const EmbeddedFile TABLE[]` from the matching files.
 function(gadc_embed target table pattern)
-  file(GLOB files CONFIGURE_DEPENDS "${pattern}")
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
   string(REPLACE ";" "|" joined "${files}")
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Embed.cmake")
   add_custom_command(

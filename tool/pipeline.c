@@ -5,6 +5,7 @@
 
 #include "ir/print.h"
 #include "ir/verify.h"
+#include "tool/cuda/cuda.h"
 #include "tool/derive/derive.h"
 #include "tool/entry/entry.h"
 #include "tool/parallel/parallel.h"
@@ -79,6 +80,19 @@ static bool is_differentiable(const Context *context, Function *function, InputL
   return is_possible;
 }
 
+static bool make_kernels(Context *context, const Signature *signature) {
+  const Entry *entry = context->entry;
+  ledger_close(context, entry->function);
+  if (!cuda_lower(context, signature)) {
+    return false;
+  }
+  EACH (index, entry->cuda->kernels) {
+    finish_pass(context, "parallel", entry->cuda->kernels.items[index]->function);
+  }
+  finish_pass(context, "parallel", entry->function);
+  return true;
+}
+
 static bool run_mode(Context *context, const Signature *signature) {
   Module *module = context->module;
   Entry *entry = context->entry;
@@ -107,6 +121,9 @@ static bool run_mode(Context *context, const Signature *signature) {
   drop_derivative_marks(entry->function);
   tighten_loops(context, entry->function);
   finish_pass(context, "simplify", entry->function);
+  if (context->settings->targets_cuda) {
+    return make_kernels(context, signature);
+  }
   parallelize(context, entry->function);
   hoist_locals(module, entry->function);
   tidy(module, entry->function);

@@ -44,7 +44,7 @@ typedef struct {
   unsigned remarks;  // Bits of those that report.
   bool ignores_pragmas;
   DecisionList vetoes;
-  bool vectorizes, uses_threads, may_alias;
+  bool vectorizes, uses_threads, targets_cuda, may_alias;
   const char *dump_pass; // Dump after this pass, or "all"; null for none.
   FILE *dump_stream;
 } Settings;
@@ -69,6 +69,8 @@ typedef struct {
   const char *length_text; // Its element count in C, if given or inferred.
 } EntryParameter;
 
+typedef struct CudaEntry CudaEntry;
+
 // One public function, which also gets a _with form.
 typedef struct {
   const Request *request;
@@ -82,6 +84,7 @@ typedef struct {
   LengthList outputs, inputs;
   // Does the work. Its arguments are `parameters`, with aggregates passed as for a call.
   Function *function;
+  CudaEntry *cuda; // Its kernels, under --target=cuda.
   size_t values_saved, adjoints_kept, loops_examined, loops_fused, loops_in_lanes;
 } Entry;
 

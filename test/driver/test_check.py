@@ -232,4 +232,4 @@ class Arguments(Workplace):
     def test_a_missing_compiler_is_reported(self):
         self.write("a.c", DOT)
         done = self.gadc("a.c --check --at n=1", status=1, env={"CC": "no-such-cc"})
-        self.assertIn("cannot run the C compiler 'no-such-cc'", done.stderr)
+        self.assertIn("cannot run the compiler 'no-such-cc'", done.stderr)

@@ -6,6 +6,9 @@ add_library(gadc_driver STATIC ${sources})
 target_link_libraries(gadc_driver PUBLIC gadc_frontend gadc_pipeline gadc_emit Threads::Threads)
 gadc_embed(gadc_driver help_files "${CMAKE_CURRENT_SOURCE_DIR}/help.txt")
 gadc_embed(gadc_driver runner_files "${CMAKE_CURRENT_SOURCE_DIR}/runner/*.[ch]")
+set(emulation "${PROJECT_SOURCE_DIR}/runtime/gpu/emulation")
+gadc_embed(gadc_driver emulation_files "${emulation}/include/cuda_runtime.h;${emulation}/src/*")
+target_link_libraries(gadc_driver PUBLIC gadc_cuda ${CMAKE_DL_LIBS})
 
 # gadc compiles these as it runs. They are built here too, for the warnings and the linter.
 if(GAD_BUILD_TESTS)

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tool/cuda/file.h"
 #include "tool/driver/path.h"
 #include "tool/driver/problem.h"
 #include "tool/driver/text.h"
@@ -10,7 +11,8 @@
 typedef LIST(ProblemPlan) PlanList;
 
 static const char *default_source_path(Arena *arena, const Options *options) {
-  return path_with_suffix(arena, path_file_name(options->files.items[0]), "_grad.c");
+  return path_with_suffix(arena, path_file_name(options->files.items[0]),
+                          options->settings.targets_cuda ? "_grad.cu" : "_grad.c");
 }
 
 static bool names_a_file(const Options *options) {
@@ -102,7 +104,8 @@ static bool plan_problems(const Compilation *compilation, PlanList *plans) {
 static const char *source_text(const Compilation *compilation, PlanList plans) {
   EmitOptions emit = emit_options(compilation->arena, compilation->options);
   StringStream text;
-  emit_source(compilation->module, &compilation->product, &emit, string_stream_open(&text));
+  (compilation->options->settings.targets_cuda ? emit_cuda_source : emit_source)(
+      compilation->module, &compilation->product, &emit, string_stream_open(&text));
   EACH (index, plans) {
     write_problem_source(compilation, &plans.items[index], &emit, text.stream);
   }
@@ -113,6 +116,9 @@ static const char *header_text(const Compilation *compilation, PlanList plans) {
   EmitOptions emit = emit_options(compilation->arena, compilation->options);
   StringStream text;
   emit_header(compilation->module, &compilation->product, &emit, string_stream_open(&text));
+  if (compilation->options->settings.targets_cuda) {
+    emit_cuda_header(compilation->module, &compilation->product, &emit, text.stream);
+  }
   EACH (index, plans) {
     write_problem_header(compilation, &plans.items[index], text.stream);
   }

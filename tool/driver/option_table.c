@@ -234,9 +234,7 @@ static void take_dump(OptionParser *parser, const char *value) {
 
 static void take_target(OptionParser *parser, const char *value) {
   static const char *const targets[] = {"c", "cuda", NULL};
-  if (find_name(parser, value, targets, false) == 1) {
-    usage_error(parser, "this version of gadc cannot generate CUDA; use --target=c");
-  }
+  parser->options->settings.targets_cuda = find_name(parser, value, targets, false) == 1;
 }
 
 static void take_run_time_diagnostics(OptionParser *parser, const char *value) {

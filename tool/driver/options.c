@@ -86,6 +86,17 @@ static void check_uses(OptionParser *parser, const Option *const *first_of_use) 
   }
 }
 
+static void check_target(OptionParser *parser) {
+  const Options *options = parser->options;
+  const char *misfit = options->makes_problem                             ? "--mode=problem"
+                       : options->settings.uses_threads                   ? "-fopenmp"
+                       : options->embeds && !options_run_program(options) ? "--embed"
+                                                                          : NULL;
+  if (options->settings.targets_cuda && misfit) {
+    usage_error(parser, "%s does not go with --target=cuda", misfit);
+  }
+}
+
 static void check_output(OptionParser *parser) {
   const Options *options = parser->options;
   bool prints_code = text_equals(options->output, "-");
@@ -165,6 +176,7 @@ bool options_parse(Arena *arena, StringList words, Options *options, Diagnostics
       usage_error(&parser, "no input file; try 'gadc objective.c', or 'gadc --help'");
     }
     check_uses(&parser, first_of_use);
+    check_target(&parser);
     check_output(&parser);
   }
   return diagnostics_error_count(diagnostics) == 0;

@@ -11,6 +11,7 @@
 #include "tool/driver/generate.h"
 #include "tool/driver/installation.h"
 #include "tool/driver/path.h"
+#include "tool/driver/run/build_cuda.h"
 #include "tool/driver/run/process.h"
 #include "tool/driver/run/thunks.h"
 #include "tool/driver/text.h"
@@ -32,7 +33,7 @@ static void add_flags(Arena *arena, StringList *command, const char *flags) {
   add_words(arena, command, command_words(arena, flags));
 }
 
-static bool write_file(const Run *run, const char *name, const char *text) {
+bool build_write_file(const Run *run, const char *name, const char *text) {
   OutputFile file = {run_path(run, name), text, NULL};
   return outputs_write(run->arena, (OutputList){&file, 1, 1}, (StringList){0},
                        run->compilation->diagnostics);
@@ -50,14 +51,14 @@ static void report_log(const Run *run, const char *path) {
   }
 }
 
-static bool run_compiler(const Run *run, StringList command) {
+bool run_compiler(const Run *run, StringList command, const char *variable) {
   const char *log = run_path(run, "compiler.log");
   int descriptor = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   Redirection redirections[] = {{descriptor, STDOUT_FILENO}, {descriptor, STDERR_FILENO}};
   pid_t process = descriptor < 0 ? -1 : process_start(run->arena, command, redirections, 2);
   if (process < 0) {
-    run_error(run, "cannot run the C compiler '%s': %s; set CC to one", command.items[0],
-              strerror(errno));
+    run_error(run, "cannot run the compiler '%s': %s; set %s to one", command.items[0],
+              strerror(errno), variable);
   }
   if (descriptor >= 0) {
     close(descriptor);
@@ -135,7 +136,7 @@ static bool add_fixed_part(const Run *run, const char *name, StringList *link) {
     return true;
   }
   for (const EmbeddedFile *file = runner_files; file->name; file++) {
-    if (!write_file(run, file->name, file->text)) {
+    if (!build_write_file(run, file->name, file->text)) {
       return false;
     }
   }
@@ -145,7 +146,7 @@ static bool add_fixed_part(const Run *run, const char *name, StringList *link) {
   add_flags(arena, &command, "-std=gnu11 -D_GNU_SOURCE -w -c -o");
   APPEND(arena, command, object);
   APPEND(arena, command, run_path(run, name));
-  return run_compiler(run, command);
+  return run_compiler(run, command, "CC");
 }
 
 // The source may call its own gradient from functions that the linker will drop. These
@@ -184,9 +185,9 @@ static bool link_sources(const Run *run, StringList *links, StringList *command)
   }
   APPEND(arena, *command, "-I");
   APPEND(arena, *command, folder);
-  return write_file(run,
-                    arena_format(arena, "sources/%s", generated_header_name(arena, run->options)),
-                    stand_in_header(run));
+  return build_write_file(
+      run, arena_format(arena, "sources/%s", generated_header_name(arena, run->options)),
+      stand_in_header(run));
 }
 
 static bool is_in_file(Location location, const char *path) {
@@ -223,25 +224,29 @@ static bool write_sources(const Run *run, const Product *product, StringList lin
   StringStream code, thunks;
   string_stream_open(&code);
   string_stream_open(&thunks);
-  if (has_code) {
+  bool is_cuda = has_code && run->options->settings.targets_cuda;
+  if (has_code && !is_cuda) {
     emit_source(module, product, &emit, sole == links.count ? thunks.stream : code.stream);
   }
   EACH (index, links) {
-    if (index == sole || !has_code) {
+    if (index == sole || !has_code || (is_cuda && sole == links.count)) {
       fprintf(thunks.stream, "#include \"%s\"\n", links.items[index]);
     } else if (sole < links.count) {
       APPEND(arena, *command, run_path(run, links.items[index]));
     }
   }
-  if (sole < links.count) {
+  if (sole < links.count || is_cuda) {
     emit_header(module, product, &emit, thunks.stream);
+  }
+  if (sole < links.count && !is_cuda) {
     APPEND(arena, *command, run_path(run, "derivative.c"));
   }
   write_thunks(run, product, thunks.stream);
   APPEND(arena, *command, run_path(run, "thunks.c"));
   const char *code_text = string_stream_close(arena, &code);
-  return write_file(run, "thunks.c", string_stream_close(arena, &thunks)) &&
-         write_file(run, "derivative.c", code_text);
+  return build_write_file(run, "thunks.c", string_stream_close(arena, &thunks)) &&
+         build_write_file(run, "derivative.c", code_text) &&
+         (!is_cuda || add_cuda_library(run, product, &emit, command));
 }
 
 static bool add_runtime(const Run *run, StringList *command) {
@@ -279,5 +284,5 @@ const char *build_program(const Run *run, const Product *product) {
   unlink(program); // An earlier one may still be running.
   add_flags(arena, &command, "-lm -o");
   APPEND(arena, command, program);
-  return run_compiler(run, command) ? program : NULL;
+  return run_compiler(run, command, "CC") ? program : NULL;
 }

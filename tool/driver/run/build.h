@@ -11,4 +11,9 @@ const char *build_program(const Run *run, const Product *product);
 // The compiler and its flags, as they are used for the source.
 StringList build_command(const Run *run);
 
+// Both return false after reporting errors. `name` is in the run's folder, and `variable` is the
+// one in the environment that names the compiler.
+bool build_write_file(const Run *run, const char *name, const char *text);
+bool run_compiler(const Run *run, StringList command, const char *variable);
+
 #endif

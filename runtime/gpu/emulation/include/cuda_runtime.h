@@ -109,6 +109,7 @@ struct Counters {
   long allocations;
   size_t bytes_in_use;
   long downloads;
+  long waits; // Times that the host waited for queued work.
   size_t largest_transfer; // Between host and device.
   int open_ranges;         // NVTX
   long closed_ranges;
@@ -159,6 +160,8 @@ cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 bloc
   return launch(grid, block, shared_size, valid, [kernel, values] { std::apply(kernel, values); });
 }
 
+// Ends the kernel, whose launch then fails.
+void __trap();
 void __syncthreads();
 unsigned __ballot_sync(unsigned mask, int predicate);
 

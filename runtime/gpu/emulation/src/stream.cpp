@@ -35,6 +35,7 @@ using namespace gad_emulation;
 cudaError_t cudaDeviceSynchronize() {
   cudaError_t first_error = cudaSuccess;
   if (!queue.empty()) {
+    counters.waits++;
     set_device_memory_open(true);
     for (const auto &work : queue) {
       cudaError_t error = work();

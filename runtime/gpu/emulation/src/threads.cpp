@@ -21,7 +21,7 @@ namespace {
 constexpr size_t stack_size = size_t{640} << 10;
 constexpr size_t max_block_size = 1024;
 
-enum class State : uint8_t { ready, at_barrier, at_warp, finished };
+enum class State : uint8_t { ready, at_barrier, at_warp, finished, trapped };
 
 struct Thread {
   ucontext_t context;
@@ -138,7 +138,7 @@ void prepare(Thread &thread) {
   makecontext(&thread.context, run_thread, 0);
 }
 
-// Returns false on deadlock.
+// Returns false on deadlock, or after a trap.
 bool run_block() {
   std::for_each(threads, threads + thread_count, prepare);
   do {
@@ -198,6 +198,10 @@ uint64_t exchange(unsigned mask, uint64_t value, unsigned source) {
 } // namespace gad_emulation
 
 using namespace gad_emulation;
+
+void __trap() {
+  give_way(State::trapped);
+}
 
 void __syncthreads() {
   give_way(State::at_barrier);

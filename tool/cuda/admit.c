@@ -1,0 +1,227 @@
+// Refuses what cannot be copied to a GPU, or run on one.
+#include <string.h>
+
+#include "ir/clone.h"
+#include "tool/cuda/lowering.h"
+#include "tool/simplify/simplify.h"
+
+enum { MOST_INSTRUCTIONS = 200000 };
+
+static bool has_device_type(const Type *type) {
+  if (type->kind == TYPE_FLOAT || type->kind == TYPE_INTEGER) {
+    return type->size <= sizeof(double);
+  }
+  return type->kind != TYPE_POINTER ||
+         (type->element->kind != TYPE_FUNCTION && type->element->kind != TYPE_COMPLEX);
+}
+
+// Why an argument of this type cannot be copied, or null.
+static const char *copying_obstacle(const Type *type) {
+  if (type_is_aggregate(type)) {
+    return "is a struct or a complex number passed by value";
+  }
+  if (type->kind != TYPE_POINTER) {
+    return has_device_type(type) ? NULL : "is wider than any number that a GPU has";
+  }
+  if (!type->element->size || !has_device_type(type) || !has_device_type(type->element)) {
+    return "points to a type that gadc cannot copy";
+  }
+  return type_holds(type->element, TYPE_POINTER) ? "leads to more pointers" : NULL;
+}
+
+static bool admit_parameter(const Lowering *lowering, size_t index) {
+  Diagnostics *diagnostics = lowering->context->diagnostics;
+  const Parameter *parameter = &lowering->signature->source->parameters.items[index];
+  const Type *type = type_canonical(parameter->declared);
+  const char *name = parameter->name ? parameter->name : "unnamed";
+  const char *obstacle = copying_obstacle(type);
+  if (obstacle) {
+    report_error(diagnostics, 2401, parameter->location, "'%s' cannot go to the GPU: it %s", name,
+                 obstacle);
+    report_note(diagnostics, parameter->location,
+                "pass each number, and each array of numbers, as a parameter of its own");
+    return false;
+  }
+  if (type->kind == TYPE_POINTER && !lowering->signature->roles[index].length) {
+    report_error(diagnostics, 2400, parameter->location,
+                 "gadc needs the length of '%s' to copy it to the GPU", name);
+    report_note(diagnostics, parameter->location,
+                "declare it as %s[n], or add --length '%s[n]', with its length in place of n", name,
+                name);
+    return false;
+  }
+  return true;
+}
+
+bool admit_parameters(const Lowering *lowering) {
+  const Function *source = lowering->signature->source;
+  Diagnostics *diagnostics = lowering->context->diagnostics;
+  const Type *result = type_canonical(source->declared_result);
+  Mode mode = lowering->context->entry->mode;
+  bool is_sound = true;
+  if (result->kind == TYPE_POINTER || type_is_aggregate(result) || !has_device_type(result)) {
+    report_error(diagnostics, 2401, source->location,
+                 "the result of '%s' cannot come back from the GPU", source->name);
+    report_note(diagnostics, source->location,
+                "return one float, double or integer, or write to an array parameter");
+    is_sound = false;
+  }
+  if (mode == MODE_JACOBIAN || mode == MODE_HESSIAN) {
+    report_error(diagnostics, 2404, source->location, "--target=cuda makes no %s",
+                 mode == MODE_JACOBIAN ? "Jacobian" : "Hessian");
+    report_note(diagnostics, source->location, "use --mode=%s, once for each column",
+                mode == MODE_JACOBIAN ? "tangent" : "hvp");
+    is_sound = false;
+  }
+  EACH (index, source->parameters) {
+    is_sound &= admit_parameter(lowering, index);
+  }
+  return is_sound;
+}
+
+static bool is_recursive(Function *function) {
+  Arena arena = {0};
+  FunctionList reached = functions_reached(&arena, function);
+  bool calls_itself = false;
+  EACH (index, reached) {
+    const Region *body = reached.items[index]->body;
+    for (const Instruction *at = body ? body->first : NULL; at; at = walk_next(at, body)) {
+      calls_itself |= at->opcode == OP_CALL && at->callee == function;
+    }
+  }
+  arena_release(&arena);
+  return calls_itself;
+}
+
+static void inline_call(Module *module, Instruction *call) {
+  const Region *body = call->callee->body;
+  Builder builder = builder_after(module, call);
+  Map values = {.arena = module->arena};
+  EACH (index, body->arguments) {
+    map_put(&values, body->arguments.items[index], value_resolve(OPERAND(call, index)));
+  }
+  clone_contents(&builder, body, &values);
+  EACH (index, call->results) {
+    value_replace(call->results.items[index], cloned(&values, body->yields.items[index]));
+  }
+}
+
+// A callee may hold grids as well as serial work, so it is divided at each call anew.
+bool inline_calls(const Lowering *lowering) {
+  Region *body = lowering->host->body;
+  size_t size = 0;
+  for (Instruction *at = body->first, *next; at; at = next) {
+    bool has_body = at->opcode == OP_CALL && at->callee->body;
+    if (has_body && (size > MOST_INSTRUCTIONS || is_recursive(at->callee))) {
+      report_error(lowering->context->diagnostics, 2403, at->location,
+                   "this call cannot run on the GPU: %s",
+                   size > MOST_INSTRUCTIONS ? "the program is too large with every call inlined"
+                                            : "it is recursive");
+      report_note(lowering->context->diagnostics, at->location,
+                  "write it as a loop, or use --target=c");
+      return false;
+    }
+    if (has_body) {
+      inline_call(lowering->module, at);
+    }
+    next = walk_next(at, body);
+    if (has_body) {
+      instruction_remove(at);
+    }
+    size++;
+  }
+  region_resolve(body);
+  tidy(lowering->module, lowering->host);
+  return true;
+}
+
+static bool device_has_function(const Function *function) {
+  static const char *const names[] = {"abs",     "labs",    "llabs",   "ilogb",   "ilogbf",
+                                      "lrint",   "lrintf",  "llrint",  "llrintf", "lround",
+                                      "lroundf", "llround", "llroundf"};
+  for (size_t index = 0; function->header && index < sizeof names / sizeof *names; index++) {
+    if (!strcmp(function->name, names[index])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// What an instruction needs that kernels lack, or null.
+static const char *missing_feature(Arena *arena, const Instruction *instruction) {
+  EACH (index, instruction->results) {
+    if (!has_device_type(instruction->results.items[index]->type)) {
+      return "long double, 128-bit integers, complex arrays or function pointers";
+    }
+  }
+  switch (instruction->opcode) {
+  case OP_CALL:
+    return device_has_function(instruction->callee)
+               ? NULL
+               : arena_format(arena, "a call of '%s'", instruction->callee->name);
+  case OP_CALL_INDIRECT:
+    return "a call through a pointer";
+  case OP_VERBATIM:
+    return "code that gadc passes on as text";
+  case OP_POLYGAMMA:
+    return "the derivative of a gamma function";
+  case OP_REALLOC:
+    return "realloc";
+  case OP_MALLOC:
+    return instruction->operands.count > 1 ? "an aligned allocation" : NULL;
+  case OP_SUPPORT:
+    return strcmp(instruction->text, "apart") != 0
+               ? arena_format(arena, "gadc's host routine '%s'", instruction->text)
+               : NULL;
+  default:
+    return instruction->is_punned || instruction->opcode == OP_HOLDS_POINTER
+               ? "a union or a packed struct"
+               : NULL;
+  }
+}
+
+static bool admit_values(const Lowering *lowering, ValueList values, Location location) {
+  Diagnostics *diagnostics = lowering->context->diagnostics;
+  EACH (index, values) {
+    const Value *value = values.items[index];
+    const Global *global = value->kind == VALUE_GLOBAL ? value->global : NULL;
+    const Type *scalar = global ? type_sole_scalar(global->type) : NULL;
+    bool is_table = scalar && scalar->kind != TYPE_POINTER && has_device_type(scalar) &&
+                    global->is_read_only && global->is_defined && global->type->size &&
+                    !global->string;
+    if (value->kind == VALUE_FUNCTION || (global && !is_table)) {
+      const char *name = global ? global->name : value->function->name;
+      report_error(diagnostics, 2402, location, "the GPU cannot reach %s",
+                   name ? arena_format(lowering->arena, "'%s'", name) : "this literal");
+      report_note(diagnostics, location,
+                  "pass it as a parameter, or make it a static const table of one type of number");
+      return false;
+    }
+  }
+  return true;
+}
+
+bool admit_instructions(const Lowering *lowering) {
+  Diagnostics *diagnostics = lowering->context->diagnostics;
+  bool is_sound = true;
+  EACH_NESTED (instruction, lowering->host->body) {
+    Location location =
+        instruction->location.file ? instruction->location : lowering->host->location;
+    const char *feature = missing_feature(lowering->arena, instruction);
+    if (feature) {
+      report_error(diagnostics, 2403, location, "this cannot run on the GPU: it needs %s", feature);
+      report_note(diagnostics, location, "%s",
+                  strstr(feature, "assert") ? "add -DNDEBUG, or use --target=c"
+                                            : "move it out of the function, or use --target=c");
+      return false;
+    }
+  }
+  // Globals come second, since the strings that a refused call is given would only add noise.
+  EACH_NESTED (instruction, lowering->host->body) {
+    is_sound &= admit_values(lowering, instruction->operands, instruction->location);
+    EACH_REGION (region, instruction) {
+      is_sound &= admit_values(lowering, region->yields, instruction->location);
+    }
+  }
+  return is_sound;
+}

@@ -1,0 +1,100 @@
+// The function behind an entry that takes host pointers: it copies, runs the host code, and waits.
+#include <string.h>
+
+#include "ir/clone.h"
+#include "tool/cuda/lowering.h"
+#include "tool/derive/formula.h"
+
+Value *build_parameter_size(const Lowering *lowering, Builder *builder, size_t position) {
+  const Signature *signature = lowering->signature;
+  const Entry *entry = lowering->context->entry;
+  Value *const *arguments = builder->region->arguments.items;
+  const EntryParameter *parameter =
+      position < entry->parameters.count ? &entry->parameters.items[position] : NULL;
+  const char *length = parameter && parameter->role != ROLE_RESULT_TANGENT
+                           ? signature->roles[parameter->source].length
+                           : NULL;
+  ParameterScope scope = {signature->source, arguments};
+  Value *count = length ? formula_build(builder, length, &type_long, look_up_parameter, &scope)
+                        : build_number(builder, &type_long, 1);
+  return build_with_number(builder, OP_MULTIPLY, count,
+                           (int)arguments[position]->type->element->size);
+}
+
+static bool comes_back(const Lowering *lowering, size_t position) {
+  const Entry *entry = lowering->context->entry;
+  if (position == entry->parameters.count) {
+    return true;
+  }
+  const EntryParameter *parameter = &entry->parameters.items[position];
+  if (parameter->role == ROLE_ORIGINAL) {
+    return parameter->is_written || lowering->signature->roles[position].is_changed;
+  }
+  return parameter->role != ROLE_TANGENT || parameter->is_written;
+}
+
+// The caller's own pointers are checked, so that nothing is copied from a bad one.
+static void copy_checks(const Lowering *lowering, Builder *builder) {
+  const Region *host = lowering->host->body;
+  Map values = {.arena = lowering->arena};
+  EACH (index, host->arguments) {
+    map_put(&values, host->arguments.items[index], builder->region->arguments.items[index]);
+  }
+  EACH_INSTRUCTION (call, host) {
+    if (call->opcode == OP_CALL && strstr(call->callee->name, "_check_arguments")) {
+      EACH (index, call->operands) {
+        map_put(&values, call->callee->body->arguments.items[index],
+                cloned(&values, OPERAND(call, index)));
+      }
+      clone_contents(builder, call->callee->body, &values);
+      return;
+    }
+  }
+}
+
+Function *build_copying(const Lowering *lowering) {
+  Arena *arena = lowering->arena;
+  const char *name = lowering->context->entry->name;
+  Function *copying = function_create(lowering->module, arena_format(arena, "%s_copying", name));
+  Region *body = copying->body = region_create(lowering->module, NULL);
+  copying->location = lowering->host->location;
+  EACH (index, lowering->host->body->arguments) {
+    const Value *argument = lowering->host->body->arguments.items[index];
+    region_add_argument(lowering->module, body, argument->type, argument->name);
+  }
+  Builder builder = {.module = lowering->module, .region = body, .location = copying->location};
+  copy_checks(lowering, &builder);
+
+  ValueList described = {0};
+  ValueList passed = {0};
+  const char *rows = "";
+  const char *arguments = "";
+  size_t count = 0;
+  EACH (index, body->arguments) {
+    Value *argument = body->arguments.items[index];
+    if (argument->type->kind != TYPE_POINTER) {
+      arguments = arena_format(arena, "%s, $%zu", arguments, passed.count);
+      APPEND(arena, passed, argument);
+      continue;
+    }
+    rows = arena_format(arena, "%s%s{$%zu, $%zu, %s, NULL}", rows, count ? ", " : "", 2 * count,
+                        2 * count + 1, comes_back(lowering, index) ? "true" : "false");
+    arguments = arena_format(arena, "%s, gad_memory{gad_arrays[%zu].device}", arguments, count++);
+    Value *size = build_parameter_size(lowering, &builder, index);
+    APPEND(arena, described, argument);
+    APPEND(arena, described, size);
+  }
+  APPEND(arena, described, NULL);
+  APPEND(arena, passed, NULL);
+  build_text(&builder, NULL,
+             count ? arena_format(arena, "gad_array gad_arrays[] = {%s}", rows)
+                   : "gad_array *gad_arrays = NULL",
+             described.items);
+  build_text(&builder, NULL,
+             arena_format(arena, "if (!gad_upload(call, gad_arrays, %zu)) return", count), NULL);
+  build_text(&builder, NULL, arena_format(arena, "%s_queue(call%s)", name, arguments),
+             passed.items);
+  build_text(&builder, NULL, arena_format(arena, "gad_download(call, gad_arrays, %zu)", count),
+             NULL);
+  return copying;
+}

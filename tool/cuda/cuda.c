@@ -1,0 +1,101 @@
+// The steps of the CUDA target, in order.
+#include "tool/cuda/lowering.h"
+#include "tool/simplify/simplify.h"
+
+// The host does not wait for the result, so it goes to device memory like everything else.
+static void store_result(const Lowering *lowering, Value *result) {
+  Region *body = lowering->host->body;
+  Builder builder = {
+      .module = lowering->module, .region = body, .location = lowering->host->location};
+  Instruction *wanted = build_if(&builder, build_with_number(&builder, OP_NOT_EQUAL, result, 0));
+  builder = builder_in(&builder, wanted->regions[0]);
+  build_store(&builder, result, body->yields.items[0]);
+  body->yields.count = 0;
+}
+
+static void measure_derivatives(Lowering *lowering) {
+  const Entry *entry = lowering->context->entry;
+  Region *body = lowering->host->body;
+  Builder builder = {.module = lowering->module,
+                     .region = body,
+                     .before = body->first,
+                     .location = lowering->host->location};
+  EACH (index, entry->parameters) {
+    Value *argument = body->arguments.items[index];
+    if (argument->type->kind == TYPE_POINTER &&
+        entry->parameters.items[index].role != ROLE_ORIGINAL) {
+      map_put(&lowering->sizes, argument, build_parameter_size(lowering, &builder, index));
+    }
+  }
+}
+
+static void plan_kernels(Lowering *lowering, const Region *region) {
+  EACH_INSTRUCTION (instruction, region) {
+    Runner runner = runner_of(lowering, instruction);
+    if (runner == RUNS_IN_GRID) {
+      Nest *nest = nest_of(lowering, instruction);
+      decide(lowering->context, ANALYSIS_LOOP, instruction);
+      plan_reductions(lowering, nest);
+      plan_accumulations(lowering, nest);
+      // Slots rest on the inner loops being the same in all lanes.
+      if (!nest->slots.count) {
+        nest_collapse(lowering, nest);
+        plan_accumulations(lowering, nest);
+      }
+    } else if (runner == RUNS_IN_ONE_THREAD) {
+      plan_private_memory(lowering, instruction);
+    } else {
+      EACH_REGION (nested, instruction) {
+        plan_kernels(lowering, nested);
+      }
+    }
+  }
+}
+
+bool cuda_lower(const Context *context, const Signature *signature) {
+  Module *module = context->module;
+  Arena *arena = module->arena;
+  Map empty = {.arena = arena};
+  Function *host = context->entry->function;
+  Lowering lowering = {.context = context,
+                       .signature = signature,
+                       .module = module,
+                       .arena = arena,
+                       .output = NEW(arena, CudaEntry),
+                       .host = host,
+                       .sizes = empty,
+                       .algebra = algebra_create(arena),
+                       .uses = {empty},
+                       .nests = empty,
+                       .device_values = empty,
+                       .bounds = empty,
+                       .cell_of = empty};
+  if (!admit_parameters(&lowering)) {
+    return false;
+  }
+  Value *result = NULL;
+  if (host->body->yields.count) {
+    const Type *type = type_pointer(&module->types, host->body->yields.items[0]->type);
+    result = region_add_argument(module, host->body, type, "result");
+  }
+  lowering.output->copying = build_copying(&lowering);
+  if (!inline_calls(&lowering) || !admit_instructions(&lowering)) {
+    return false;
+  }
+  if (result) {
+    store_result(&lowering, result);
+  }
+  measure_derivatives(&lowering);
+
+  lowering.aliases = aliases_analyze(arena, host, context->settings->may_alias);
+  uses_collect(&lowering.uses, host->body);
+  place_instructions(&lowering);
+  remark_on_serial_loops(&lowering, host->body);
+  plan_kernels(&lowering, host->body);
+
+  lower_host(&lowering);
+  lower_device_operations(&lowering);
+  outline_kernels(&lowering);
+  context->entry->cuda = lowering.output;
+  return true;
+}

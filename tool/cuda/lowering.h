@@ -1,0 +1,185 @@
+// What the steps of the CUDA target share. cuda.c lists them in order.
+//
+// All analysis is done first. Instructions are then moved into kernels, still naming values from
+// elsewhere; outline.c at last turns those into parameters and loads from cells.
+#ifndef GADC_TOOL_CUDA_LOWERING_H
+#define GADC_TOOL_CUDA_LOWERING_H
+
+#include "analyses/independence.h"
+#include "tool/cuda/cuda.h"
+
+typedef enum {
+  RUNS_IN_ONE_THREAD,
+  RUNS_ON_HOST,
+  RUNS_IN_GRID,
+  // An if that only the device can decide. The host queues both sides, and each kernel tests.
+  RUNS_GUARDED,
+} Runner;
+
+typedef enum {
+  ADDS_PLAINLY,     // No other iteration adds there.
+  ADDS_IN_REGISTER, // The address never changes.
+  ADDS_BY_WARP,     // All lanes add to one address at once.
+  ADDS_ATOMICALLY,
+} Adding;
+
+// A range of memory for which each warp has slots.
+typedef struct {
+  Value *root;
+  const Type *element;
+  const Polynomial *low, *bytes;
+  bool is_in_register;
+  Value *count, *memory; // On the host.
+  Value *place;          // In the kernel: the range's start, or the register.
+} Slots;
+
+typedef struct {
+  Instruction *instruction;
+  Adding adding;
+  Slots *slots;
+} Accumulation;
+
+// How the threads' copies of a carried value are combined.
+typedef struct {
+  bool is_sum;
+  Extreme extreme;       // Otherwise: its own, or the one that it keeps company.
+  size_t leader;         // That extreme's position; else its own.
+  Value *parts, *orders; // By block. The orders tell when each block's extreme was found.
+} Reduction;
+
+// A counted loop, and what it would take to make it a grid.
+typedef struct {
+  InstructionList loops; // It, and the loops in it that share its grid.
+  Independence independence;
+  const Instruction *unsized; // A local whose size the host does not know.
+  Reduction *reductions;      // By carried value.
+  LIST(Accumulation) accumulations;
+  LIST(Slots *) slots;
+  ValueList adjoints; // The parameters that threads add to directly.
+} Nest;
+
+typedef struct {
+  Value *condition;
+  bool holds;
+} Guard;
+
+typedef struct {
+  const Context *context;
+  const Signature *signature;
+  Module *module;
+  Arena *arena;
+  CudaEntry *output;
+  Function *host;
+  Map sizes; // Of the arrays of derivatives among the parameters, in bytes.
+
+  const Aliases *aliases;
+  Algebra algebra;
+  Uses uses;
+  Map nests, runners;
+  Map device_values; // Those that the host never has.
+  Map queues_work;   // Control on the host with something for the device in it.
+  Map host_arrays;   // Locals that only the host touches: saved pointers and counts.
+  Map bounds;        // For a local in a kernel that the host allocates: its greatest count.
+
+  Kernel *serial; // Collects serial work until something else must be queued.
+  LIST(Guard) guards;
+  Value *mark; // Of the host's current region, once that has taken memory.
+  Type *cells_type;
+  Value *cells, *heap;
+  Map cell_of;
+} Lowering;
+
+// A grid under construction.
+typedef struct {
+  Lowering *lowering;
+  Nest *nest;
+  Builder *host;         // Ahead of the launch.
+  Builder ahead, behind; // In the kernel, on either side of its loop.
+  Instruction *loop;     // Over this thread's iterations, numbered from 0.
+  Value *count, *thread, *threads;
+  Value *is_parallel; // False at run time if arrays overlap; then one thread does it all.
+  Value *blocks;      // On the host.
+} Grid;
+
+// verbatim.c: CUDA text, with $0, $1... for the values. In host code, `call` is the gad_call.
+#define VALUES(...) ((Value *[]){__VA_ARGS__, NULL})
+Value *build_text(Builder *builder, const Type *type, const char *text, Value *const *values);
+// Keeps its operands and results.
+void turn_into_text(Instruction *instruction, const char *text);
+const char *scalar_spelling(const Type *type);
+
+// admit.c: false after reporting what a GPU cannot be given, or cannot do.
+bool admit_parameters(const Lowering *lowering);
+bool inline_calls(const Lowering *lowering);
+bool admit_instructions(const Lowering *lowering);
+
+// copying.c
+Function *build_copying(const Lowering *lowering);
+// The size of an array parameter in bytes, as a long.
+Value *build_parameter_size(const Lowering *lowering, Builder *builder, size_t position);
+
+// nest.c
+bool is_short_loop(const Instruction *loop);
+Nest *nest_of(Lowering *lowering, Instruction *loop);
+bool nest_can_be_grid(Lowering *lowering, Nest *nest);
+void nest_collapse(Lowering *lowering, Nest *nest);
+
+// placement.c
+void place_instructions(Lowering *lowering);
+Runner runner_of(const Lowering *lowering, const Instruction *instruction);
+bool host_has(const Lowering *lowering, const Value *value);
+bool host_can_compute(const Lowering *lowering, const Polynomial *polynomial);
+
+// remarks.c
+void remark_on_serial_loops(Lowering *lowering, const Region *region);
+
+// uniform.c: the values that may differ between the lanes of a warp, and the instructions that
+// only some lanes may reach.
+Map find_varying(const Lowering *lowering, const Instruction *loop);
+
+// accumulations.c
+void plan_accumulations(Lowering *lowering, Nest *nest);
+// slots.c
+Value *build_slot_bytes(Grid *grid); // For each warp.
+void lower_accumulations(Grid *grid);
+void empty_slots(Grid *grid);
+
+// private_memory.c. `top` is an instruction of the host that goes to a kernel.
+// Returns a local whose size the host does not know, or null.
+const Instruction *plan_private_memory(Lowering *lowering, const Instruction *top);
+Value *build_private_bytes(Grid *grid); // For each thread.
+void lower_private_memory(Grid *grid);
+void lower_serial_memory(Lowering *lowering, Builder *host, Instruction *top);
+void move_local_to_heap(Lowering *lowering, Instruction *local);
+
+// reductions.c
+void plan_reductions(Lowering *lowering, Nest *nest);
+void leave_parts(Grid *grid);
+void join_parts(Grid *grid);
+
+// grid.c
+void lower_grid(Lowering *lowering, Builder *host, Instruction *loop);
+
+// host.c
+void lower_host(Lowering *lowering);
+// Returns a builder at the end of the new kernel.
+Builder kernel_begin(Lowering *lowering, Location location, const char *summary, Kernel **kernel);
+void kernel_launch(Builder *host, Kernel *kernel, Value *blocks);
+Builder serial_builder(Lowering *lowering, Location location);
+void launch_serial(Lowering *lowering, Builder *host);
+// Device memory that lasts until the host's region ends. `kind` is a gad_kind.
+Value *take_memory(Lowering *lowering, Builder *host, const Type *element, Value *count,
+                   const char *kind, const char *name);
+// Memory taken between these two is given back.
+Value *open_scope(Lowering *lowering);
+void close_scope(Lowering *lowering, Builder *host, Value *outer);
+
+// operations.c: spells out, in all kernels, what C's support code would have done.
+void lower_device_operations(Lowering *lowering);
+
+// outline.c
+const Field *add_cell(Lowering *lowering, const Value *value);
+Value *build_cell(Lowering *lowering, Builder *builder, const Field *cell);
+void outline_kernels(Lowering *lowering);
+
+#endif

@@ -1,0 +1,105 @@
+// Decides which loops can be grids, and which inner loops share their grid.
+#include "tool/cuda/lowering.h"
+
+// Fewer iterations than this are not worth a launch.
+enum { FEWEST_ITERATIONS = 16 };
+
+bool is_short_loop(const Instruction *loop) {
+  return loop->opcode == OP_FOR && OPERAND(loop, 0)->kind == VALUE_INTEGER &&
+         OPERAND(loop, 1)->kind == VALUE_INTEGER &&
+         (uint64_t)OPERAND(loop, 1)->integer - (uint64_t)OPERAND(loop, 0)->integer <
+             FEWEST_ITERATIONS;
+}
+
+// Independent iterations may still do what only one thread can.
+static const Instruction *find_serial_operation(const Lowering *lowering, const Instruction *loop) {
+  EACH_NESTED (instruction, loop->regions[0]) {
+    // No atomic is narrower than an int.
+    bool is_narrow =
+        instruction->opcode == OP_ACCUMULATE && OPERAND(instruction, 1)->type->size < sizeof(int) &&
+        !objects_are_local(aliases_place(lowering->aliases, instruction).objects, loop);
+    if (is_narrow || instruction->opcode == OP_SCRATCH) {
+      return instruction;
+    }
+  }
+  return NULL;
+}
+
+Nest *nest_of(Lowering *lowering, Instruction *loop) {
+  Nest *nest = map_get(&lowering->nests, loop);
+  if (nest) {
+    return nest;
+  }
+  nest = NEW(lowering->arena, Nest);
+  map_put(&lowering->nests, loop, nest);
+  APPEND(lowering->arena, nest->loops, loop);
+  nest->independence =
+      independence_analyze(&lowering->algebra, lowering->aliases, &lowering->uses, loop);
+  const Instruction *operation = find_serial_operation(lowering, loop);
+  if (operation && nest->independence.dependence == DEPENDENCE_NONE) {
+    nest->independence = (Independence){.dependence = DEPENDENCE_EFFECT, .first = operation};
+  }
+  return nest;
+}
+
+bool nest_can_be_grid(Lowering *lowering, Nest *nest) {
+  const Instruction *loop = nest->loops.items[0];
+  if (nest->independence.dependence != DEPENDENCE_NONE || is_short_loop(loop) ||
+      !analysis_is_on(lowering->context, ANALYSIS_LOOP, loop)) {
+    return false;
+  }
+  nest->unsized = plan_private_memory(lowering, loop);
+  return !nest->unsized;
+}
+
+// The loop that is all there is to `outer`, but for arithmetic ahead of it; or null.
+static Instruction *sole_inner_loop(const Lowering *lowering, const Instruction *outer) {
+  Instruction *inner = outer->regions[0]->last;
+  if (!inner || inner->opcode != OP_FOR || inner->results.count != outer->results.count) {
+    return NULL;
+  }
+  for (const Instruction *at = inner->previous; at; at = at->previous) {
+    if (!has_trait(at, TRAIT_PURE)) {
+      return NULL;
+    }
+  }
+  EACH (index, outer->results) {
+    size_t twin = 0;
+    while (twin < inner->results.count && inner->results.items[twin] != *loop_next(outer, index)) {
+      twin++;
+    }
+    if (twin == inner->results.count || *loop_start(inner, twin) != loop_argument(outer, index) ||
+        !loop_carries_sum(&lowering->uses, outer, index, NULL)) {
+      return NULL;
+    }
+  }
+  return inner;
+}
+
+// The outer loop's checks already part all accesses with different roots, over the whole nest.
+static bool needs_no_more_checks(const Independence *inner) {
+  EACH (index, inner->checks) {
+    if (inner->checks.items[index].first.root == inner->checks.items[index].second.root) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void nest_collapse(Lowering *lowering, Nest *nest) {
+  const Region *body = nest->loops.items[0]->regions[0];
+  for (Instruction *inner = sole_inner_loop(lowering, body->owner); inner;
+       inner = sole_inner_loop(lowering, inner)) {
+    const Independence *proof = &nest_of(lowering, inner)->independence;
+    if (proof->dependence != DEPENDENCE_NONE || !needs_no_more_checks(proof) ||
+        value_is_inside(OPERAND(inner, 0), body) || value_is_inside(OPERAND(inner, 1), body) ||
+        !decide(lowering->context, ANALYSIS_LOOP, inner)) {
+      return;
+    }
+    APPEND(lowering->arena, nest->loops, inner);
+    // Rows that coincide are harmless only while one thread has each row.
+    EACH (index, nest->independence.checks) {
+      nest->independence.checks.items[index].may_coincide = false;
+    }
+  }
+}

@@ -1,0 +1,184 @@
+// Finds room for the locals of kernels. Small ones stay C variables. The host allocates the others
+// where it can bound their size, and a grid's threads interleave theirs so that accesses coalesce.
+#include "tool/cuda/lowering.h"
+
+enum { LARGEST_VARIABLE = 1024 };
+
+// An atomic cannot reach a thread's variables, so what one may land on goes to global memory.
+static bool may_get_atomics(const Lowering *lowering, const Instruction *top,
+                            const Instruction *local) {
+  if (top->opcode != OP_FOR) {
+    return false;
+  }
+  EACH_NESTED (access, top->regions[0]) {
+    ObjectList objects = access->opcode == OP_ACCUMULATE
+                             ? aliases_place(lowering->aliases, access).objects
+                             : (ObjectList){0};
+    EACH (index, objects) {
+      if (objects.items[index]->site == local && !objects_are_local(objects, top)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+static bool is_small(const Instruction *local) {
+  const Value *count = OPERAND(local, 0);
+  size_t size = RESULT(local)->type->element->size;
+  return count->kind == VALUE_INTEGER && count->integer > 0 && size &&
+         (uint64_t)count->integer <= LARGEST_VARIABLE / size;
+}
+
+const Instruction *plan_private_memory(Lowering *lowering, const Instruction *top) {
+  const Instruction *unsized = NULL;
+  EACH_REGION (scope, top) {
+    EACH_NESTED (local, scope) {
+      if (local->opcode != OP_LOCAL ||
+          (is_small(local) && !may_get_atomics(lowering, top, local))) {
+        continue;
+      }
+      const Polynomial *count = polynomial_of(&lowering->algebra, OPERAND(local, 0));
+      const Polynomial *bound = range_bound(&lowering->algebra, count, local->parent, scope, true);
+      bool is_known = host_can_compute(lowering, bound);
+      map_put(&lowering->bounds, local, is_known ? bound : NULL);
+      unsized = unsized || is_known ? unsized : local;
+    }
+  }
+  return unsized;
+}
+
+static Value *build_bound(const Lowering *lowering, Builder *builder, const Instruction *local) {
+  Value *bound = polynomial_build(builder, map_get(&lowering->bounds, local), NULL);
+  return build_trip_count(builder, build_number(builder, &type_long, 0), bound);
+}
+
+static int element_size(const Instruction *local) {
+  size_t size = RESULT(local)->type->element->size;
+  return size ? (int)size : 1;
+}
+
+Value *build_private_bytes(Grid *grid) {
+  Builder *host = grid->host;
+  Value *total = build_number(host, &type_long, 0);
+  EACH_NESTED (local, grid->loop->regions[0]) {
+    if (map_has(&grid->lowering->bounds, local)) {
+      Value *count = build_bound(grid->lowering, host, local);
+      total = build_binary(host, OP_ADD, total,
+                           build_with_number(host, OP_MULTIPLY, count, element_size(local)));
+    }
+  }
+  return total;
+}
+
+// Collects the steps from `pointer`. False if it is used for more than to reach single elements.
+static bool collect_steps(const Lowering *lowering, const Value *pointer, InstructionList *steps) {
+  UseList uses = uses_of(&lowering->uses, pointer);
+  EACH (index, uses) {
+    Instruction *user = uses.items[index].user;
+    if (!user || uses.items[index].index != 0) {
+      return false;
+    }
+    if (user->opcode == OP_ELEMENT) {
+      APPEND(lowering->arena, *steps, user);
+      if (!collect_steps(lowering, RESULT(user), steps)) {
+        return false;
+      }
+    } else if (user->opcode != OP_LOAD && user->opcode != OP_STORE &&
+               user->opcode != OP_ACCUMULATE) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Replaces a local by memory whose elements are `spacing` apart.
+static void replace_local(Module *module, Instruction *local, Value *memory, Value *spacing) {
+  Builder builder = builder_before(module, local);
+  const Type *element = memory->type->element;
+  Value *zero = build_number(&builder, &type_long, 0);
+  Value *count = build_convert(&builder, OPERAND(local, 0), &type_long);
+  if (local->is_zeroed && spacing) {
+    Instruction *loop = build_for(&builder, zero, count, "at");
+    builder = builder_in(&builder, loop->regions[0]);
+    Value *at = build_binary(&builder, OP_MULTIPLY, loop_index(loop), spacing);
+    build_store(&builder, build_element(&builder, memory, at), build_number(&builder, element, 0));
+  } else if (local->is_zeroed) {
+    Value *bytes = build_with_number(&builder, OP_MULTIPLY, build_trip_count(&builder, zero, count),
+                                     element_size(local));
+    build_instruction(&builder, OP_FILL, NULL, memory, build_number(&builder, &type_int, 0),
+                      build_convert(&builder, bytes, &type_unsigned_long));
+  }
+  value_replace(RESULT(local), memory);
+  instruction_remove(local);
+}
+
+static InstructionList locals_in(const Lowering *lowering, const Instruction *top) {
+  InstructionList locals = {0};
+  EACH_REGION (scope, top) {
+    EACH_NESTED (instruction, scope) {
+      if (instruction->opcode == OP_LOCAL) {
+        APPEND(lowering->arena, locals, instruction);
+      }
+    }
+  }
+  return locals;
+}
+
+static void give_to_threads(Grid *grid, Instruction *local) {
+  Lowering *lowering = grid->lowering;
+  const Type *element = RESULT(local)->type->element;
+  const char *name = RESULT(local)->name ? RESULT(local)->name : "private";
+  Value *count = build_bound(lowering, grid->host, local);
+  Value *total =
+      build_text(grid->host, &type_long, "$0 * $1 * gad_block_size", VALUES(count, grid->blocks));
+  Value *memory = take_memory(lowering, grid->host, element, total, NULL,
+                              arena_format(lowering->arena, "all_%s", name));
+  InstructionList steps = {0};
+  if (element->kind > TYPE_POINTER || element == &type_void ||
+      !collect_steps(lowering, RESULT(local), &steps)) {
+    Value *start = build_binary(&grid->ahead, OP_MULTIPLY, grid->thread, count);
+    replace_local(lowering->module, local, build_element(&grid->ahead, memory, start), NULL);
+    return;
+  }
+  EACH (index, steps) {
+    Instruction *step = steps.items[index];
+    Builder builder = builder_before(lowering->module, step);
+    Value *at = build_convert(&builder, value_resolve(OPERAND(step, 1)), &type_long);
+    OPERAND(step, 1) = build_binary(&builder, OP_MULTIPLY, at, grid->threads);
+  }
+  replace_local(lowering->module, local, build_element(&grid->ahead, memory, grid->thread),
+                grid->threads);
+}
+
+void lower_private_memory(Grid *grid) {
+  InstructionList locals = locals_in(grid->lowering, grid->loop);
+  EACH (index, locals) {
+    if (map_has(&grid->lowering->bounds, locals.items[index])) {
+      give_to_threads(grid, locals.items[index]);
+    }
+  }
+}
+
+void move_local_to_heap(Lowering *lowering, Instruction *local) {
+  Builder builder = builder_before(lowering->module, local);
+  builder = builder_in(&builder, local->parent);
+  turn_into_text(local, arena_format(lowering->arena, "gad_allocate($0, %d, %s)",
+                                     element_size(local), local->is_zeroed ? "true" : "false"));
+  build_text(&builder, NULL, "free($0)", VALUES(RESULT(local)));
+  lowering->output->needs_serial_support = true;
+}
+
+void lower_serial_memory(Lowering *lowering, Builder *host, Instruction *top) {
+  InstructionList locals = locals_in(lowering, top);
+  EACH (index, locals) {
+    Instruction *local = locals.items[index];
+    if (map_has(&lowering->bounds, local)) {
+      Value *memory = take_memory(lowering, host, RESULT(local)->type->element,
+                                  build_bound(lowering, host, local), NULL, RESULT(local)->name);
+      replace_local(lowering->module, local, memory, NULL);
+    } else if (!is_small(local)) {
+      move_local_to_heap(lowering, local);
+    }
+  }
+}

@@ -1,0 +1,149 @@
+// What a grid's loop carries. Each thread has its own sum or extreme; each block leaves one part
+// in memory; and the serial kernel that comes next joins the parts, always in the same order.
+#include "tool/cuda/lowering.h"
+
+static Instruction *source_loop(const Grid *grid) {
+  return grid->nest->loops.items[0];
+}
+
+static const Reduction *reduction_at(const Grid *grid, size_t index) {
+  return &grid->nest->reductions[index];
+}
+
+static const char *operation_name(const Reduction *reduction) {
+  if (reduction->is_sum) {
+    return "gad_sum";
+  }
+  if (!reduction->extreme.wins) {
+    return reduction->extreme.choice->opcode == OP_FMAX ? "gad_fmax" : "gad_fmin";
+  }
+  switch (reduction->extreme.comparison) {
+  case OP_GREATER:
+    return "gad_better<true, true>";
+  case OP_GREATER_EQUAL:
+    return "gad_better<true, false>";
+  case OP_LESS:
+    return "gad_better<false, true>";
+  default:
+    return "gad_better<false, false>";
+  }
+}
+
+static bool has_winner(const Reduction *reduction) {
+  return !reduction->is_sum && reduction->extreme.wins;
+}
+
+void plan_reductions(Lowering *lowering, Nest *nest) {
+  const Instruction *loop = nest->loops.items[0];
+  nest->reductions = NEW_ARRAY(lowering->arena, Reduction, loop->results.count + 1);
+  EACH (index, loop->results) {
+    nest->reductions[index] =
+        (Reduction){loop_carries_sum(&lowering->uses, loop, index, NULL), .leader = index};
+  }
+  EACH (index, loop->results) {
+    Extreme extreme;
+    if (nest->reductions[index].is_sum ||
+        !loop_carries_extreme(&lowering->uses, loop, index, &extreme)) {
+      continue;
+    }
+    EACH (other, loop->results) {
+      if (other == index ||
+          (extreme.wins && loop_companion(&lowering->uses, loop, other, extreme.wins))) {
+        nest->reductions[other] = (Reduction){.extreme = extreme, .leader = index};
+      }
+    }
+  }
+}
+
+static Value *take_parts(Grid *grid, const Value *value) {
+  Lowering *lowering = grid->lowering;
+  return take_memory(lowering, grid->host, value->type, grid->blocks, NULL,
+                     arena_format(lowering->arena, "%s_parts", value->name ? value->name : "sum"));
+}
+
+static void leave_winner(Grid *grid, size_t leader) {
+  Module *module = grid->lowering->module;
+  Reduction *reductions = grid->nest->reductions;
+  Instruction *loop = grid->loop;
+  Builder inside = builder_in(&grid->ahead, loop->regions[0]);
+  size_t order = loop_add_carried(module, loop, build_number(&inside, &type_long, 0), "found");
+  Value *done = build_with_number(&inside, OP_ADD, loop_index(loop), 1);
+  *loop_next(loop, order) =
+      build_select(&inside, reductions[leader].extreme.wins, done, loop_argument(loop, order));
+  Value *found = loop->results.items[order];
+  reductions[leader].orders = take_parts(grid, found);
+
+  const char *test = arena_format(module->arena, "gad_wins_block<%s>($0, $1)",
+                                  operation_name(&reductions[leader]));
+  Value *wins =
+      build_text(&grid->behind, &type_bool, test, VALUES(loop->results.items[leader], found));
+  Builder winner =
+      builder_in(&grid->behind, build_if(&grid->behind, named(wins, "wins"))->regions[0]);
+  build_text(&winner, NULL, "$0[blockIdx.x] = $1", VALUES(reductions[leader].orders, found));
+  EACH (index, source_loop(grid)->results) {
+    if (reductions[index].leader == leader) {
+      build_text(&winner, NULL, "$0[blockIdx.x] = $1",
+                 VALUES(reductions[index].parts, loop->results.items[index]));
+    }
+  }
+}
+
+void leave_parts(Grid *grid) {
+  ValueList results = source_loop(grid)->results;
+  EACH (index, results) {
+    grid->nest->reductions[index].parts = take_parts(grid, results.items[index]);
+  }
+  EACH (index, results) {
+    const Reduction *reduction = reduction_at(grid, index);
+    if (!has_winner(reduction)) {
+      build_text(&grid->behind, NULL,
+                 arena_format(grid->lowering->arena, "gad_leave_part<%s>($0, $1)",
+                              operation_name(reduction)),
+                 VALUES(reduction->parts, grid->loop->results.items[index]));
+    } else if (reduction->leader == index) {
+      leave_winner(grid, index);
+    }
+  }
+}
+
+static void join_winner(Grid *grid, Builder *builder, size_t leader) {
+  const Reduction *best = reduction_at(grid, leader);
+  const char *text = arena_format(builder->module->arena, "gad_winning_block<%s>($0, $1, $2)",
+                                  operation_name(best));
+  Value *block =
+      build_text(builder, &type_int, text, VALUES(best->parts, best->orders, grid->blocks));
+  EACH (index, source_loop(grid)->results) {
+    if (reduction_at(grid, index)->leader == leader) {
+      Value *part = build_element(builder, reduction_at(grid, index)->parts, named(block, "block"));
+      value_replace(source_loop(grid)->results.items[index], build_load(builder, part));
+    }
+  }
+}
+
+void join_parts(Grid *grid) {
+  Lowering *lowering = grid->lowering;
+  const Instruction *loop = source_loop(grid);
+  if (!loop->results.count) {
+    return;
+  }
+  Builder builder =
+      kernel_begin(lowering, loop->location,
+                   "Joins what the blocks left, and goes on in one thread", &lowering->serial);
+  lowering->serial->has_full_blocks = true;
+  EACH (index, loop->results) {
+    const Reduction *reduction = reduction_at(grid, index);
+    Value *result = loop->results.items[index];
+    Value *start = value_resolve(*loop_start(loop, index));
+    if (!has_winner(reduction)) {
+      const char *text = arena_format(lowering->arena, "gad_join_parts<%s>($0, $1, %s)",
+                                      operation_name(reduction), reduction->is_sum ? "0" : "NAN");
+      Value *total =
+          build_text(&builder, result->type, text, VALUES(reduction->parts, grid->blocks));
+      bool adds_start = reduction->is_sum && !value_is_number(start, 0);
+      value_replace(result, adds_start ? build_binary(&builder, OP_ADD, start, total) : total);
+    } else if (reduction->leader == index) {
+      join_winner(grid, &builder, index);
+    }
+  }
+  build_text(&builder, NULL, "if (threadIdx.x > 0) return", NULL);
+}

@@ -1,0 +1,219 @@
+namespace {
+
+struct gad_block {
+  void *memory;
+  size_t size;
+  bool is_on_host;
+};
+
+/* Blocks above `count` are kept for reuse, which the order of the stream makes safe. */
+struct gad_stack {
+  gad_block *blocks;
+  int count, capacity;
+};
+
+/* All the memory of one call, and its first failure. After one, nothing more is queued. */
+struct gad_call {
+  cudaStream_t stream;
+  cudaError_t status;
+  const char *message;
+  gad_stack locals, scratch;
+};
+
+inline bool gad_check(gad_call *call, cudaError_t status) {
+  call->status = call->status == cudaSuccess ? status : call->status;
+  return call->status == cudaSuccess;
+}
+
+inline void gad_refuse(gad_call *call, const char *message) {
+  if (call->status == cudaSuccess) {
+    call->status = cudaErrorInvalidValue;
+    call->message = message;
+  }
+}
+
+inline void gad_drop(gad_call *call, gad_block *block) {
+  if (block->is_on_host) {
+    free(block->memory);
+  } else if (block->memory) {
+    gad_check(call, cudaFreeAsync(block->memory, call->stream));
+  }
+  *block = gad_block{};
+}
+
+inline bool gad_make_room(gad_stack *stack) {
+  if (stack->count < stack->capacity) {
+    return true;
+  }
+  int more = stack->capacity + 16;
+  auto *blocks = (gad_block *)realloc(stack->blocks, sizeof(gad_block) * (stack->capacity + more));
+  if (blocks) {
+    memset(blocks + stack->capacity, 0, sizeof(gad_block) * more);
+    stack->blocks = blocks;
+    stack->capacity += more;
+  }
+  return blocks != nullptr;
+}
+
+enum gad_kind { gad_plain, gad_zeroed, gad_on_host };
+
+inline gad_memory gad_take(gad_call *call, gad_stack *stack, long count, size_t size,
+                           gad_kind kind = gad_plain) {
+  size_t bytes = gad_bytes(count, size);
+  bool is_possible = bytes != SIZE_MAX && gad_make_room(stack);
+  if (!gad_check(call, is_possible ? cudaSuccess : cudaErrorMemoryAllocation)) {
+    return {};
+  }
+  gad_block *block = &stack->blocks[stack->count++];
+  if (block->size < bytes || block->is_on_host != (kind == gad_on_host)) {
+    gad_drop(call, block);
+    void *memory = nullptr;
+    if (kind == gad_on_host) {
+      memory = malloc(bytes);
+      gad_check(call, memory ? cudaSuccess : cudaErrorMemoryAllocation);
+    } else {
+      gad_check(call, cudaMallocAsync(&memory, bytes, call->stream));
+    }
+    *block = {memory, memory ? bytes : 0, kind == gad_on_host};
+  }
+  if (block->memory && kind == gad_zeroed) {
+    gad_check(call, cudaMemsetAsync(block->memory, 0, bytes, call->stream));
+  } else if (block->memory && kind == gad_on_host) {
+    memset(block->memory, 0, bytes);
+  }
+  return {block->memory};
+}
+
+inline void gad_queue_fill(gad_call *call, void *to, int byte, size_t bytes) {
+  if (bytes && call->status == cudaSuccess) {
+    gad_check(call, cudaMemsetAsync(to, byte, bytes, call->stream));
+  }
+}
+
+/* The blocks for `count` iterations, if each thread and each warp needs so many bytes. */
+inline int gad_blocks(long count, long thread_bytes = 0, long warp_bytes = 0) {
+  double bytes = (double)thread_bytes * gad_block_size + (double)warp_bytes * gad_block_warps;
+  double most = fmin(GAD_CUDA_BLOCKS, (double)(GAD_CUDA_PRIVATE_BYTES) / fmax(bytes, 1));
+  return (int)fmax(1, fmin(most, ceil((double)count / gad_block_size)));
+}
+
+template <typename... Parameters>
+void gad_launch(gad_call *call, void (*kernel)(Parameters...), int blocks, int threads,
+                typename gad_given<Parameters>::type... arguments) {
+  void *addresses[] = {(void *)&arguments..., nullptr};
+  if (call->status == cudaSuccess) {
+    gad_check(call, cudaLaunchKernel(kernel, blocks, threads, addresses, 0, call->stream));
+  }
+}
+
+/* An argument that is copied to the device, and perhaps back. */
+struct gad_array {
+  const void *host;
+  long bytes;
+  bool is_written;
+  char *device;
+};
+
+/* Arrays that overlap on the host share one copy, so that they overlap on the device too. */
+inline bool gad_upload(gad_call *call, gad_array *arrays, int count) {
+  for (int first = 0; first < count; first++) {
+    if (!arrays[first].host || arrays[first].device) {
+      continue;
+    }
+    const char *low = (const char *)arrays[first].host;
+    long bytes = arrays[first].bytes > 0 ? arrays[first].bytes : 0;
+    for (int round = 0; round < count * count; round++) {
+      const gad_array &other = arrays[round % count];
+      if (other.host && !gad_apart(low, bytes, other.host, other.bytes)) {
+        long start = (const char *)other.host - low;
+        bytes = start + other.bytes > bytes ? start + other.bytes : bytes;
+        low += start < 0 ? start : 0;
+        bytes -= start < 0 ? start : 0;
+      }
+    }
+    long skew = (long)((uintptr_t)low % 16);
+    char *copy = gad_take(call, &call->scratch, skew + bytes, 1);
+    if (!copy || !gad_check(call, cudaMemcpyAsync(copy + skew, low, bytes, cudaMemcpyHostToDevice,
+                                                  call->stream))) {
+      return false;
+    }
+    for (int index = first; index < count; index++) {
+      gad_array &other = arrays[index];
+      if (index == first || (other.host && !gad_apart(low, bytes, other.host, other.bytes))) {
+        other.device = copy + skew + ((const char *)other.host - low);
+      }
+    }
+  }
+  return true;
+}
+
+inline void gad_download(gad_call *call, const gad_array *arrays, int count) {
+  /* Waiting first leaves the caller's memory as it was if a kernel fails. */
+  gad_check(call, cudaStreamSynchronize(call->stream));
+  for (int index = 0; index < count && call->status == cudaSuccess; index++) {
+    const gad_array &array = arrays[index];
+    if (array.is_written && array.host && array.bytes > 0) {
+      gad_check(call, cudaMemcpyAsync((void *)array.host, array.device, array.bytes,
+                                      cudaMemcpyDeviceToHost, call->stream));
+    }
+  }
+  gad_check(call, cudaStreamSynchronize(call->stream));
+}
+
+inline void gad_free_all(gad_call *call) {
+  gad_stack *stacks[] = {&call->locals, &call->scratch};
+  for (gad_stack *stack : stacks) {
+    for (int index = 0; index < stack->capacity; index++) {
+      gad_drop(call, &stack->blocks[index]);
+    }
+    free(stack->blocks);
+    *stack = gad_stack{};
+  }
+}
+
+/* Starts a call in a workspace, or else in `temporary`. */
+inline gad_call *gad_begin(void **state, gad_call *temporary, cudaStream_t stream) {
+  if (state && !*state) {
+    *state = calloc(1, sizeof(gad_call));
+  }
+  gad_call *call = state && *state ? (gad_call *)*state : temporary;
+  call->stream = stream;
+  call->status = cudaSuccess;
+  call->message = nullptr;
+  call->locals.count = call->scratch.count = 0;
+  return call;
+}
+
+inline cudaError_t gad_end(gad_call *call, gad_call *temporary) {
+  if (call == temporary || call->status != cudaSuccess) {
+    gad_free_all(call);
+  }
+  return call->status;
+}
+
+/* Ends a call whose caller gets no status, and says whether it went well. */
+inline bool gad_end_and_report(gad_call *call, gad_call *temporary, const char *name) {
+  cudaError_t status = gad_end(call, temporary);
+  if (status != cudaSuccess) {
+    char text[256];
+    snprintf(text, sizeof text, "%s: CUDA failed: %s", name, cudaGetErrorString(status));
+    const char *message = call->message ? call->message : text;
+    GAD_ON_ERROR(message);
+    (void)message;
+    errno = call->message ? EINVAL : status == cudaErrorMemoryAllocation ? ENOMEM : EIO;
+  }
+  return status == cudaSuccess;
+}
+
+/* The last call's stream may be gone by now, so this waits for the whole device. */
+inline void gad_close(void **state) {
+  if (auto *call = (gad_call *)*state) {
+    gad_check(call, cudaDeviceSynchronize());
+    call->stream = nullptr;
+    gad_free_all(call);
+    free(call);
+    *state = nullptr;
+  }
+}
+
+} // namespace
