@@ -10,6 +10,7 @@ double f_grad(int n, const double *x, double *d_x);
 __attribute__((weak)) double f_tangent(int n, const double *x, const double *d_x, double *d_result);
 __attribute__((weak)) double f_hvp(int n, const double *x, const double *direction, double *d_x,
                                    double *product);
+__attribute__((weak)) double f_hessian(int n, const double *x, double *out);
 
 static double *filled(int count, double value) {
   double *numbers = malloc((size_t)count * sizeof *numbers);
@@ -56,6 +57,11 @@ static void call(const char *mode, const char *point, const char *direction_text
     printf("\n=> %.17g", f_hvp(count, x, direction, adjoint, product));
     print_numbers(adjoint, count, 0);
     print_numbers(product, count, 0);
+  } else if (strcmp(mode, "hessian") == 0) {
+    double *matrix = filled(count * count, 12345);
+    printf("\n=> %.17g", f_hessian(count, x, matrix));
+    print_numbers(matrix, count * count, 0);
+    free(matrix);
   } else {
     printf("\n=> %.17g", f_grad(count, x, adjoint));
     print_numbers(adjoint, count, start);

@@ -19,7 +19,7 @@ NATIVE = ("-O2", "-march=native", "-fno-math-errno")
 SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 ALL_OFF = "-fdisable-analysis=all"
 ONE_OFF = [f"-fdisable-analysis={name}" for name in ("tbr", "activity", "useful", "loop")]
-HIGHER_MODES = ("tangent", "hvp")
+HIGHER_MODES = ("tangent", "hvp", "hessian")
 
 
 class Failure(Exception):
@@ -38,13 +38,14 @@ class Trial:
 
 def trials(gcc, clang, modes):
     """Every setting is optimised by GCC; the rest goes where it is most likely to find a fault."""
+    one_sweep = tuple(mode for mode in modes if mode != "hessian")
     return [
         Trial("", gcc, NATIVE),
         *(Trial(setting, gcc, NATIVE) for setting in (ALL_OFF, *ONE_OFF)),
         Trial("-fno-vectorize", clang, ("-O0", "-std=c11", "-Wpedantic")),
-        Trial("", clang, NATIVE, modes),
+        Trial("", clang, NATIVE, one_sweep),
         Trial("", gcc, ("-O0", *SANITIZE), modes),
-        Trial(ALL_OFF, gcc, ("-O0", *SANITIZE), modes),
+        Trial(ALL_OFF, gcc, ("-O0", *SANITIZE), one_sweep),
     ]
 
 
@@ -97,6 +98,8 @@ class Case:
             folder.mkdir()
             modes = ",".join(("gradient", *trial.modes))
             flags = ["--fn", "f", "--wrt", "x", *self.flags, *trial.setting.split()]
+            if "hessian" in trial.modes:
+                flags += ["--length", "x[n]"]
             run(self.options.gadc, *self.sources, *flags, f"--mode={modes}", "-o", folder / "d.c")
             self.generated[key] = folder / "d.c"
         return self.generated[key]
@@ -158,6 +161,16 @@ class Case:
                 problem = problem or failure
         raise problem
 
+    def require_hessian(self, result, product):
+        """It must be symmetric to the bit, and give the product that differences confirmed."""
+        require_close("hessian: value", result[:1], self.numbers("value"), self.tolerance)
+        size = len(self.x)
+        rows = [result[1 + row * size :][:size] for row in range(size)]
+        if any(rows[i][j] != rows[j][i] for i in range(size) for j in range(i)):
+            raise Failure(f"the Hessian is not symmetric: {rows}")
+        sums = [sum(h * v for h, v in zip(row, self.direction, strict=True)) for row in rows]
+        require_close("hessian times the direction", sums, product, self.tolerance)
+
     def judge(self, trial):
         source = self.generate(trial)
         key = (source.read_bytes(), trial.compiler, trial.flags)
@@ -167,7 +180,11 @@ class Case:
         program = self.build(trial, source)
         modes = ("gradient", "adding", *trial.modes)
         calls = [f"{mode} {listed(self.x)} {listed(self.direction)}" for mode in modes]
-        for mode, result in zip(modes, self.call(program, *calls), strict=True):
+        results = dict(zip(modes, self.call(program, *calls), strict=True))
+        hessian = results.pop("hessian", None)
+        if hessian and "singular" not in self.header:
+            self.require_hessian(hessian, results["hvp"][1 + len(self.x) :])
+        for mode, result in results.items():
             if mode == "tangent":
                 self.require_tangent(result)
                 continue
@@ -188,6 +205,8 @@ class Case:
         if "at" in self.header:
             return [(setting, self.check_at, setting) for setting in ("", ALL_OFF)]
         skipped = self.header.get("skip", "").split()
+        if "hvp" in skipped:
+            skipped.append("hessian")
         modes = tuple(mode for mode in HIGHER_MODES if mode not in skipped)
         return [
             (" ".join((trial.setting, Path(trial.compiler).name, *trial.flags)), self.judge, trial)

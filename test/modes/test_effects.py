@@ -5,7 +5,7 @@ from pathlib import Path
 
 from workplace import Workplace
 
-EFFECTS = Path(__file__).with_name("effects.c")
+EFFECTS = Path(__file__).parent / "samples/effects.c"
 SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 PRELUDE = "#include <stdio.h>\n#include <stdlib.h>\nint log_step(int);\nint *cache;\n"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from workplace import Workplace
 
-SHAPES = shlex.quote(str(Path(__file__).with_name("shapes.c")))
+SHAPES = shlex.quote(str(Path(__file__).parent / "samples/shapes.c"))
 SANITIZE = {"CC": "gcc -fsanitize=address,undefined -fno-sanitize-recover=all"}
 ONE_PASS = {
     "curve": "--wrt p,shift --at m=11",

@@ -4,6 +4,9 @@
 
 #include "tool/derive/journal.h"
 
+// How many calls deep a function such as `die` is recognized.
+enum { DEEPEST_ENDING = 2 };
+
 typedef struct {
   const Context *context;
   Arena *arena;
@@ -15,10 +18,10 @@ typedef struct {
 static bool is_stateless_library_function(const Function *function) {
   static const char *const headers[] = {"<string.h>", "<strings.h>", "<ctype.h>",
                                         "<math.h>",   "<complex.h>", "<errno.h>"};
-  static const char *const names[] = {
-      "sprintf", "snprintf", "sscanf",  "atoi",       "atol",
-      "atof",    "strtod",   "strtol",  "getenv",     "rand_r",
-      "erand48", "nrand48",  "jrand48", "fegetround", "omp_get_thread_num"};
+  static const char *const names[] = {"sprintf", "vsnprintf", "snprintf",   "sscanf",
+                                      "atoi",    "atol",      "atof",       "strtod",
+                                      "strtol",  "getenv",    "rand_r",     "erand48",
+                                      "nrand48", "jrand48",   "fegetround", "omp_get_thread_num"};
   bool is_stateless = false;
   for (size_t index = 0; function->header && index < sizeof headers / sizeof *headers; index++) {
     is_stateless |= !strcmp(function->header, headers[index]);
@@ -30,10 +33,11 @@ static bool is_stateless_library_function(const Function *function) {
 }
 
 // Whether the program ends before the region of `instruction` does, as after an error message.
-static bool leads_to_an_end(const Instruction *instruction) {
+static bool leads_to_an_end(const Instruction *instruction, int depth) {
   for (; instruction; instruction = instruction->next) {
-    if (instruction->opcode == OP_FAIL ||
-        (instruction->callee && instruction->callee->is_noreturn)) {
+    const Function *callee = instruction->callee;
+    if (instruction->opcode == OP_FAIL || (callee && callee->is_noreturn) ||
+        (callee && callee->body && depth && leads_to_an_end(callee->body->first, depth - 1))) {
       return true;
     }
   }
@@ -82,9 +86,10 @@ static void check_function(Checker *checker, const Function *function) {
        instruction = walk_next(instruction, function->body)) {
     bool is_volatile_store = instruction->is_pinned && has_trait(instruction, TRAIT_WRITES);
     bool is_suspect =
-        instruction->callee || instruction->opcode == OP_VERBATIM ||
+        instruction->callee ||
+        (instruction->opcode == OP_VERBATIM && !strstr(instruction->text, "__builtin_va_")) ||
         (is_volatile_store && !defined_by(pointer_root(OPERAND(instruction, 0)), OP_LOCAL));
-    if (!is_suspect || leads_to_an_end(instruction)) {
+    if (!is_suspect || leads_to_an_end(instruction, DEEPEST_ENDING)) {
       continue;
     }
     if (instruction->callee) {

@@ -44,6 +44,9 @@ static bool takes_callback(const Function *function) {
 }
 
 void classify_library_function(Function *function) {
+  function->is_noreturn |=
+      is_one_of(function->name, "exit _Exit quick_exit abort __assert_fail __assert_perror_fail "
+                                "__assert_rtn __builtin_trap __builtin_abort");
   for (size_t index = 0; index < sizeof groups / sizeof *groups; index++) {
     if (is_one_of(function->name, groups[index].names)) {
       function->header = function->header ? function->header : groups[index].header;

@@ -2,6 +2,7 @@
  * x: 0.7 -0.4 1.3 0.25
  * value: 26.95
  * gradient: 9.5 -4 15 4.2
+ * skip: hessian
  */
 #include <assert.h>
 #include <ctype.h>
