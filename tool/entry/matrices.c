@@ -281,15 +281,21 @@ static MatrixBuilder begin(EntryBuilder *building, unsigned row_axis) {
   return matrix;
 }
 
+static bool fits_one_sweep(const Value *lines) {
+  return lines->kind == VALUE_INTEGER && lines->integer <= USUAL_DIRECTIONS;
+}
+
 static Value *build_goes_forward(const MatrixBuilder *matrix, Builder *builder) {
   Function *source = matrix->building->signature->request->function;
   if (jacobian_rules(source) == RULES_TANGENT) {
     return build_number(builder, &type_bool, 1);
   }
-  // One reverse sweep finds a single row, whatever its length.
-  if (survey_rules(source).needs_pullbacks ||
-      (value_is_number(matrix->rows, 1) && !value_is_constant(matrix->columns))) {
+  if (survey_rules(source).needs_pullbacks) {
     return build_number(builder, &type_bool, 0);
+  }
+  // Where one sweep is enough whatever the other size, there is no need for code both ways.
+  if (fits_one_sweep(matrix->columns) != fits_one_sweep(matrix->rows)) {
+    return build_number(builder, &type_bool, fits_one_sweep(matrix->columns));
   }
   return build_binary(builder, OP_LESS_EQUAL, matrix->columns, matrix->rows);
 }
