@@ -228,6 +228,12 @@ static void visit(Activity *activity, const Instruction *instruction, HandoverLi
     visit_store(activity, instruction);
   } else if (instruction_is_opaque(instruction)) {
     visit_opaque(activity, instruction);
+  } else if (is_probe(instruction, PROBE_TAP)) {
+    // What is tapped needs its adjoint even if no input varies it.
+    activate(activity, RESULT(instruction));
+  } else if (is_probe(instruction, PROBE_TAP_ARRAY)) {
+    Place place = aliases_place(activity->aliases, instruction);
+    activity->changed |= marks_add(&activity->stores, instruction, &place);
   }
   handovers_of(activity->aliases->arena, instruction, handovers);
   EACH (index, *handovers) {

@@ -392,7 +392,7 @@ static void find_captures(Aliases *aliases, const Region *region) {
   EACH_INSTRUCTION (instruction, region) {
     bool reaches_memory = has_trait(instruction, TRAIT_READS | TRAIT_WRITES | TRAIT_COMPARES) ||
                           is_pointer_arithmetic(instruction) || instruction->opcode == OP_FREE ||
-                          instruction->opcode == OP_DISTANCE;
+                          instruction->opcode == OP_DISTANCE || is_tap(instruction);
     EACH (index, instruction->operands) {
       if (!reaches_memory || (instruction->opcode == OP_STORE && index == 1)) {
         capture(aliases, OPERAND(instruction, index));

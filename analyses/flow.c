@@ -39,6 +39,8 @@ void handovers_of(Arena *arena, const Instruction *instruction, HandoverList *li
   if (instruction->opcode == OP_SELECT) {
     hand(arena, list, OPERAND(instruction, 1), RESULT(instruction));
     hand(arena, list, OPERAND(instruction, 2), RESULT(instruction));
+  } else if (is_probe(instruction, PROBE_TAP)) {
+    hand(arena, list, OPERAND(instruction, 0), RESULT(instruction));
   } else if (instruction->push) {
     hand(arena, list, OPERAND(instruction->push, 0), RESULT(instruction));
   } else if (call_is_entered(instruction)) {

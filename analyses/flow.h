@@ -3,6 +3,7 @@
 #define GADC_ANALYSES_FLOW_H
 
 #include "ir/ir.h"
+#include "ir/probe.h"
 
 typedef struct {
   Value *from, *to;

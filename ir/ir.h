@@ -57,6 +57,7 @@ typedef struct Instruction Instruction;
 typedef struct Region Region;
 typedef struct Function Function;
 typedef struct Global Global;
+typedef struct Probe Probe;
 typedef LIST(Value *) ValueList;
 typedef LIST(Instruction *) InstructionList;
 typedef LIST(Function *) FunctionList;
@@ -122,6 +123,7 @@ struct Instruction {
   const char *text;    // Of a verbatim, support or fail.
   const Field *field;
   Function *callee;
+  const Probe *probe;
   const Exit *exits; // Of a loop, for remarks.
   Instruction *push; // Of a pop: where its value came from.
   Value *stride;     // Of a rising for in lanes: a constant or lane count to step by, instead of 1.
@@ -217,6 +219,7 @@ typedef struct {
   FunctionList functions;
   LIST(Global *) globals;
   Map constants;
+  bool has_probes; // Any that are selected.
 } Module;
 
 Module *module_create(Arena *arena);

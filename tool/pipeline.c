@@ -9,6 +9,7 @@
 #include "tool/derive/derive.h"
 #include "tool/entry/entry.h"
 #include "tool/parallel/parallel.h"
+#include "tool/probes/probes.h"
 #include "tool/remarks/remarks.h"
 #include "tool/simplify/simplify.h"
 
@@ -63,6 +64,7 @@ static void copy_aggregate_parameters(Module *module, Function *function) {
 
 static Function *prepare(const Context *context, const Request *request, RuleKind rules) {
   Function *function = inline_program(context->module, request->function, rules);
+  probes_prepare(context, function);
   copy_aggregate_parameters(context->module, function);
   // From here on it is gadc's own, and may lose its C signature.
   function->parameters.count = 0;
@@ -119,6 +121,7 @@ static bool run_mode(Context *context, const Signature *signature) {
   finish_pass(context, "derive", entry->function);
   entry->function = inline_program(module, entry->function, RULES_NONE);
   drop_derivative_marks(entry->function);
+  entry->function = probes_lower(context, entry->function);
   tighten_loops(context, entry->function);
   finish_pass(context, "simplify", entry->function);
   if (context->settings->targets_cuda) {

@@ -18,6 +18,11 @@ static void survey(Reverser *reverser, Map *needed) {
           partial_needs(instruction, operand, needed);
         }
       }
+      // Like a store, it would take for its own the adjoints that earlier reads had added early.
+      if (is_probe(instruction, PROBE_TAP_ARRAY)) {
+        Place place = aliases_place(facts->aliases, instruction);
+        marks_add(&reverser->overwrites, instruction, &place);
+      }
       AccessList accesses = aliases_accesses(facts->aliases, instruction);
       EACH (position, accesses) {
         const Access *access = &accesses.items[position];
@@ -37,7 +42,7 @@ static void start(Reverser *reverser, const Facts *facts) {
   reverser->arena = facts->arena;
   reverser->algebra = algebra_create(facts->arena);
   reverser->overwrites = (Marks){facts->order, empty};
-  reverser->uses.lists = reverser->sweeps = reverser->plans = reverser->copies =
+  reverser->timers = reverser->uses.lists = reverser->sweeps = reverser->plans = reverser->copies =
       reverser->replaced = reverser->has_reverse = reverser->halves = empty;
   mirror_start(&reverser->mirror, facts, PLANE_ADJOINT);
   reverser->mirror.fetch = fetch_value;
@@ -50,6 +55,7 @@ static void start(Reverser *reverser, const Facts *facts) {
   reverser->recording =
       recording_analyze(facts->arena, facts->order, facts->activity, needed, may_restore);
   find_reverse_work(reverser);
+  find_timed_code(reverser);
 }
 
 static void build_root(Reverser *reverser, Region *copy, Region *body, InputList inputs) {

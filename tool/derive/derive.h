@@ -9,6 +9,8 @@ bool check_differentiable(const Facts *facts);
 // The same for calls alone, which is all that derived code can add.
 bool check_calls(const Facts *facts);
 
+void check_tap(const Facts *facts, const Instruction *tap);
+
 // Both of these use up `function`, and give null after reporting errors.
 
 // The adjoint takes the arguments of `function`; then a seed, if it returns a float; then one

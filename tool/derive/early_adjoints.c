@@ -115,6 +115,9 @@ static Value *contribution_of(Lookahead *ahead, Use use, Value *zero) {
                                    (ValueSource){early_value, ahead})
                    : NULL;
   }
+  if (is_probe(user, PROBE_TAP)) {
+    return early_adjoint(ahead, RESULT(user));
+  }
   if (instruction_is_loop(user)) {
     size_t carried = use.index - (user->opcode == OP_FOR ? 2 : 0);
     return loop_carries_sum(&reverser->uses, user, carried, NULL)

@@ -99,6 +99,13 @@ void sweep_forward(Reverser *reverser, Sweep *sweep) {
       reverser->current = sweep;
       continue;
     }
+    if (is_tap(original)) {
+      forward_tap(reverser, &builder, original);
+      continue;
+    }
+    if (is_report(original) && reverser->replaying) {
+      continue;
+    }
     if (has_trait(original, TRAIT_WRITES) && reverser->replaying &&
         !objects_are_local(aliases_targets(reverser->facts->aliases, OPERAND(original, 0)),
                            reverser->replaying)) {

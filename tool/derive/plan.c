@@ -23,6 +23,9 @@ static bool needs_reverse(Reverser *reverser, const Instruction *instruction) {
   if (has_trait(instruction, TRAIT_READS | TRAIT_WRITES)) {
     return access_has_reverse(reverser, instruction);
   }
+  if (is_tap(instruction)) {
+    return true;
+  }
   if (instruction_is_opaque(instruction)) {
     return call_has_rule(instruction) && rule_has_work(reverser, instruction);
   }
@@ -66,6 +69,13 @@ static bool is_shared(const Reverser *reverser, const Value *pointer, const Inst
   return !objects_are_local(aliases_targets(reverser->facts->aliases, pointer), control);
 }
 
+// Such a tap reads the twin, which is right only if all later code has been reversed.
+static bool taps_shared_memory(const Reverser *reverser, const Instruction *instruction,
+                               const Instruction *control) {
+  return is_probe(instruction, PROBE_TAP_ARRAY) &&
+         is_shared(reverser, OPERAND(instruction, 0), control);
+}
+
 // Adjoints may be added to memory early only if no later store will take them for its own.
 static bool can_reverse_early(Reverser *reverser, const Instruction *instruction,
                               const Instruction *control) {
@@ -74,7 +84,8 @@ static bool can_reverse_early(Reverser *reverser, const Instruction *instruction
     return instruction->opcode == OP_LOCAL ||
            (instruction->opcode != OP_SCRATCH && !has_shadow(mirror, RESULT(instruction)));
   }
-  if (call_has_rule(instruction) && reverser->journal_marks.count) {
+  if ((call_has_rule(instruction) && reverser->journal_marks.count) ||
+      taps_shared_memory(reverser, instruction, control)) {
     return false;
   }
   AccessList accesses = aliases_accesses(reverser->facts->aliases, instruction);
@@ -140,7 +151,8 @@ static bool can_run_again(Reverser *reverser, const Instruction *instruction,
                           const Instruction *loop) {
   if (instruction->is_pinned || has_trait(instruction, TRAIT_EFFECT) ||
       (has_trait(instruction, TRAIT_ALLOCATES) && instruction->opcode != OP_LOCAL) ||
-      instruction->opcode == OP_COPY || instruction->opcode == OP_HOLDS_POINTER) {
+      instruction->opcode == OP_COPY || instruction->opcode == OP_HOLDS_POINTER ||
+      taps_shared_memory(reverser, instruction, loop)) {
     return false;
   }
   if (!has_trait(instruction, TRAIT_READS | TRAIT_WRITES) ||
@@ -196,8 +208,12 @@ Plan choose_plan(Reverser *reverser, Builder *builder, Instruction *control, Val
   }
   if (reverser->current->is_direct && can_fuse(reverser, control) &&
       build_early_adjoints(reverser, builder, control, seeds)) {
-    decide(reverser->context, ANALYSIS_LOOP, control);
-    return PLAN_FUSE;
+    const Instruction *timer = map_get(&reverser->timers, control);
+    if (!timer) {
+      decide(reverser->context, ANALYSIS_LOOP, control);
+      return PLAN_FUSE;
+    }
+    remark_on_timed_loop(reverser->context, control, timer);
   }
   bool replays =
       control->opcode == OP_FOR && replay_pays(reverser, control) && can_replay(reverser, control);

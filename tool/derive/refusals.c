@@ -46,7 +46,9 @@ static void refuse_call(const Facts *facts, const Instruction *call) {
               "give gadc the file that defines it, write '%s_%s', or put '#pragma gad constant' "
               "before its declaration",
               callee->name,
-              facts->context->entry->mode == MODE_TANGENT || facts->context->entry->mode == MODE_HVP || facts->context->entry->mode == MODE_HESSIAN
+              facts->context->entry->mode == MODE_TANGENT ||
+                      facts->context->entry->mode == MODE_HVP ||
+                      facts->context->entry->mode == MODE_HESSIAN
                   ? "tangent"
                   : "pullback");
 }
@@ -194,6 +196,8 @@ bool check_differentiable(const Facts *facts) {
         check_copy(facts, instruction);
       } else if (opcode == OP_CONVERT || opcode == OP_BITS) {
         check_cast(facts, instruction);
+      } else if (is_tap(instruction)) {
+        check_tap(facts, instruction);
       }
     }
   }

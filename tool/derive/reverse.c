@@ -202,6 +202,8 @@ void sweep_backward(Reverser *reverser, Sweep *sweep, Region *region, ValueList 
       reverse_pure(reverser, sweep, instruction);
     } else if (has_trait(instruction, TRAIT_CONTROL)) {
       reverse_control(reverser, sweep, instruction);
+    } else if (is_tap(instruction)) {
+      reverse_tap(reverser, sweep, instruction);
     } else if (instruction->opcode == OP_CALL) {
       reverse_call(reverser, sweep, instruction);
     } else {

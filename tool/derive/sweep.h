@@ -54,6 +54,7 @@ typedef struct {
   Map plans, copies; // By original instruction.
   Map replaced;      // By store: the forward value that it overwrote, in memory or in the twin.
   Map journal_marks; // By call with a rule.
+  Map timers;        // By outermost instruction: the call that times it.
   Map has_reverse;
   Map halves;
   LIST(Halves *) functions;
@@ -108,6 +109,13 @@ bool replay_runs_backward(const Reverser *reverser, const Instruction *loop);
 // early_adjoints.c: builds the adjoints of the results of `control` ahead of it, if it can.
 bool build_early_adjoints(Reverser *reverser, Builder *builder, const Instruction *control,
                           ValueList *seeds);
+
+// taps.c
+void forward_tap(Reverser *reverser, Builder *builder, const Instruction *tap);
+void reverse_tap(Reverser *reverser, Sweep *sweep, const Instruction *tap);
+
+// timers.c
+void find_timed_code(Reverser *reverser);
 
 // calls.c
 Halves *halves_of(Reverser *reverser, Function *original);

@@ -11,6 +11,7 @@
 #include "tool/driver/selection.h"
 #include "tool/driver/text.h"
 #include "tool/pipeline.h"
+#include "tool/probes/probes.h"
 
 static bool check_language(Diagnostics *diagnostics, const char *path) {
   static const char *const cuda[] = {".cu", ".cuh", NULL};
@@ -48,6 +49,7 @@ static bool open_frontend(Compilation *compilation, const char *generated_header
   const Options *options = compilation->options;
   Arena *arena = compilation->arena;
   FrontendOptions frontend = {.files = options->files,
+                              .diagnostic_globs = options->diagnostic_globs,
                               .build_folder = options->build_folder,
                               .generated_header = generated_header,
                               .embeds = options->embeds};
@@ -92,6 +94,7 @@ bool compilation_differentiate(Compilation *compilation) {
     is_sound &= pipeline_run(compilation->module, &compilation->requests.items[index], &settings,
                              compilation->diagnostics, &compilation->product);
   }
+  probes_finish(compilation->module, &compilation->product);
   return is_sound;
 }
 

@@ -237,12 +237,6 @@ static void take_target(OptionParser *parser, const char *value) {
   parser->options->settings.targets_cuda = find_name(parser, value, targets, false) == 1;
 }
 
-static void take_run_time_diagnostics(OptionParser *parser, const char *value) {
-  (void)value;
-  usage_error(parser, "%s needs run-time diagnostics, which this version of gadc cannot generate",
-              parser->option->name);
-}
-
 // The command line's own are replaced by their words before any option is read.
 static void take_nested_file(OptionParser *parser, const char *value) {
   usage_error(parser, "an options file cannot name another, such as '%s'", value);
@@ -308,7 +302,7 @@ const Option option_table[] = {
     {"-fno-vectorize", FORM_FLAG, take_negated_flag, AT(settings.vectorizes), FOR_ANY},
     {"-fmay-alias", FORM_FLAG, take_flag, AT(settings.may_alias), FOR_ANY},
     {"--embed", FORM_FLAG, take_flag, AT(embeds), FOR_ANY},
-    {"--diagnostics", FORM_VALUE, take_run_time_diagnostics, 0, FOR_ANY},
+    {"--diagnostics", FORM_VALUE, take_another, AT(diagnostic_globs), FOR_ANY},
     {"-MD", FORM_FLAG, take_flag, AT(writes_dependencies), FOR_ANY},
     {"-MP", FORM_FLAG, take_flag, AT(adds_phony_targets), FOR_ANY},
     {"-MF", FORM_JOINED, take_text, AT(dependency_file), FOR_ANY},
@@ -356,7 +350,7 @@ const Option option_table[] = {
     {"--setup", FORM_VALUE, take_setup, 0, FOR_RUNNING},
     {"--link", FORM_VALUE, take_another, AT(run.link_flags), FOR_RUNNING},
     {"--json", FORM_FLAG, take_flag, AT(run.prints_json), FOR_RUNNING},
-    {"--record", FORM_VALUE, take_run_time_diagnostics, 0, FOR_ANY},
+    {"--record", FORM_VALUE, take_text, AT(minimize.record_path), FOR_MINIMIZING},
 
     {"--method", FORM_VALUE, take_method, 0, FOR_MINIMIZING},
     {"--line-search", FORM_VALUE, take_line_search, 0, FOR_MINIMIZING},

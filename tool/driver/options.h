@@ -40,7 +40,7 @@ typedef struct {
   long max_iterations; // Negative for the default.
   StringList constraints;
   bool prints_timing, prints_events;
-  const char *trace_path, *plot_path;
+  const char *trace_path, *plot_path, *record_path;
 } MinimizeOptions;
 
 typedef struct {
@@ -55,6 +55,7 @@ typedef struct {
   LIST(Choice) choices;
   unsigned modes; // Bits, by Mode.
   bool makes_problem, embeds;
+  StringList diagnostic_globs;
   Settings settings;
 
   const char *output;

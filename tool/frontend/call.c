@@ -192,6 +192,9 @@ Operand lower_call(Lowering *lowering, Node *node) {
   }
   Symbol *symbol = symbol_of(lowering->frontend, clang_getCursorReferenced(name->cursor));
   Operand result;
+  if (lower_probe(lowering, node, &result)) {
+    return result;
+  }
   if (!lower_query(lowering, node, symbol->name, &result)) {
     OperandList arguments = lower_arguments(lowering, node);
     result = symbol->is_defined ? call_symbol(lowering, symbol, arguments)

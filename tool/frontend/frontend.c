@@ -14,7 +14,7 @@ static Frontend *frontend_create(Module *module, const FrontendOptions *options,
       frontend->record_definitions = frontend->unsupported_types = frontend->symbols =
           frontend->file_statics = frontend->function_symbols = frontend->uses =
               frontend->checkpoints = frontend->label_numbers = frontend->strings =
-                  frontend->preludes = (Map){.arena = module->arena};
+                  frontend->reports = frontend->preludes = (Map){.arena = module->arena};
   // Otherwise libclang parses on a thread of its own, whose stack a long sum overflows.
   setenv("LIBCLANG_NOTHREADS", "1", 1);
   setenv("LIBCLANG_DISABLE_CRASH_RECOVERY", "1", 1);

@@ -10,6 +10,7 @@ typedef struct Frontend Frontend;
 typedef struct {
   StringList files;
   StringList clang_arguments;
+  StringList diagnostic_globs;  // Other diagnostics and taps are not lowered.
   const char *build_folder;     // Holds compile_commands.json; may be null.
   const char *generated_header; // The name under which the source may include gadc's output.
   bool embeds;

@@ -119,6 +119,9 @@ bool lower_intrinsic(Lowering *lowering, Symbol *callee, OperandList arguments, 
 bool lower_mathematics(Lowering *lowering, Symbol *callee, const char *name, OperandList arguments,
                        Operand *result);
 
+// probes.c: false if the call is no probe. The result has the type of the probed value.
+bool lower_probe(Lowering *lowering, Node *call, Operand *result);
+
 // verbatim.c
 void lower_assembly(Lowering *lowering, Node *node);
 // va_arg and the atomic builtins; refuses anything else.

@@ -107,6 +107,7 @@ struct Frontend {
   NodeList const_casts; // Those that drop a `const`.
   enum { CONST_UNCHECKED, CONST_RESPECTED, CONST_IGNORED } const_discipline;
   Map checkpoints; // By loop node: one more than its number of snapshots.
+  Map reports;     // By name: the first diagnostic or metric that has it.
   Map label_numbers;
   Map strings; // Globals, by spelling.
 
@@ -184,6 +185,11 @@ bool may_be_written(Frontend *frontend, const Symbol *symbol);
 
 // pragmas.c
 void apply_pragmas(Frontend *frontend, const Unit *unit);
+
+// probes.c
+// Reports a wrong reducer, if `call` is a probe.
+void survey_probe(Frontend *frontend, Node *call);
+bool is_tap_callback(Frontend *frontend, const Node *name);
 
 // rules.c
 bool has_rule(Frontend *frontend, const Symbol *symbol);

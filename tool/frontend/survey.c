@@ -48,7 +48,7 @@ static void note_name(Survey *survey, Node *name) {
   CXCursor declaration = clang_getCursorReferenced(name->cursor);
   if (declaration.kind == CXCursor_FunctionDecl) {
     Symbol *symbol = symbol_of(frontend, declaration);
-    symbol->is_address_taken |= !is_called(name);
+    symbol->is_address_taken |= !is_called(name) && !is_tap_callback(frontend, name);
     if (map_add(&survey->named, symbol)) {
       Function *callee = function_of(frontend, symbol);
       APPEND(frontend->arena, survey->callees, callee);
@@ -82,6 +82,8 @@ static bool drops_const(const Node *node) {
 static void survey_node(Survey *survey, Node *node) {
   if (node->kind == CXCursor_DeclRefExpr) {
     note_name(survey, node);
+  } else if (node->kind == CXCursor_CallExpr) {
+    survey_probe(survey->frontend, node);
   } else if (drops_const(node)) {
     APPEND(survey->frontend->arena, survey->frontend->const_casts, node);
   }

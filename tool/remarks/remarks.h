@@ -19,6 +19,9 @@ void ledger_close(const Context *context, Function *function);
 // serial_loops.c and escapes.c: both take the function that is about to be differentiated.
 void survey_serial_loops(const Context *context, Function *function, InputList inputs);
 void remark_on_escapes(const Context *context, Function *function, InputList inputs);
+// `control` would be fused, were it not timed.
+void remark_on_timed_loop(const Context *context, const Instruction *control,
+                          const Instruction *timer);
 
 // counts.c
 void remark_on_trip_counter(const Context *context, const Instruction *loop);

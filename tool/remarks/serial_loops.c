@@ -255,3 +255,19 @@ void survey_serial_loops(const Context *context, Function *function, InputList i
   }
   arena_release(&arena);
 }
+
+void remark_on_timed_loop(const Context *context, const Instruction *control,
+                          const Instruction *timer) {
+  if (!instruction_is_loop(control) || !wants_remark(context, ANALYSIS_LOOP, control)) {
+    return;
+  }
+  remark_once(
+      context, control->location,
+      (Remark){
+          REMARK_SERIAL_LOOP,
+          ANALYSIS_LOOP,
+          {control->location, "this loop is not fused with its reverse"},
+          {timer->location, TEXT(context, "%s times it, and must see only the forward sweep",
+                                 call_name(context, timer))},
+          {timer->location, "put the timers under '#ifndef __GADC__', and the loop is fused"}});
+}

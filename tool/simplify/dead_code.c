@@ -101,6 +101,8 @@ static bool is_root(const Instruction *instruction) {
   case OP_POP:
   case OP_MARK:
     return false;
+  case OP_PROBE:
+    return true;
   case OP_CALL:
     return instruction->callee->body || instruction->callee->effects != EFFECTS_NONE ||
            type_is_aggregate(instruction->callee->declared_result);

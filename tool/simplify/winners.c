@@ -9,7 +9,7 @@
 static bool can_run_again(const Aliases *aliases, const Instruction *loop) {
   EACH_NESTED (instruction, loop->regions[0]) {
     if (instruction->is_pinned || has_trait(instruction, TRAIT_EFFECT) ||
-        instruction->opcode == OP_MALLOC ||
+        instruction->opcode == OP_MALLOC || is_tap(instruction) ||
         (has_trait(instruction, TRAIT_WRITES) &&
          !objects_are_local(aliases_targets(aliases, OPERAND(instruction, 0)), loop))) {
       return false;
@@ -68,6 +68,7 @@ static void isolate(Module *module, const Uses *uses, Instruction *loop, size_t 
     map_put(&values, loop_argument(loop, index), *loop_start(loop, index));
   }
   clone_contents(&inside, loop->regions[0], &values);
+  remove_probes(module, again->regions[0], PROBES_REPORTS);
   for (size_t index = 0; index < count; index++) {
     Value *won =
         index == position ? extreme->candidate : loop_companion(uses, loop, index, extreme->wins);

@@ -16,6 +16,7 @@
 #include "tool/driver/run/thunks.h"
 #include "tool/driver/text.h"
 #include "tool/emit/emit.h"
+#include "tool/probes/probes.h"
 
 extern const EmbeddedFile runner_files[];
 // The front end's: adds the flags of -p and of the command line. Its own header needs libclang's.
@@ -225,6 +226,9 @@ static bool write_sources(const Run *run, const Product *product, StringList lin
   string_stream_open(&code);
   string_stream_open(&thunks);
   bool is_cuda = has_code && run->options->settings.targets_cuda;
+  if (has_code) {
+    probes_finish(module, product);
+  }
   if (has_code && !is_cuda) {
     emit_source(module, product, &emit, sole == links.count ? thunks.stream : code.stream);
   }
@@ -247,6 +251,17 @@ static bool write_sources(const Run *run, const Product *product, StringList lin
   return build_write_file(run, "thunks.c", string_stream_close(arena, &thunks)) &&
          build_write_file(run, "derivative.c", code_text) &&
          (!is_cuda || add_cuda_library(run, product, &emit, command));
+}
+
+static bool needs_runtime(const Run *run) {
+  const Module *module = run->compilation->module;
+  bool needs = run->options->action == ACTION_MINIMIZE || module->has_probes;
+  EACH (index, module->functions) {
+    const Function *function = module->functions.items[index];
+    needs |= function->header && starts_with(function->name, "gad_") &&
+             !starts_with(function->name, "gad_marker_");
+  }
+  return needs;
 }
 
 static bool add_runtime(const Run *run, StringList *command) {
@@ -274,7 +289,7 @@ const char *build_program(const Run *run, const Product *product) {
   APPEND(arena, command, run_path(run, "prelude.h"));
   if (!link_sources(run, &links, &command) || !write_sources(run, product, links, &command) ||
       !add_fixed_part(run, "server.c", &command) ||
-      (run->options->action == ACTION_MINIMIZE && !add_runtime(run, &command))) {
+      (needs_runtime(run) && !add_runtime(run, &command))) {
     return NULL;
   }
   EACH (index, run->options->run.link_flags) {

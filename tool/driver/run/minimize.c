@@ -123,6 +123,21 @@ static void put_resets(Packer *packer, gad_run_fit *fit) {
   }
 }
 
+// The program writes this file itself, step by step, so that it can be watched during a long fit.
+static void put_recording(Packer *packer, gad_run_fit *fit) {
+  const Options *options = packer->run->options;
+  StringList globs = options->diagnostic_globs;
+  if (!options->minimize.record_path) {
+    return;
+  }
+  fit->record_path = put_text(packer, options->minimize.record_path);
+  fit->globs = (gad_run_span){reserve(packer, globs.count * sizeof(size_t)), globs.count};
+  EACH (index, globs) {
+    size_t glob = put_text(packer, globs.items[index]);
+    put_at(packer, fit->globs.offset + index * sizeof glob, &glob, sizeof glob);
+  }
+}
+
 static void put_fit(Packer *packer, const Program *program, ConstraintList constraints) {
   const Run *run = packer->run;
   const MinimizeOptions *options = &run->options->minimize;
@@ -145,6 +160,7 @@ static void put_fit(Packer *packer, const Program *program, ConstraintList const
   fit.event_list_path = put_path(packer, options->prints_events, "event-list");
   fit.trace_path = put_path(packer, options->trace_path, "trace");
   fit.curve_path = put_path(packer, options->plot_path, "curve");
+  put_recording(packer, &fit);
   put_at(packer, packer->start, &fit, sizeof fit);
 }
 
@@ -174,7 +190,8 @@ static Status solve(const Program *program, ConstraintList constraints, OutputLi
 
 // A long fit must not end by finding that its plot has nowhere to go.
 static bool check_outputs(const Run *run) {
-  const char *paths[] = {run->options->minimize.trace_path, run->options->minimize.plot_path};
+  const char *paths[] = {run->options->minimize.trace_path, run->options->minimize.plot_path,
+                         run->options->minimize.record_path};
   OutputList files = {0};
   for (size_t index = 0; index < sizeof paths / sizeof *paths; index++) {
     if (paths[index]) {

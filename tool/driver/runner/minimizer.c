@@ -6,7 +6,7 @@
 
 #include "protocol.h"
 
-enum { MOST_EVENTS = 1 << 20, MOST_SAMPLES = 1 << 20 };
+enum { MOST_EVENTS = 1 << 20, MOST_SAMPLES = 1 << 20, MOST_SERIES = 1 << 14 };
 static const double progress_interval_seconds = 0.25;
 
 typedef struct {
@@ -210,6 +210,33 @@ static gad_options choose_options(const gad_run_fit *fit) {
   return options;
 }
 
+static gad_recorder *create_recorder(const char *image, const gad_run_fit *fit, gad_error *error) {
+  const size_t *places = (const size_t *)(image + fit->globs.offset);
+  const char **globs = required(calloc(fit->globs.count + 1, sizeof *globs));
+  for (size_t index = 0; index < fit->globs.count; index++) {
+    globs[index] = image + places[index];
+  }
+  gad_recorder_options options;
+  gad_recorder_options_defaults(&options, sizeof options);
+  options.path = image + fit->record_path;
+  options.select = globs;
+  options.select_count = fit->globs.count;
+  options.capacity = MOST_SERIES;
+  gad_recorder *recorder = gad_recorder_create(&options, error);
+  free(globs);
+  return recorder;
+}
+
+static void close_recorder(gad_recorder *recorder) {
+  gad_error error;
+  bool has_dropped = gad_recorder_dropped(recorder) > 0;
+  if (gad_recorder_destroy(recorder, &error) != GAD_OK) {
+    gad_run_refuse(error.message);
+  } else if (has_dropped) {
+    gad_run_refuse("there are too many series to record; use less metadata");
+  }
+}
+
 static FILE *open_report(const char *path) {
   FILE *stream = fopen(path, "wb");
   if (!stream) {
@@ -297,6 +324,13 @@ void gad_run_minimize(char *image, gad_run_call *call) {
   gad_options options = choose_options(fit);
   options.observer = observers.all;
   gad_error error;
+  if (fit->record_path) {
+    options.recorder = create_recorder(image, fit, &error);
+    if (!options.recorder) {
+      gad_run_refuse(error.message);
+      return;
+    }
+  }
   running = gad_optimizer_create(create_problem(&objective), &options, &error);
   if (!running) {
     gad_run_refuse(error.message);
@@ -314,4 +348,7 @@ void gad_run_minimize(char *image, gad_run_call *call) {
   copy_status(fit, gad_get_status(running));
   copy_in(&objective, (const void *const *)objective.arrays, 0);
   write_reports(image, fit, &observers);
+  if (options.recorder) {
+    close_recorder(options.recorder);
+  }
 }

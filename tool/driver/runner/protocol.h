@@ -74,7 +74,8 @@ typedef struct {
   long max_iterations;
   bool is_single, shows_progress;
   // The paths of the files to write, or 0.
-  size_t timing_path, events_path, event_list_path, trace_path, curve_path;
+  size_t timing_path, events_path, event_list_path, trace_path, curve_path, record_path;
+  gad_run_span globs; // Of size_t: where the text of each --diagnostics is.
 
   bool has_converged;
   char reason[64], message[256];

@@ -3,7 +3,7 @@
 /* Records the bytes at `address`, and drops the records that have been undone. */
 static inline void gad_journal(gad_context *context, void *address, size_t bytes) {
   gad_records *journal = &context->journal;
-  gad_record record = {address, bytes};
+  gad_record_head record = {address, bytes};
   size_t end = journal->at + sizeof record + bytes + sizeof bytes;
   if (!bytes) {
     return;

@@ -2,7 +2,7 @@
 
 /* Exchanges a record's bytes with memory's, and returns the record's length. */
 static size_t gad_swap_record(char *place) {
-  gad_record record;
+  gad_record_head record;
   memcpy(&record, place, sizeof record);
   char *saved = place + sizeof record;
   for (size_t at = 0; at < record.size; at++) {
@@ -19,7 +19,7 @@ static void gad_journal_seek(gad_context *context, long mark) {
   while (journal->at > (size_t)mark) {
     size_t size;
     memcpy(&size, journal->bytes + journal->at - sizeof size, sizeof size);
-    journal->at -= sizeof(gad_record) + size + sizeof size;
+    journal->at -= sizeof(gad_record_head) + size + sizeof size;
     gad_swap_record(journal->bytes + journal->at);
   }
   while (journal->at < (size_t)mark && journal->at < journal->end) {

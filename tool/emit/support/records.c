@@ -13,4 +13,4 @@ typedef struct {
 typedef struct {
   char *address;
   size_t size;
-} gad_record;
+} gad_record_head;

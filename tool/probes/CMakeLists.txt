@@ -1,0 +1,1 @@
+gadc_component(probes gadc_simplify)
