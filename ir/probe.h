@@ -2,6 +2,7 @@
 //
 // A probe touches no memory and has no effect that an analysis need respect, so it stands in the
 // way of nothing. But it must run exactly once: a pass that repeats code leaves out its reports.
+// And no load may be moved or shared across a tap on its array, which would then miss an adjoint.
 #ifndef GADC_IR_PROBE_H
 #define GADC_IR_PROBE_H
 

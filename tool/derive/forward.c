@@ -122,9 +122,14 @@ void sweep_forward(Reverser *reverser, Sweep *sweep) {
   }
 }
 
-static bool takes_scratch(const Region *region) {
+static bool takes_scratch(const Region *region, bool looks_into_taps) {
   EACH_NESTED (instruction, region) {
-    if (instruction->opcode == OP_SCRATCH || call_is_entered(instruction)) {
+    bool calls = call_is_entered(instruction);
+    // A tap's callback is finished code, unlike the halves of other functions.
+    if (calls && looks_into_taps && is_tap_call(instruction)) {
+      calls = takes_scratch(instruction->callee->body, false);
+    }
+    if (instruction->opcode == OP_SCRATCH || calls) {
       return true;
     }
   }
@@ -153,7 +158,7 @@ void fill_forward_region(Mirror *mirror, Builder *builder, Region *original) {
     return;
   }
   sweep_backward(reverser, sweep, builder->region, seeds);
-  if (instruction_is_loop(owner) && takes_scratch(builder->region)) {
+  if (instruction_is_loop(owner) && takes_scratch(builder->region, true)) {
     release_scratch_each_iteration(builder);
   }
   // The other branch of an `if` comes next.

@@ -113,6 +113,7 @@ bool build_early_adjoints(Reverser *reverser, Builder *builder, const Instructio
 // taps.c
 void forward_tap(Reverser *reverser, Builder *builder, const Instruction *tap);
 void reverse_tap(Reverser *reverser, Sweep *sweep, const Instruction *tap);
+bool is_tap_call(const Instruction *call);
 
 // timers.c
 void find_timed_code(Reverser *reverser);

@@ -3,6 +3,18 @@
 #include "tool/derive/rules.h"
 #include "tool/derive/sweep.h"
 
+// Reads of a table that never changes are folded to its values.
+static bool can_have_adjoint(const Facts *facts, const Value *pointer) {
+  ObjectList objects = aliases_targets(facts->aliases, pointer);
+  EACH (index, objects) {
+    const Object *object = objects.items[index];
+    if (object->kind == OBJECT_GLOBAL && object->address->global->is_read_only) {
+      return false;
+    }
+  }
+  return activity_may_have_twin(facts->true_activity, pointer);
+}
+
 void check_tap(const Facts *facts, const Instruction *tap) {
   Diagnostics *diagnostics = facts->context->diagnostics;
   const Function *callback = tap->probe->callback;
@@ -11,8 +23,7 @@ void check_tap(const Facts *facts, const Instruction *tap) {
                  "gadc cannot use the body of this tap's callback, '%s'", callback->name);
     report_note(diagnostics, callback->opaque_location, "%s",
                 callback->opaque_reason ? callback->opaque_reason : "it has none");
-  } else if (is_probe(tap, PROBE_TAP_ARRAY) &&
-             !activity_may_have_twin(facts->true_activity, OPERAND(tap, 0))) {
+  } else if (is_probe(tap, PROBE_TAP_ARRAY) && !can_have_adjoint(facts, OPERAND(tap, 0))) {
     report_error(diagnostics, ERROR_PROBE_NO_ADJOINT, tap->location,
                  "the memory that is tapped here is constant, so it has no adjoint");
     report_note(diagnostics, tap->location, "add it to --wrt, or tap a copy of it");
@@ -72,6 +83,11 @@ static Builder where_tap_fires(Builder *builder, const Instruction *tap) {
   branch->comment =
       arena_format(builder->module->arena, "The tap calls %s.", tap->probe->callback->name);
   return builder_in(builder, branch->regions[0]);
+}
+
+bool is_tap_call(const Instruction *call) {
+  const Instruction *branch = call->parent->owner;
+  return branch && branch->opcode == OP_IF && defined_by(OPERAND(branch, 0), OP_PROBE);
 }
 
 // The callback gets a copy, so that it can neither change the adjoints nor see their planes.

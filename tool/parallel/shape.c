@@ -275,9 +275,11 @@ Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop
                    .accesses = empty};
   uses_collect(&shape->uses, shape->body);
   EACH (index, loop->results) {
+    Extreme extreme;
     // Which of equal candidates wins depends on the order, and lanes run upwards.
     if (!fits_lanes(loop->results.items[index]->type) ||
-        (loop->is_descending && !loop_carries_sum(&shape->uses, loop, index, NULL))) {
+        (loop->is_descending && !loop_carries_sum(&shape->uses, loop, index, NULL) &&
+         !(loop_carries_extreme(&shape->uses, loop, index, &extreme) && !extreme.wins))) {
       return NULL;
     }
   }

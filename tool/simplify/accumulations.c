@@ -7,7 +7,8 @@
 
 static bool is_untouched_between(const Instruction *load, const Instruction *store) {
   for (const Instruction *between = load->next; between != store; between = between->next) {
-    if (!between || has_trait(between, TRAIT_WRITES | TRAIT_EFFECT | TRAIT_CONTROL)) {
+    if (!between || has_trait(between, TRAIT_WRITES | TRAIT_EFFECT | TRAIT_CONTROL) ||
+        is_tap(between)) {
       return false;
     }
   }

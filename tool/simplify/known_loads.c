@@ -86,7 +86,7 @@ static void forget_overwritten(KnownLoads *known, const Instruction *instruction
     }
     known->count = kept;
   } else if (instruction->is_pinned || instruction_is_opaque(instruction) || opcode == OP_CALL ||
-             opcode == OP_FREE || opcode == OP_REALLOC) {
+             opcode == OP_FREE || opcode == OP_REALLOC || is_probe(instruction, PROBE_TAP_ARRAY)) {
     known->count = 0;
   }
 }

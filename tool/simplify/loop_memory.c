@@ -21,6 +21,10 @@ static void collect(const Aliases *aliases, const Region *region, LoopMemory *me
     if (call_is_entered(instruction) && map_add(entered, instruction->callee)) {
       collect(aliases, instruction->callee->body, memory, entered);
     }
+    if (is_probe(instruction, PROBE_TAP_ARRAY)) {
+      add_access(aliases->arena, &memory->writes,
+                 (Touch){aliases_place(aliases, instruction), instruction});
+    }
     AccessList accesses = aliases_accesses(aliases, instruction);
     EACH (index, accesses) {
       Access access = accesses.items[index];
