@@ -107,7 +107,7 @@ static bool run_mode(Context *context, const Signature *signature) {
   InputList inputs = entry->mode == MODE_VALUE
                          ? (InputList){0}
                          : signature_inputs(module->arena, signature, function);
-  if (!is_differentiable(context, function, inputs)) {
+  if (!probes_suit_target(context, function) || !is_differentiable(context, function, inputs)) {
     return false;
   }
   context->ledger = ledger_open(context, function);

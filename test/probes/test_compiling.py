@@ -50,12 +50,18 @@ class Code(Linking):
         self.assertNotIn("gad_record_folded", self.code(WITH_PROBES, flags))
 
     def test_selected_probes_stop_neither_fusion_nor_lanes(self):
-        code = self.code(WITH_PROBES, "--wrt w --diagnostics='net/*' --mode=gradient")
-        sampled = re.search(r"\n  if \(is_sampled\).*?\n  } else", code, re.S)[0]
-        outermost = re.search(r"\n( *)for \(int i = [^\n]*; i \+= .*?\n\1}", sampled, re.S)[0]
-        self.assertIn("d_output", outermost)
-        self.assertNotIn("gad_record_folded", outermost)
-        self.assertEqual(sampled.count("gad_record_folded"), 4)
+        source = (ROOT / "bench/workloads/mlp.c").read_text().replace("mlp(", "f(")
+        probed = 'GAD_TAP(tanh(GAD_DIAGNOSTIC("net/z", z, GAD_MIN, "layer", 1)), see)'
+        code = self.code(HEADER + source.replace("tanh(z)", probed), "--wrt w1 --diagnostics='*'")
+        in_lanes = r"\n( *)(for \(int s [^\n]*; s \+=.*?\n\1})"
+        (_, sampled), (_, plain) = re.findall(in_lanes, code, re.S)
+        self.assertRegex(sampled, r"(?s)gad_tanh_doubles.*gad_fmax_doubles")
+        self.assertNotIn("gad_record_folded", sampled)
+        self.assertNotIn("probe", plain)
+        self.assertEqual(code.count("gad_record_folded"), 2)
+
+    def test_check_links_the_recorder(self):
+        self.write("f.c", WITH_PROBES + "double costly(const float *v) { return *v; }")
         self.gadc("f.c --fn f --wrt w --diagnostics='net/*' --check --at 'n=40, m=5, big=3'")
 
     def test_function_whose_address_is_taken(self):

@@ -63,6 +63,27 @@ void probes_prepare(const Context *context, Function *root) {
   }
 }
 
+bool probes_suit_target(const Context *context, Function *root) {
+  if (!context->module->has_probes || !context->settings->targets_cuda) {
+    return true;
+  }
+  bool suits = true;
+  FunctionList functions = functions_called(context->module->arena, root);
+  EACH (index, functions) {
+    EACH_NESTED (probe, functions.items[index]->body) {
+      if (probe->opcode == OP_PROBE) {
+        report_error(context->diagnostics, ERROR_PROBE_ON_GPU, probe->location,
+                     "this probe cannot record from the GPU");
+        report_note(context->diagnostics, probe->location, "%s, or use --target=c",
+                    is_probe(probe, PROBE_METRIC) ? "make it a diagnostic"
+                                                  : "leave it out of --diagnostics");
+        suits = false;
+      }
+    }
+  }
+  return suits;
+}
+
 static void add_name(Arena *arena, StringList *names, const char *name) {
   EACH (index, *names) {
     if (!strcmp(names->items[index], name)) {

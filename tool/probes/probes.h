@@ -6,11 +6,13 @@
 #include "ir/probe.h"
 #include "tool/decisions.h"
 
-// probes.c. The first two take a function from `inline_program`.
+// probes.c. The first three take a function from `inline_program`.
 // Before differentiation: removes the probes that this entry has no use for, and readies the
 // callbacks of its taps. With no entry, it removes them all.
 void probes_prepare(const Context *context, Function *root);
-// Afterwards: returns a function with no probes, which calls the recorder instead.
+// False after reporting a probe that the target cannot record.
+bool probes_suit_target(const Context *context, Function *root);
+// After differentiation: returns a function with no probes, which calls the recorder instead.
 Function *probes_lower(const Context *context, Function *root);
 // Does the same in place, for the functions whose addresses the finished entries take.
 void probes_finish(Module *module, const Product *product);
