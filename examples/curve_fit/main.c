@@ -30,9 +30,8 @@ static int set_jacobian(const gsl_vector *p, void *unused, gsl_matrix *out) {
 
 static int read_points(void) {
   int count = 0;
-  for (struct point *point = points;
-       count < MOST_POINTS &&
-       scanf("%lf %lf %lf", &point->energy, &point->rate, &point->error) == 3;
+  for (struct point *point = points; count < MOST_POINTS && scanf("%lf %lf %lf", &point->energy,
+                                                                  &point->rate, &point->error) == 3;
        point++) {
     count++;
   }

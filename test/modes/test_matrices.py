@@ -84,6 +84,25 @@ class Matrices(Workplace):
         self.assertIn("a row for each number in model.output[model->count]", header)
         self.assertIn("a column for each in model.weights[model->count], rate", header)
 
+    def test_the_matrix_must_be_there_and_apart_unless_it_is_empty(self):
+        self.gadc(f"{SHAPES} --fn curve --wrt p --mode=jacobian -o d.c")
+        self.write(
+            "main.c",
+            '#include "d.h"\n'
+            "int main(void) {\n"
+            "  double p[3] = {1, 2, 3}, t[2] = {1, 2}, space[8];\n"
+            "  curve_jacobian(2, p, 0, t, space + 6, space);\n"
+            "  curve_jacobian(0, p, 0, t, space, 0);\n"
+            "  curve_jacobian(2, p, 0, t, space + 5, space);\n"
+            "  curve_jacobian(2, p, 0, t, space, 0);\n"
+            "}\n",
+        )
+        self.call("cc", "main.c", "d.c", "-lm")
+        errors = self.call("./a.out").stderr.splitlines()
+        self.assertEqual(len(errors), 2, errors)
+        self.assertIn("out overlaps another argument", errors[0])
+        self.assertIn("out is null", errors[1])
+
     def test_an_unknown_length_is_asked_for(self):
         self.write(
             "a.c",

@@ -191,9 +191,11 @@ static void copy_directed(Multiplier *multiplier) {
       APPEND(multiplier->module->arena, *yields, copy);
     }
   }
-  EACH (index, multiplier->pops) {
-    Instruction *pop = multiplier->pops.items[index];
-    pop->push = map_get(&multiplier->copies[index % multiplier->further], pop->push);
+  for (size_t direction = 0; direction < multiplier->further; direction++) {
+    for (size_t index = direction; index < multiplier->pops.count; index += multiplier->further) {
+      Instruction *pop = multiplier->pops.items[index];
+      pop->push = map_get(&multiplier->copies[direction], pop->push);
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 // What an entry asks of its caller: no null adjoint, and no overlap with what is written.
 #include "tool/entry/entry.h"
+#include "tool/entry/layout.h"
 
 typedef struct {
   const EntryParameter *parameter;
@@ -39,6 +40,13 @@ static Block describe_block(const EntryBuilder *building, Builder *builder, size
                  parameter->role != ROLE_TANGENT || parameter->is_written};
   const Type *element = block.pointer->type->element;
   if (parameter->role == ROLE_MATRIX) {
+    Frame frame = frame_measure(builder, signature, arguments);
+    Value *columns = frame_count(&frame, builder, AXIS_COLUMNS);
+    Value *rows =
+        building->entry->mode == MODE_HESSIAN ? columns : frame_count(&frame, builder, AXIS_ROWS);
+    Value *count = build_binary(builder, OP_MULTIPLY, rows, columns);
+    block.bytes =
+        named(build_with_number(builder, OP_MULTIPLY, count, sizeof(double)), "out_bytes");
     return block;
   }
   bool is_single =
@@ -66,9 +74,12 @@ static void check_null(const EntryBuilder *building, Builder *builder, const Blo
     return;
   }
   Value *is_missing = build_with_number(builder, OP_EQUAL, block->pointer, 0);
-  if (parameter->role != ROLE_MATRIX && parameter->role != ROLE_RESULT_TANGENT &&
-      type_canonical(signature->source->parameters.items[parameter->source].declared)->kind ==
-          TYPE_POINTER) {
+  if (parameter->role == ROLE_MATRIX) {
+    is_missing = build_binary(builder, OP_AND, is_missing,
+                              build_with_number(builder, OP_GREATER, block->bytes, 0));
+  } else if (parameter->role != ROLE_RESULT_TANGENT &&
+             type_canonical(signature->source->parameters.items[parameter->source].declared)
+                     ->kind == TYPE_POINTER) {
     Value *original = builder->region->arguments.items[signature->first + parameter->source];
     is_missing = build_binary(builder, OP_AND, is_missing,
                               build_with_number(builder, OP_NOT_EQUAL, original, 0));

@@ -129,7 +129,8 @@ static bool is_single(const Aliases *aliases, const Object *object, const Type *
   bool is_used = false;
   EACH (index, aliases->functions) {
     EACH_NESTED (user, aliases->functions.items[index]->body) {
-      AccessList unseen = instruction_is_opaque(user) ? aliases_accesses(aliases, user) : (AccessList){0};
+      AccessList unseen =
+          instruction_is_opaque(user) ? aliases_accesses(aliases, user) : (AccessList){0};
       EACH (position, unseen) {
         if (objects_contain(unseen.items[position].place.objects, object)) {
           return false;

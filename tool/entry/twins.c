@@ -180,7 +180,7 @@ static void transfer_run(Builder *builder, const Layout *run, Cursor cursor) {
   Value *length = map_get(&cursor.frame->lengths, run);
   Value *width = layout_count(cursor.frame, builder, element, cursor.transfer->axis);
   bool is_short = length->kind == VALUE_INTEGER && width->kind == VALUE_INTEGER &&
-                  length->integer * width->integer <= MOST_SPELLED_OUT / (int64_t)cursor.count;
+                  length->integer * width->integer * (int64_t)cursor.count <= MOST_SPELLED_OUT;
   if (is_short || value_is_number(length, 1)) {
     for (int index = 0; index < length->integer; index++) {
       transfer_element(builder, element, cursor, build_number(builder, &type_long, index), width);
