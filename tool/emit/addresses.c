@@ -95,9 +95,12 @@ Code address_code(Emitter *emitter, const Instruction *instruction) {
                      index_code(emitter, index));
 }
 
+// Only a row that was picked by its index. The first may stand for all, as when a matrix is passed
+// for rows of run-time length, and C allows no subscript past a row's end.
 static bool decays(const Instruction *conversion) {
   const Type *from = OPERAND(conversion, 0)->type;
-  return from->kind == TYPE_POINTER && from->element->kind == TYPE_ARRAY &&
+  return defined_by(OPERAND(conversion, 0), OP_ELEMENT) && from->kind == TYPE_POINTER &&
+         from->element->kind == TYPE_ARRAY &&
          from->element->element == RESULT(conversion)->type->element;
 }
 
