@@ -177,6 +177,19 @@ static bool fail(Proof *proof, Dependence dependence, const Instruction *first,
   return false;
 }
 
+static const Value *unknown_subscript(Proof *proof, const Shared *shared) {
+  const Polynomial *offset = address_of(proof->algebra, OPERAND(shared->instruction, 0)).offset;
+  for (size_t term = 0; offset && term < offset->count; term++) {
+    for (size_t index = 0; index < offset->terms[term].degree; index++) {
+      const Value *factor = offset->terms[term].factors[index];
+      if (factor->definition && value_is_inside(factor, proof->body)) {
+        return factor;
+      }
+    }
+  }
+  return NULL;
+}
+
 static bool check_carried(Proof *proof, const Uses *uses) {
   const Instruction *loop = proof->loop;
   EACH (index, loop->results) {
@@ -221,6 +234,8 @@ static bool check_memory(Proof *proof, const Aliases *aliases, const Map *privat
       bool is_done = right < left && has_trait(b->instruction, TRAIT_WRITES);
       if (!commute && !is_done && places_overlap(&a->place, &b->place) &&
           !are_independent(proof, a, b)) {
+        const Value *subscript = unknown_subscript(proof, a);
+        proof->result.subscript = subscript ? subscript : unknown_subscript(proof, b);
         return fail(proof, DEPENDENCE_MEMORY, a->instruction, b->instruction, a->root);
       }
     }

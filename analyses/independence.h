@@ -26,6 +26,8 @@ typedef struct {
   Dependence dependence;
   const Instruction *first, *second;
   Value *value;
+  // Of a memory dependence: a part of either subscript whose values are unknown, or null.
+  const Value *subscript;
   LIST(OverlapCheck) checks;
   // Accesses that another may meet within one iteration, and so must keep their order.
   Map ordered;

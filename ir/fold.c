@@ -345,6 +345,10 @@ Value *fold(Builder *builder, Opcode opcode, const Type *type, Value *x, Value *
     return z ? fold_select(builder, x, y, z) : NULL;
   case OP_ELEMENT:
     return fold_element(builder, x, y);
+  case OP_DISTANCE:
+    return defined_by(x, OP_ELEMENT) && OPERAND(x->definition, 0) == y && y->type->element->size
+               ? build_convert(builder, OPERAND(x->definition, 1), type)
+               : NULL;
   default:
     return NULL;
   }

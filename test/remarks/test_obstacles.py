@@ -212,8 +212,11 @@ class LiteralCounts(Marked):
             self.assertRegex(self.costly(1005, words, source), "gad_local|gad_scratch")
 
     def test_literal(self):
-        source = recurrence("for (int i = 0; i < 40; i++) STEP")
-        self.assertRegex(self.cheap(1005, source), r"double saved\w*\[40\]")
+        for loop in (
+            "for (int i = 0; i < 40; i++) STEP",
+            "for (const double *p = x; p != x + 40; p++) s = sin(s * *p);",
+        ):
+            self.assertRegex(self.cheap(1005, recurrence(loop)), r"double saved\w*\[40\]")
 
 
 def summing(body, ahead=""):
@@ -247,6 +250,17 @@ class Independence(Marked):
         ]:
             with self.subTest(words):
                 self.costly(1006, words, summing(body, ahead))
+
+    def test_subscripts_that_cannot_be_followed(self):
+        for subscript, advice in [("m * i * i % n", "cannot follow"), ("2u * i", "may wrap")]:
+            self.costly(1006, "same element of 'y'", summing(f"@y[{subscript}] = sin(x[i]);"))
+            self.assertIn(advice, self.done.stderr)
+
+    def test_one_cause_in_a_nest_is_given_once_by_its_own_name(self):
+        source = """static void relax(int m, double *cell) {
+            for (int j = 1; j < m; j++) @cell[j] = sin(cell[j - 1]); }
+          void f(int n, int m, double *y) { for (int i = 0; i < n; i++) relax(m, y); }"""
+        self.costly(1006, "'cell'", source)
 
     def test_scratch_that_is_overwritten(self):
         body = "for (int j = 0; j < m; j++) t[j] = x[i + j];"

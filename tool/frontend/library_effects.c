@@ -20,6 +20,7 @@ static const LibraryGroup groups[] = {
     {"<stdio.h>", EFFECTS_ARGUMENTS, "sprintf snprintf sscanf"},
     {"<stdlib.h>", EFFECTS_ARGUMENTS, "rand srand atoi atol atof strtod strtol getenv"},
     {"<string.h>", EFFECTS_ARGUMENTS, "strlen strcmp strncmp strcpy strncpy strchr memcmp"},
+    {"<gad/diagnostics.h>", EFFECTS_OUTPUT, "gad_record gad_record_metric"},
     {"<gad/profile.h>", EFFECTS_OUTPUT, "gad_deltas_start gad_deltas_checkpoint"},
     {"<gad/observer.h>", EFFECTS_OUTPUT, "gad_phase_begin gad_phase_end"},
     // The compiler has these built in: any header will do to say that they need no declaration.

@@ -2,11 +2,16 @@
 // left over. The ledger counts them, and speaks of them, by their place in the source.
 #include "tool/remarks/ledger.h"
 
+#include <ctype.h>
+
+#include "diagnostics/source_line.h"
+
 typedef struct Site {
   struct Site *next; // On the same line.
   unsigned column;
   unsigned reported; // Bits, by code.
   bool is_loop, is_fused, has_lanes;
+  bool is_blamed; // For a serial loop.
   LocationList parallel_copies;
 } Site;
 
@@ -96,9 +101,11 @@ void ledger_close(const Context *context, Function *function) {
     const Suspicion *suspicion = &context->ledger->suspicions.items[index];
     Location location = suspicion->remark.cost.location;
     const Site *site = site_at(context, location);
-    // The remark on a trip counter has already given the same cause.
+    Site *cause = site_at(context, suspicion->remark.cause.location);
+    // A remark on its trip counter, or on a loop round it, may have given the same cause.
     if (site && site->is_loop && !(site->reported & 1U) &&
-        !any_is_parallel(context, suspicion->relatives)) {
+        !any_is_parallel(context, suspicion->relatives) &&
+        (!cause || raise_flag(&cause->is_blamed))) {
       remark_once(context, location, suspicion->remark);
     }
   }
@@ -140,8 +147,25 @@ const char *quoted_name(const Context *context, const char *name, const char *ot
   return name ? TEXT(context, "'%s'", name) : otherwise;
 }
 
-const char *array_name(const Context *context, Value *pointer) {
-  const Value *root = pointer_root(pointer);
+// The length of a name such as `grid->cell` at `text`, if a subscript follows it; else 0.
+static int subscripted_name(const char *text, const char *end) {
+  const char *at = text;
+  while (at < end && (isalnum((unsigned char)*at) || *at == '_' || *at == '.' ||
+                      (*at == '-' && at + 1 < end && at[1] == '>'))) {
+    at += *at == '-' ? 2 : 1;
+  }
+  return at < end && *at == '[' ? (int)(at - text) : 0;
+}
+
+// After inlining, a pointer has its caller's name, which the quoted line does not show.
+const char *array_name(const Context *context, const Instruction *access) {
+  SourceLine line;
+  int length =
+      source_line_find(access->location, &line) ? subscripted_name(line.caret, line.end) : 0;
+  if (length) {
+    return TEXT(context, "'%.*s'", length, line.caret);
+  }
+  const Value *root = pointer_root(OPERAND(access, 0));
   return quoted_name(context, root->kind == VALUE_GLOBAL ? root->global->name : root->name,
                      "this array");
 }

@@ -46,7 +46,7 @@ void remark_once(const Context *context, Location subject, Remark remark);
 // A value's name in quotes, or `otherwise`.
 const char *quoted_name(const Context *context, const char *name, const char *otherwise);
 // The array that an access goes to, in quotes.
-const char *array_name(const Context *context, Value *pointer);
+const char *array_name(const Context *context, const Instruction *access);
 const char *call_name(const Context *context, const Instruction *call);
 bool has_inner_loop(const Instruction *loop);
 const Instruction *enclosing_loop(const Instruction *instruction);

@@ -98,7 +98,7 @@ void remark_on_saved_value(const Context *context, Recording *recording, const V
     return;
   }
   const Instruction *call = overwriter_of(recording, load);
-  const char *array = array_name(context, OPERAND(load, 0));
+  const char *array = array_name(context, load);
   Remark remark = {
       REMARK_UNSEEN_CALL,
       ANALYSIS_TBR,

@@ -67,8 +67,18 @@ static void explain_carried(const Context *context, const Independence *reason, 
                              name, gain);
 }
 
+// Unlike an int or a size_t, a narrow unsigned index may legally wrap round to another's element.
+static bool may_wrap(const Value *subscript) {
+  const Instruction *step = subscript ? subscript->definition : NULL;
+  if (step && step->opcode == OP_CONVERT) {
+    return may_wrap(OPERAND(step, 0));
+  }
+  return step && step->opcode <= OP_MULTIPLY && subscript->type->kind == TYPE_INTEGER &&
+         !subscript->type->is_signed && subscript->type->size < sizeof(size_t);
+}
+
 static void explain_memory(const Context *context, const Independence *reason, Remark *remark) {
-  const char *name = array_name(context, reason->value);
+  const char *name = array_name(context, reason->first);
   remark->cause.location = reason->first->location;
   remark->cause.text =
       reason->first == reason->second
@@ -76,9 +86,13 @@ static void explain_memory(const Context *context, const Independence *reason, R
           : TEXT(context, "%s is written here, and another iteration may %s that element at %s",
                  name, reason->second->opcode == OP_LOAD ? "read" : "write",
                  position_of(context, reason->second));
-  remark->advice.text =
-      TEXT(context, "let each iteration write only elements that no other touches, and the loop %s",
-           gain);
+  const char *advice = "let each iteration write only elements that no other touches";
+  if (may_wrap(reason->subscript)) {
+    advice = "an unsigned subscript may wrap round; if that is all, use int or size_t";
+  } else if (reason->subscript) {
+    advice = "gadc cannot follow the subscript; make it linear in the loops' indices";
+  }
+  remark->advice.text = TEXT(context, "%s, and the loop %s", advice, gain);
 }
 
 static void explain_effect(const Context *context, const Instruction *effect, Remark *remark) {
@@ -142,7 +156,7 @@ static Map find_scratch(Survey *survey, const Instruction *loop, ObjectList *buf
 static bool explain_scratch(Survey *survey, const Instruction *loop, const Object *buffer,
                             const Instruction *read, Remark *remark) {
   const Context *context = survey->context;
-  const char *name = array_name(context, OPERAND(read, 0));
+  const char *name = array_name(context, read);
   bool is_own = buffer->site && buffer->site->opcode == OP_LOCAL && !buffer->is_captured;
   read = is_own ? coverage_find_exposed_read(&survey->algebra, buffer->site, loop) : read;
   if (!read) {
