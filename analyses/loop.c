@@ -229,7 +229,7 @@ static Count count_from_test(const Instruction *loop, Count count) {
       return refuse(count, COUNT_TEST_NOT_BOUND, count.test, NULL); // A flag, or a list's end.
     }
     // The step in the loop's header is rarely the culprit: look at what it is added to.
-    Value *before = defined_by(next, OP_ADD) ? OPERAND(next->definition, 0) : index;
+    Value *before = setter && setter->opcode == OP_ADD ? OPERAND(setter, 0) : index;
     return refuse(count, COUNT_UNEVEN_STEP, changer_of(before != index ? before : next, index),
                   index);
   }

@@ -28,7 +28,7 @@ typedef enum {
 } ProbeKind;
 
 // Numbered as gad_reducer is.
-typedef enum { REDUCER_MEAN = 1, REDUCER_MIN, REDUCER_MAX, REDUCER_SUM } Reducer;
+typedef enum { REDUCER_NONE, REDUCER_MEAN, REDUCER_MIN, REDUCER_MAX, REDUCER_SUM } Reducer;
 extern const char *const reducer_names[];
 
 struct Probe {

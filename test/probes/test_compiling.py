@@ -92,7 +92,8 @@ class Code(Linking):
             gad_deltas *timers = gad_deltas_create(gad_profile_scope(profile, NULL, "f"), "parts");
             double x[3] = {0}, d_x[3] = {0};
             f_grad(3, x, timers, d_x);
-            printf("%g %d", d_x[2], (int)gad_row_count(gad_row_find(gad_deltas_row(timers), "term")));
+            const gad_row *row = gad_row_find(gad_deltas_row(timers), "term");
+            printf("%g %d", d_x[2], (int)gad_row_count(row));
           }"""
         self.write("f.c", source)
         self.write("main.c", main)

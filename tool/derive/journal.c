@@ -102,7 +102,7 @@ static bool record_operand(const Context *context, Instruction *call, Value *poi
   Value *count = NULL;
   if (call->callee && index == 0 && type_is_aggregate(call->callee->declared_result)) {
     count = build_number(&builder, &type_long, 1);
-  } else if (parameter && parameter->written_text) {
+  } else if (call->callee && parameter && parameter->written_text) {
     ParameterScope scope = {call->callee, call->operands.items +
                                               type_is_aggregate(call->callee->declared_result)};
     count = formula_build(&builder, *parameter->written_text ? parameter->written_text : "1",

@@ -57,13 +57,12 @@ static const char *name_of(Frontend *frontend, const Node *call) {
   return name;
 }
 
-// 0 if it has none.
 static Reducer reducer_of(const Node *call) {
   int64_t number = 0;
   bool is_known = call->children.count > AT_REDUCER &&
                   evaluate_integer(CHILD(call, AT_REDUCER), &number) && number >= REDUCER_MEAN &&
                   number <= REDUCER_SUM;
-  return is_known ? (Reducer)number : 0;
+  return is_known ? (Reducer)number : REDUCER_NONE;
 }
 
 void survey_probe(Frontend *frontend, Node *call) {
