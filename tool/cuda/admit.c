@@ -106,6 +106,36 @@ static void inline_call(Module *module, Instruction *call) {
   }
 }
 
+// Each name has a space on both sides.
+static const char device_functions[] =
+    " abs labs llabs ilogb ilogbf lrint lrintf llrint llrintf lround lroundf llround llroundf ";
+static const char exits[] = " __assert_fail abort exit _Exit ";
+
+static bool calls_library(const Instruction *call, const char *names) {
+  if (call->opcode != OP_CALL || call->callee->body) {
+    return false;
+  }
+  char word[32];
+  return snprintf(word, sizeof word, " %s ", call->callee->name) < (int)sizeof word &&
+         strstr(names, word);
+}
+
+// No kernel can end the process, so abort, exit and a failed assert fail the call instead.
+static void replace_exits(const Lowering *lowering) {
+  EACH_NESTED (call, lowering->host->body) {
+    if (!calls_library(call, exits) || call->results.count || !call->location.file) {
+      continue;
+    }
+    const char *name = call->callee->name;
+    call->text = arena_format(lowering->arena, "%s: %s at %s:%u", lowering->context->entry->name,
+                              strstr(name, "assert") ? "an assertion failed" : name,
+                              call->location.file->path, call->location.line);
+    call->opcode = OP_FAIL;
+    call->callee = NULL;
+    call->operands.count = 0;
+  }
+}
+
 // A callee may hold grids as well as serial work, so it is divided at each call anew.
 bool inline_calls(const Lowering *lowering) {
   Region *body = lowering->host->body;
@@ -131,20 +161,16 @@ bool inline_calls(const Lowering *lowering) {
     size++;
   }
   region_resolve(body);
+  replace_exits(lowering);
   tidy(lowering->module, lowering->host);
   return true;
 }
 
-static bool device_has_function(const Function *function) {
-  static const char *const names[] = {"abs",     "labs",    "llabs",   "ilogb",   "ilogbf",
-                                      "lrint",   "lrintf",  "llrint",  "llrintf", "lround",
-                                      "lroundf", "llround", "llroundf"};
-  for (size_t index = 0; function->header && index < sizeof names / sizeof *names; index++) {
-    if (!strcmp(function->name, names[index])) {
-      return true;
-    }
+static const char *support_feature(Arena *arena, const char *name) {
+  if (strstr(name, "size")) {
+    return "realloc";
   }
-  return false;
+  return strcmp(name, "apart") != 0 ? arena_format(arena, "gadc's host routine '%s'", name) : NULL;
 }
 
 // What an instruction needs that kernels lack, or null.
@@ -156,26 +182,22 @@ static const char *missing_feature(Arena *arena, const Instruction *instruction)
   }
   switch (instruction->opcode) {
   case OP_CALL:
-    return device_has_function(instruction->callee)
+    return calls_library(instruction, device_functions)
                ? NULL
                : arena_format(arena, "a call of '%s'", instruction->callee->name);
   case OP_CALL_INDIRECT:
     return "a call through a pointer";
   case OP_VERBATIM:
     return "code that gadc passes on as text";
-  case OP_POLYGAMMA:
-    return "the derivative of a gamma function";
   case OP_REALLOC:
     return "realloc";
   case OP_MALLOC:
     return instruction->operands.count > 1 ? "an aligned allocation" : NULL;
   case OP_SUPPORT:
-    return strcmp(instruction->text, "apart") != 0
-               ? arena_format(arena, "gadc's host routine '%s'", instruction->text)
-               : NULL;
+    return support_feature(arena, instruction->text);
   default:
     return instruction->is_punned || instruction->opcode == OP_HOLDS_POINTER
-               ? "a union or a packed struct"
+               ? "a union, a bit-field or a packed struct"
                : NULL;
   }
 }
@@ -210,9 +232,7 @@ bool admit_instructions(const Lowering *lowering) {
     const char *feature = missing_feature(lowering->arena, instruction);
     if (feature) {
       report_error(diagnostics, 2403, location, "this cannot run on the GPU: it needs %s", feature);
-      report_note(diagnostics, location, "%s",
-                  strstr(feature, "assert") ? "add -DNDEBUG, or use --target=c"
-                                            : "move it out of the function, or use --target=c");
+      report_note(diagnostics, location, "move it out of the function, or use --target=c");
       return false;
     }
   }
@@ -224,4 +244,34 @@ bool admit_instructions(const Lowering *lowering) {
     }
   }
   return is_sound;
+}
+
+static bool is_only_in_fors(const Instruction *instruction) {
+  const Region *region = instruction->parent;
+  while (region->owner && region->owner->opcode == OP_FOR) {
+    region = region_parent(region);
+  }
+  return !region->owner;
+}
+
+// A length says nothing of what lies ahead of the pointer, so that would never be copied.
+bool admit_indices(Lowering *lowering) {
+  const Region *body = lowering->host->body;
+  EACH_NESTED (access, body) {
+    if (!has_trait(access, TRAIT_READS | TRAIT_WRITES) || !is_only_in_fors(access)) {
+      continue;
+    }
+    Extent extent = range_of_access(&lowering->algebra, access, body);
+    int64_t lowest;
+    if (extent.root->region == body && extent.low && polynomial_is_constant(extent.low, &lowest) &&
+        lowest < 0) {
+      report_error(lowering->context->diagnostics, 2401, access->location,
+                   "this reaches ahead of where '%s' points, which is not copied to the GPU",
+                   extent.root->name);
+      report_note(lowering->context->diagnostics, access->location,
+                  "pass a pointer to the first element that is used");
+      return false;
+    }
+  }
+  return true;
 }

@@ -79,7 +79,7 @@ bool cuda_lower(const Context *context, const Signature *signature) {
     result = region_add_argument(module, host->body, type, "result");
   }
   lowering.output->copying = build_copying(&lowering);
-  if (!inline_calls(&lowering) || !admit_instructions(&lowering)) {
+  if (!inline_calls(&lowering) || !admit_instructions(&lowering) || !admit_indices(&lowering)) {
     return false;
   }
   if (result) {

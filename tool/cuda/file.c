@@ -199,7 +199,7 @@ static void print_entry(Emitter *emitter, const Entry *entry) {
   EACH (index, cuda->kernels) {
     const Kernel *kernel = cuda->kernels.items[index];
     print_function(emitter, kernel->function, kernel->summary,
-                   kernel->has_full_blocks ? "__global__ void __launch_bounds__(gad_block_size)"
+                   kernel->has_full_blocks ? "__global__ void __launch_bounds__(gad_block_size, 1)"
                                            : "__global__ void",
                    "");
   }
@@ -259,6 +259,9 @@ void emit_cuda_source(Module *module, const Product *product, const EmitOptions 
   add_support(file, "common.cu", "COMMON");
   add_support(file, "host.cu", "HOST");
   add_support(file, "grid.cu", "GRID");
+  if (strstr(text_string(functions), "gad_polygamma")) {
+    add_support(file, "gamma.cu", "GAMMA");
+  }
   if (needs_serial_support) {
     add_support(file, "serial.cu", "SERIAL");
   }

@@ -112,6 +112,7 @@ const char *scalar_spelling(const Type *type);
 bool admit_parameters(const Lowering *lowering);
 bool inline_calls(const Lowering *lowering);
 bool admit_instructions(const Lowering *lowering);
+bool admit_indices(Lowering *lowering);
 
 // copying.c
 Function *build_copying(const Lowering *lowering);

@@ -153,6 +153,7 @@ static unsigned place_instruction(Placer *placer, Instruction *instruction, bool
     break;
   default:
     stays = has_trait(instruction, TRAIT_PURE) && instruction->opcode != OP_BITS &&
+            instruction->opcode != OP_POLYGAMMA &&
             (!is_guarded || instruction_can_speculate(instruction));
   }
   return settle(placer, instruction, stays ? RUNS_ON_HOST : RUNS_IN_ONE_THREAD, work);

@@ -1,9 +1,13 @@
 namespace {
 
-struct gad_block {
+struct gad_room {
   void *memory;
   size_t size;
-  bool is_on_host;
+};
+
+/* One place in a stack may serve for either kind of memory, at different times. */
+struct gad_block {
+  gad_room on_device, on_host;
 };
 
 /* Blocks above `count` are kept for reuse, which the order of the stream makes safe. */
@@ -32,16 +36,16 @@ inline void gad_refuse(gad_call *call, const char *message) {
   }
 }
 
-inline void gad_drop(gad_call *call, gad_block *block) {
-  if (block->is_on_host) {
-    free(block->memory);
-  } else if (block->memory) {
-    gad_check(call, cudaFreeAsync(block->memory, call->stream));
+inline void gad_drop(gad_call *call, gad_room *room, bool is_on_host) {
+  if (is_on_host) {
+    free(room->memory);
+  } else if (room->memory) {
+    gad_check(call, cudaFreeAsync(room->memory, call->stream));
   }
-  *block = gad_block{};
+  *room = gad_room{};
 }
 
-inline bool gad_make_room(gad_stack *stack) {
+inline bool gad_grow(gad_stack *stack) {
   if (stack->count < stack->capacity) {
     return true;
   }
@@ -60,13 +64,14 @@ enum gad_kind { gad_plain, gad_zeroed, gad_on_host };
 inline gad_memory gad_take(gad_call *call, gad_stack *stack, long count, size_t size,
                            gad_kind kind = gad_plain) {
   size_t bytes = gad_bytes(count, size);
-  bool is_possible = bytes != SIZE_MAX && gad_make_room(stack);
+  bool is_possible = bytes != SIZE_MAX && gad_grow(stack);
   if (!gad_check(call, is_possible ? cudaSuccess : cudaErrorMemoryAllocation)) {
     return {};
   }
   gad_block *block = &stack->blocks[stack->count++];
-  if (block->size < bytes || block->is_on_host != (kind == gad_on_host)) {
-    gad_drop(call, block);
+  gad_room *room = kind == gad_on_host ? &block->on_host : &block->on_device;
+  if (room->size < bytes) {
+    gad_drop(call, room, kind == gad_on_host);
     void *memory = nullptr;
     if (kind == gad_on_host) {
       memory = malloc(bytes);
@@ -74,14 +79,14 @@ inline gad_memory gad_take(gad_call *call, gad_stack *stack, long count, size_t 
     } else {
       gad_check(call, cudaMallocAsync(&memory, bytes, call->stream));
     }
-    *block = {memory, memory ? bytes : 0, kind == gad_on_host};
+    *room = {memory, memory ? bytes : 0};
   }
-  if (block->memory && kind == gad_zeroed) {
-    gad_check(call, cudaMemsetAsync(block->memory, 0, bytes, call->stream));
-  } else if (block->memory && kind == gad_on_host) {
-    memset(block->memory, 0, bytes);
+  if (room->memory && kind == gad_zeroed) {
+    gad_check(call, cudaMemsetAsync(room->memory, 0, bytes, call->stream));
+  } else if (room->memory && kind == gad_on_host) {
+    memset(room->memory, 0, bytes);
   }
-  return {block->memory};
+  return {room->memory};
 }
 
 inline void gad_queue_fill(gad_call *call, void *to, int byte, size_t bytes) {
@@ -164,7 +169,8 @@ inline void gad_free_all(gad_call *call) {
   gad_stack *stacks[] = {&call->locals, &call->scratch};
   for (gad_stack *stack : stacks) {
     for (int index = 0; index < stack->capacity; index++) {
-      gad_drop(call, &stack->blocks[index]);
+      gad_drop(call, &stack->blocks[index].on_device, false);
+      gad_drop(call, &stack->blocks[index].on_host, true);
     }
     free(stack->blocks);
     *stack = gad_stack{};

@@ -115,6 +115,13 @@ struct Counters {
   long closed_ranges;
 };
 
+// What a race detector needs, beside threadIdx and blockIdx.
+struct Progress {
+  long kernels, barriers; // Those started, and passed.
+  bool is_in_kernel, is_in_atomic;
+};
+
+extern Progress progress;
 extern Settings settings;
 extern Counters counters;
 
@@ -208,7 +215,10 @@ template <typename Value> Value atomicExch(Value *address, std::common_type_t<Va
 }
 
 template <typename Value> Value atomicAdd(Value *address, std::common_type_t<Value> value) {
-  return atomicExch(address, *address + value);
+  gad_emulation::progress.is_in_atomic = true;
+  Value old = atomicExch(address, *address + value);
+  gad_emulation::progress.is_in_atomic = false;
+  return old;
 }
 
 template <typename Value> Value atomicMin(Value *address, std::common_type_t<Value> value) {

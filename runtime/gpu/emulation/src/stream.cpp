@@ -7,6 +7,7 @@ struct CUstream_st {};
 
 namespace gad_emulation {
 
+Progress progress;
 Settings settings;
 Counters counters;
 

@@ -102,6 +102,7 @@ bool release_waiting() {
   if (released || stuck) {
     return released;
   }
+  progress.barriers++;
   for (size_t index = 0; index < thread_count; index++) {
     if (threads[index].state == State::at_barrier) {
       threads[index].state = State::ready;
@@ -146,7 +147,9 @@ bool run_block() {
       if (threads[index].state == State::ready) {
         running = index;
         threadIdx = position(index, blockDim);
+        progress.is_in_kernel = true;
         swapcontext(&scheduler, &threads[index].context);
+        progress.is_in_kernel = false;
       }
     }
   } while (release_waiting());
@@ -167,6 +170,7 @@ cudaError_t launch(dim3 grid, dim3 block, size_t shared_size, bool arguments_val
   }
   counters.launches++;
   return enqueue([=, thread = std::move(thread)] {
+    progress.kernels++;
     gridDim = grid;
     blockDim = block;
     thread_count = volume(block);

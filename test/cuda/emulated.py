@@ -1,0 +1,23 @@
+"""Builds CUDA code for the host emulation, with its race detector."""
+
+from suite import HERE, ROOT
+from workplace import BUILD, Workplace
+
+EMULATION = ROOT / "runtime/gpu/emulation"
+# With so few blocks, each thread has several iterations.
+FLAGS = [
+    "-std=c++17",
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+    "-DGAD_CUDA_BLOCKS=3",
+    f"-I{EMULATION}/include",
+]
+
+
+class Emulated(Workplace):
+    def build_emulated(self, source, *others):
+        library = next(BUILD.glob("runtime/gpu/emulation/**/libgad_emulation.a"))
+        self.call("g++", *FLAGS, "-fsanitize=thread", "-x", "c++", "-c", source, "-o", "main.o")
+        self.call("g++", *FLAGS, "-O1", HERE / "races.cpp", "main.o", *others, library, "-o", "run")
+        return self.folder / "run"
