@@ -246,9 +246,10 @@ static void choose_restored(Recording *recording, const Activity *activity) {
   find_rereads(recording, &load_depths);
   EACH (index, aliases->objects) {
     const Object *object = aliases->objects.items[index];
-    if (object->site && !object->is_punned && !object->holds_pointers &&
-        map_number(&load_depths, object) && activity_has_twin(activity, object) &&
-        outlives_forward_sweep(recording, object)) {
+    // A heap block may be the caller's afterwards, and must keep its final values.
+    if (object->site && object->site->opcode != OP_MALLOC && !object->is_punned &&
+        !object->holds_pointers && map_number(&load_depths, object) &&
+        activity_has_twin(activity, object) && outlives_forward_sweep(recording, object)) {
       map_add(&recording->restored, object);
     }
   }

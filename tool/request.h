@@ -67,6 +67,7 @@ typedef struct {
   bool is_input; // That parameter is in --wrt.
   bool is_written;
   const char *length_text; // Its element count in C, if given or inferred.
+  bool length_is_firm;     // Given, or certainly all used.
 } EntryParameter;
 
 typedef struct CudaEntry CudaEntry;

@@ -123,5 +123,5 @@ Function *derive_reverse(const Context *context, Function *function, InputList i
     merge_planes_for_rules(reverser.facts->aliases, adjoint);
   }
   arena_release(&arena);
-  return adjoint;
+  return reverser.has_failed ? NULL : adjoint;
 }

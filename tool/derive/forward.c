@@ -78,13 +78,31 @@ static void forward_control(Reverser *reverser, Builder *builder, Instruction *c
     build_fused(reverser, builder, control, seeds, false);
     return;
   }
+  if (plan == PLAN_CHECKPOINT && !forward_checkpointed(reverser, builder, control)) {
+    plan = PLAN_TAPE;
+    map_put_number(&reverser->plans, control, plan);
+  }
   bool was_plain = reverser->is_plain;
-  reverser->is_plain |= plan == PLAN_REPLAY;
+  reverser->is_plain |= plan != PLAN_TAPE;
   Instruction *copy = mirror_instruction(&reverser->mirror, builder, control);
   reverser->is_plain = was_plain;
   map_put(&reverser->copies, control, copy);
-  if (plan == PLAN_REPLAY) {
+  if (plan != PLAN_TAPE) {
     copy->comment = "The values alone: their adjoints are not known yet.";
+  }
+}
+
+// No reverse half will pop what a forward half would push, so this calls the original.
+static void forward_plain_call(Reverser *reverser, Builder *builder, const Instruction *call) {
+  ValueList operands = {0};
+  EACH (index, call->operands) {
+    Value *operand = recover(reverser, OPERAND(call, index));
+    APPEND(reverser->arena, operands, operand);
+  }
+  const Instruction *copy = build_call(builder, call->callee, operands);
+  EACH (index, call->results) {
+    mirror_bind(&reverser->mirror, call->results.items[index], SIDE_ORIGINAL,
+                copy->results.items[index]);
   }
 }
 
@@ -103,7 +121,12 @@ void sweep_forward(Reverser *reverser, Sweep *sweep) {
       forward_tap(reverser, &builder, original);
       continue;
     }
-    if (is_report(original) && reverser->replaying) {
+    if ((is_report(original) && (reverser->replaying || reverser->is_repeating)) ||
+        (reverser->is_repeating && is_printing(original) && !original->callee->is_noreturn)) {
+      continue;
+    }
+    if (reverser->is_plain && call_is_entered(original)) {
+      forward_plain_call(reverser, &builder, original);
       continue;
     }
     if (has_trait(original, TRAIT_WRITES) && reverser->replaying &&
@@ -136,7 +159,10 @@ static bool takes_scratch(const Region *region, bool looks_into_taps) {
   return false;
 }
 
-static void release_scratch_each_iteration(Builder *builder) {
+void release_scratch_if_taken(Builder *builder) {
+  if (!takes_scratch(builder->region, true)) {
+    return;
+  }
   Builder start = *builder;
   start.before = builder->region->first;
   const Type *type = type_pointer(&builder->module->types, &type_void);
@@ -158,8 +184,8 @@ void fill_forward_region(Mirror *mirror, Builder *builder, Region *original) {
     return;
   }
   sweep_backward(reverser, sweep, builder->region, seeds);
-  if (instruction_is_loop(owner) && takes_scratch(builder->region, true)) {
-    release_scratch_each_iteration(builder);
+  if (instruction_is_loop(owner)) {
+    release_scratch_if_taken(builder);
   }
   // The other branch of an `if` comes next.
   reverser->fusing = owner;

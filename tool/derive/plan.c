@@ -203,6 +203,9 @@ Plan choose_plan(Reverser *reverser, Builder *builder, Instruction *control, Val
   if (!has_reverse(reverser, control)) {
     return PLAN_TAPE;
   }
+  if (control->is_checkpointed) {
+    return PLAN_CHECKPOINT;
+  }
   if (!analysis_is_on(reverser->context, ANALYSIS_LOOP, control)) {
     return PLAN_TAPE;
   }

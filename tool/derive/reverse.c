@@ -110,6 +110,35 @@ static Value *recover_trip_count(Reverser *reverser, Sweep *sweep, const Instruc
   return save_value(reverser, sweep, forward->results.items[counter]);
 }
 
+size_t *carry_adjoints(Reverser *reverser, const Instruction *loop, Instruction *built,
+                       ValueList seeds) {
+  Module *module = reverser->mirror.module;
+  size_t *positions = NEW_ARRAY(reverser->arena, size_t, loop->results.count);
+  EACH (index, loop->results) {
+    const Value *argument = loop_argument(loop, index);
+    if (seeds.items[index] || is_differentiated(reverser->facts, argument)) {
+      positions[index] =
+          loop_add_carried(module, built, or_zero(module, seeds.items[index], argument->type),
+                           derivative_name(module, argument->name));
+      seeds.items[index] = loop_argument(built, positions[index]);
+    }
+  }
+  return positions;
+}
+
+void yield_adjoints(Reverser *reverser, const Sweep *body, Instruction *built, ValueList seeds,
+                    const size_t *positions) {
+  Module *module = reverser->mirror.module;
+  const Instruction *loop = body->original->owner;
+  EACH (index, loop->results) {
+    const Value *argument = loop_argument(loop, index);
+    if (seeds.items[index]) {
+      *loop_next(built, positions[index]) =
+          or_zero(module, adjoint_of(body, argument), argument->type);
+    }
+  }
+}
+
 static void reverse_loop(Reverser *reverser, Sweep *sweep, Builder *aside,
                          const Instruction *loop) {
   Module *module = reverser->mirror.module;
@@ -128,24 +157,9 @@ static void reverse_loop(Reverser *reverser, Sweep *sweep, Builder *aside,
                        ? "This loop, in reverse."
                        : NULL;
   ValueList seeds = result_adjoints(reverser, sweep, loop);
-  size_t *positions = NEW_ARRAY(reverser->arena, size_t, loop->results.count);
-  EACH (index, loop->results) {
-    const Value *argument = loop_argument(loop, index);
-    if (seeds.items[index] || is_differentiated(reverser->facts, argument)) {
-      positions[index] =
-          loop_add_carried(module, built, or_zero(module, seeds.items[index], argument->type),
-                           derivative_name(module, argument->name));
-      seeds.items[index] = loop_argument(built, positions[index]);
-    }
-  }
+  size_t *positions = carry_adjoints(reverser, loop, built, seeds);
   sweep_backward(reverser, body, built->regions[0], seeds);
-  EACH (index, loop->results) {
-    const Value *argument = loop_argument(loop, index);
-    if (seeds.items[index]) {
-      *loop_next(built, positions[index]) =
-          or_zero(module, adjoint_of(body, argument), argument->type);
-    }
-  }
+  yield_adjoints(reverser, body, built, seeds, positions);
 }
 
 static void pass_to_starts(Reverser *reverser, Sweep *sweep, const Instruction *loop,
@@ -164,6 +178,17 @@ static void reverse_control(Reverser *reverser, Sweep *sweep, Instruction *contr
   if (plan == PLAN_REPLAY) {
     build_fused(reverser, &sweep->reverse, control, result_adjoints(reverser, sweep, control),
                 true);
+  }
+  if (plan == PLAN_CHECKPOINT) {
+    Value *steps = control->opcode == OP_LOOP ? recover_trip_count(reverser, sweep, control) : NULL;
+    if (!steps) {
+      Value *start = recover(reverser, OPERAND(control, 0));
+      steps = build_trip_count(&sweep->reverse, start, recover(reverser, OPERAND(control, 1)));
+    }
+    Instruction *built = reverse_checkpointed(reverser, sweep, control, named(steps, "steps"),
+                                              result_adjoints(reverser, sweep, control));
+    pass_to_starts(reverser, sweep, control, built);
+    export_adjoints(reverser, sweep, control, built);
   }
   if (plan != PLAN_TAPE) {
     return;

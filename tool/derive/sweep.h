@@ -38,6 +38,7 @@ typedef enum {
   PLAN_TAPE,   // Run forward saving values, and backward later.
   PLAN_FUSE,   // Run each iteration or branch backward at once.
   PLAN_REPLAY, // Run for the values alone; later run each iteration again, and backward at once.
+  PLAN_CHECKPOINT, // Run for the values alone; later reach each step again from a snapshot.
 } Plan;
 
 typedef struct {
@@ -63,6 +64,8 @@ typedef struct {
   ValueList fused_seeds;
   const Instruction *replaying; // Stores to memory from outside this loop are left out.
   bool is_plain;                // Copying for values alone.
+  bool is_repeating;            // Copying a checkpointed step, whose output has been made already.
+  bool has_failed;
 } Reverser;
 
 // forward.c
@@ -73,6 +76,17 @@ void fill_forward_region(Mirror *mirror, Builder *builder, Region *original);
 void build_fused(Reverser *reverser, Builder *builder, Instruction *control, ValueList seeds,
                  bool is_replay);
 
+// Gives back what a fused iteration took from the workspace, at the builder's end.
+void release_scratch_if_taken(Builder *builder);
+
+// checkpoint.c
+// Saves the loop's state. False after reporting why it cannot run twice.
+bool forward_checkpointed(Reverser *reverser, Builder *builder, Instruction *loop);
+Instruction *reverse_checkpointed(Reverser *reverser, Sweep *sweep, Instruction *loop, Value *steps,
+                                  ValueList seeds);
+// snapshot.c
+bool is_printing(const Instruction *instruction);
+
 // reverse.c
 void sweep_backward(Reverser *reverser, Sweep *sweep, Region *region, ValueList seeds);
 Value *adjoint_of(const Sweep *sweep, const Value *value); // Null for zero.
@@ -80,6 +94,11 @@ void add_adjoint(Reverser *reverser, Sweep *sweep, Value *value, Value *contribu
 // Hands the adjoints that the regions of `original` gave to outer values out through `built`.
 void export_adjoints(Reverser *reverser, Sweep *parent, const Instruction *original,
                      Instruction *built);
+// Makes `built` carry the adjoints of what `loop` carries, and turns `seeds` into its arguments.
+size_t *carry_adjoints(Reverser *reverser, const Instruction *loop, Instruction *built,
+                       ValueList seeds);
+void yield_adjoints(Reverser *reverser, const Sweep *body, Instruction *built, ValueList seeds,
+                    const size_t *positions);
 Builder *reverse_builder(Sweep *sweep, const Instruction *original);
 
 // reverse_memory.c

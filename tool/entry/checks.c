@@ -1,4 +1,6 @@
 // What an entry asks of its caller: no null adjoint, and no overlap with what is written.
+#include <string.h>
+
 #include "tool/entry/entry.h"
 #include "tool/entry/layout.h"
 
@@ -9,16 +11,20 @@ typedef struct {
   bool is_written;
 } Block;
 
-static Value *build_overlap(Builder *builder, const Block *a, const Block *b) {
-  Value *first = build_pointer_to(builder, a->pointer, &type_void);
-  Value *second = build_pointer_to(builder, b->pointer, &type_void);
-  if (!a->bytes || !b->bytes) {
-    Value *same = build_binary(builder, OP_EQUAL, first, second);
-    return build_binary(builder, OP_AND, same, build_with_number(builder, OP_NOT_EQUAL, first, 0));
-  }
-  Instruction *apart = build_support(builder, "apart", &type_bool, first, a->bytes, second);
-  APPEND(builder->module->arena, apart->operands, b->bytes);
-  return build_unary(builder, OP_NOT, RESULT(apart));
+// Where a length is unknown, the first byte stands for the block.
+static void require_apart(Builder *builder, const Entry *entry, const Block *a, const Block *b) {
+  Module *module = builder->module;
+  Global *message = NEW(module->arena, Global);
+  message->string = arena_format(module->arena, "%s: %s overlaps %s", entry->name,
+                                 a->parameter->name, b->parameter->name);
+  message->type = message->declared =
+      type_array(&module->types, &type_char, strlen(message->string) + 1);
+  message->is_defined = message->is_static = message->is_read_only = message->is_local = true;
+  Value *one = build_number(builder, &type_long, 1);
+  Instruction *check = build_support(builder, "require_apart", NULL, a->pointer,
+                                     a->bytes ? a->bytes : one, b->pointer);
+  APPEND(module->arena, check->operands, b->bytes ? b->bytes : one);
+  APPEND(module->arena, check->operands, constant_global(module, message));
 }
 
 static bool must_be_apart(const Block *a, const Block *b) {
@@ -114,17 +120,11 @@ void entry_check_arguments(EntryBuilder *building) {
     }
   }
   for (size_t later = 1; later < blocks.count && !building->context->settings->may_alias; later++) {
-    Value *overlaps = build_number(&builder, &type_bool, 0);
     for (size_t earlier = 0; earlier < later; earlier++) {
       if (must_be_apart(&blocks.items[later], &blocks.items[earlier])) {
-        overlaps =
-            build_binary(&builder, OP_OR, overlaps,
-                         build_overlap(&builder, &blocks.items[later], &blocks.items[earlier]));
+        require_apart(&builder, entry, &blocks.items[later], &blocks.items[earlier]);
       }
     }
-    build_fail_if(&builder, overlaps,
-                  arena_format(module->arena, "%s: %s overlaps another argument", entry->name,
-                               blocks.items[later].parameter->name));
   }
   build_call(&building->builder, check, arguments);
 }

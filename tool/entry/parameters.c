@@ -26,6 +26,7 @@ static void describe(EntryBuilder *building, const char *name, const Type *decla
     parameter.is_input = facts->is_input;
     parameter.is_written = facts->is_written;
     parameter.length_text = facts->length;
+    parameter.length_is_firm = facts->length_is_firm;
   }
   APPEND(building->context->module->arena, building->entry->parameters, parameter);
 }

@@ -1,0 +1,243 @@
+// Checkpointing. The forward sweep runs the loop for its values alone. The reverse sweep gets back
+// to each step from the nearest snapshot, placing new ones on a binomial schedule, and then runs
+// that one step forward and in reverse.
+#include "tool/derive/snapshot.h"
+
+// A value that the loop carries, or its shadow.
+typedef struct {
+  size_t position;
+  Side side;
+  Value *variable, *snapshots;
+} Carried;
+
+typedef struct {
+  Value *address, *length, *snapshots, *final;
+} Block;
+
+typedef struct {
+  Reverser *reverser;
+  Instruction *loop;
+  LIST(Carried) carried;
+  LIST(Block) blocks;
+  Value *capacity;
+  Value *taken_at; // The step of each snapshot.
+} Schedule;
+
+static const Type *unit_of(const Value *address) {
+  return address->type->element->size ? address->type->element : &type_char;
+}
+
+static void copy_elements(Builder *builder, Value *to, Value *from, Value *length) {
+  const Type *unit = unit_of(from);
+  build_instruction(builder, OP_COPY, NULL, to, from,
+                    build_convert(builder,
+                                  build_with_number(builder, OP_MULTIPLY, length, (int)unit->size),
+                                  &type_unsigned_long));
+}
+
+static const char *snapshot_name(Module *module, const char *name, const char *suffix) {
+  return arena_format(module->arena, "%s_%s", name ? name : "state", suffix);
+}
+
+bool forward_checkpointed(Reverser *reverser, Builder *builder, Instruction *loop) {
+  State *state = NEW(reverser->arena, State);
+  if (!state_find(reverser, loop, state)) {
+    reverser->has_failed = true;
+    return false;
+  }
+  map_put(&reverser->replaced, loop, state);
+  EACH (index, *state) {
+    StatePart *part = &state->items[index];
+    const Instruction *site = part->object->site;
+    Value *length = state_length(reverser, builder, part);
+    Value *address = recover(reverser, part->address);
+    if (site && part->object->is_captured &&
+        !((Sweep *)map_get(&reverser->sweeps, site->parent))->is_direct) {
+      address->definition->opcode = OP_SCRATCH;
+    }
+    part->initial = build_allocation(
+        builder, reverser->current->is_direct ? OP_LOCAL : OP_SCRATCH, unit_of(address), length,
+        snapshot_name(builder->module, part->address->name, "initial"));
+    copy_elements(builder, part->initial, address, length);
+  }
+  return true;
+}
+
+static void move_state(const Schedule *schedule, Builder *builder, Value *slot, bool restores) {
+  EACH (index, schedule->blocks) {
+    const Block *block = &schedule->blocks.items[index];
+    Value *kept = build_element(builder, block->snapshots,
+                                build_binary(builder, OP_MULTIPLY, slot, block->length));
+    copy_elements(builder, restores ? block->address : kept, restores ? kept : block->address,
+                  block->length);
+  }
+  EACH (index, schedule->carried) {
+    const Carried *carried = &schedule->carried.items[index];
+    Value *kept = build_element(builder, carried->snapshots, slot);
+    build_store(builder, restores ? carried->variable : kept,
+                build_load(builder, restores ? kept : carried->variable));
+  }
+}
+
+static void allocate_snapshots(Schedule *schedule, Sweep *sweep) {
+  Reverser *reverser = schedule->reverser;
+  Mirror *mirror = &reverser->mirror;
+  Builder *builder = &sweep->reverse;
+  const State *state = map_get(&reverser->replaced, schedule->loop);
+  EACH (index, *state) {
+    const StatePart *part = &state->items[index];
+    Block block = {recover(reverser, part->address), state_length(reverser, builder, part), NULL,
+                   NULL};
+    block.snapshots =
+        build_allocation(builder, OP_LOCAL, unit_of(block.address),
+                         build_binary(builder, OP_MULTIPLY, schedule->capacity, block.length),
+                         snapshot_name(mirror->module, part->address->name, "snapshots"));
+    // The caller must find its memory as the function left it.
+    if (!part->object->site) {
+      block.final = build_allocation(builder, OP_LOCAL, unit_of(block.address), block.length,
+                                     snapshot_name(mirror->module, part->address->name, "final"));
+      copy_elements(builder, block.final, block.address, block.length);
+    }
+    copy_elements(builder, block.snapshots, save_value(reverser, sweep, part->initial),
+                  block.length);
+    APPEND(reverser->arena, schedule->blocks, block);
+  }
+  EACH (index, schedule->loop->results) {
+    Value *argument = loop_argument(schedule->loop, index);
+    for (Side side = SIDE_ORIGINAL;
+         side <= (has_shadow(mirror, argument) ? SIDE_SHADOW : SIDE_ORIGINAL); side++) {
+      Value *start = *loop_start(schedule->loop, index);
+      start = side == SIDE_SHADOW ? shadow_of(mirror, start) : recover(reverser, start);
+      const char *name =
+          side == SIDE_SHADOW ? derivative_name(mirror->module, argument->name) : argument->name;
+      Carried carried = {index, side, build_variable(builder, argument->type, name),
+                         build_allocation(builder, OP_LOCAL, argument->type, schedule->capacity,
+                                          snapshot_name(mirror->module, name, "snapshots"))};
+      build_store(builder, carried.snapshots, start);
+      APPEND(reverser->arena, schedule->carried, carried);
+    }
+  }
+  schedule->taken_at =
+      build_allocation(builder, OP_LOCAL, &type_long, schedule->capacity, "taken_at");
+  build_store(builder, schedule->taken_at, build_number(builder, &type_long, 0));
+}
+
+// Copies the loop's body for one step, starting from the variables.
+static Sweep *run_step(Schedule *schedule, Sweep *parent, Builder *builder, Value *step,
+                       ValueList seeds) {
+  Reverser *reverser = schedule->reverser;
+  Mirror *mirror = &reverser->mirror;
+  const Instruction *loop = schedule->loop;
+  reverser->current = parent;
+  if (loop->opcode == OP_FOR) {
+    Value *bound =
+        build_convert(builder, recover(reverser, OPERAND(loop, loop->is_descending)), &type_long);
+    Value *index = loop->is_descending
+                       ? build_binary(builder, OP_SUBTRACT,
+                                      build_with_number(builder, OP_SUBTRACT, bound, 1), step)
+                       : build_binary(builder, OP_ADD, bound, step);
+    mirror_bind(mirror, loop_index(loop), SIDE_ORIGINAL,
+                build_convert(builder, index, loop_index(loop)->type));
+  }
+  EACH (index, schedule->carried) {
+    const Carried *carried = &schedule->carried.items[index];
+    mirror_bind(mirror, loop_argument(loop, carried->position), carried->side,
+                build_load(builder, carried->variable));
+  }
+  Sweep *sweep = sweep_begin(reverser, loop->regions[0], builder->region, true);
+  sweep->is_replay = true;
+  sweep->seeds = seeds;
+  sweep_forward(reverser, sweep);
+  return sweep;
+}
+
+static void advance(Schedule *schedule, Sweep *parent, Builder *outer, Value *from, Value *to) {
+  Reverser *reverser = schedule->reverser;
+  Instruction *steps = build_for(outer, from, to, "step");
+  Builder builder = builder_in(outer, steps->regions[0]);
+  reverser->is_plain = true;
+  run_step(schedule, parent, &builder, loop_index(steps), (ValueList){0});
+  reverser->is_plain = false;
+  EACH (index, schedule->carried) {
+    const Carried *carried = &schedule->carried.items[index];
+    Value *next = *loop_next(schedule->loop, carried->position);
+    build_store(&builder, carried->variable,
+                carried->side == SIDE_SHADOW ? shadow_of(&reverser->mirror, next)
+                                             : recover(reverser, next));
+  }
+}
+
+// Brings the state to just before `step`. `top` is a variable that holds the latest snapshot's
+// slot.
+static void seek(Schedule *schedule, Sweep *parent, Builder *outer, Value *top, Value *step) {
+  Module *module = outer->module;
+  Value *slot = build_load(outer, top);
+  Value *is_past = build_binary(
+      outer, OP_GREATER, build_load(outer, build_element(outer, schedule->taken_at, slot)), step);
+  slot = build_binary(outer, OP_SUBTRACT, slot, build_convert(outer, is_past, &type_long));
+  build_store(outer, top, slot);
+  move_state(schedule, outer, slot, true);
+  Value *restored = build_load(outer, build_element(outer, schedule->taken_at, slot));
+
+  Builder behind =
+      builder_in(outer, build_if(outer, build_binary(outer, OP_LESS, restored, step))->regions[0]);
+  Instruction *legs = build_loop(&behind);
+  Value *now = loop_argument(legs, loop_add_carried(module, legs, restored, "reached"));
+  Builder builder = builder_in(outer, legs->regions[0]);
+  slot = build_load(&builder, top);
+  Value *left =
+      build_with_number(&builder, OP_ADD, build_binary(&builder, OP_SUBTRACT, step, now), 1);
+  Value *room = build_binary(&builder, OP_SUBTRACT, schedule->capacity, slot);
+  Value *distance =
+      RESULT(build_support(&builder, "steps_to_snapshot", &type_long, left, room, NULL));
+  Value *target = named(build_binary(&builder, OP_ADD, now, distance), "target");
+  advance(schedule, parent, &builder, now, target);
+  *loop_next(legs, 0) = target;
+  legs->regions[0]->condition = build_binary(&builder, OP_LESS, target, step);
+  builder = builder_in(outer, build_if(&builder, legs->regions[0]->condition)->regions[0]);
+  slot = build_with_number(&builder, OP_ADD, slot, 1);
+  build_store(&builder, top, slot);
+  build_store(&builder, build_element(&builder, schedule->taken_at, slot), target);
+  move_state(schedule, &builder, slot, false);
+}
+
+Instruction *reverse_checkpointed(Reverser *reverser, Sweep *sweep, Instruction *loop, Value *steps,
+                                  ValueList seeds) {
+  Builder *builder = &sweep->reverse;
+  Schedule schedule = {.reverser = reverser, .loop = loop};
+  schedule.capacity =
+      loop->snapshots
+          ? constant_integer(builder->module, &type_long, loop->snapshots)
+          : named(RESULT(build_support(builder, "snapshot_count", &type_long, steps, NULL, NULL)),
+                  "snapshots");
+  allocate_snapshots(&schedule, sweep);
+  Value *top = build_variable(builder, &type_long, "latest");
+  top->definition->is_zeroed = true;
+
+  // Values recovered for it must come first, so it is built to one side.
+  Region holder = {0};
+  Builder aside = builder_in(builder, &holder);
+  Instruction *back = build_for(&aside, build_number(builder, &type_long, 0), steps, "step");
+  back->is_descending = true;
+  back->comment =
+      "This loop in reverse. Each step is reached again from the latest snapshot before it.";
+  Builder inside = builder_in(builder, back->regions[0]);
+  bool was_repeating = reverser->is_repeating;
+  reverser->is_repeating = true;
+  seek(&schedule, sweep, &inside, top, loop_index(back));
+  size_t *positions = carry_adjoints(reverser, loop, back, seeds);
+  Sweep *body = run_step(&schedule, sweep, &inside, loop_index(back), seeds);
+  sweep_backward(reverser, body, back->regions[0], seeds);
+  yield_adjoints(reverser, body, back, seeds, positions);
+  release_scratch_if_taken(&inside);
+  reverser->is_repeating = was_repeating;
+  reverser->current = sweep;
+  region_splice(&holder, builder->region, NULL);
+  EACH (index, schedule.blocks) {
+    const Block *block = &schedule.blocks.items[index];
+    if (block->final) {
+      copy_elements(builder, block->address, block->final, block->length);
+    }
+  }
+  return back;
+}

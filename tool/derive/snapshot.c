@@ -1,0 +1,188 @@
+#include "tool/derive/snapshot.h"
+
+#include "ir/probe.h"
+#include "tool/derive/formula.h"
+
+typedef struct {
+  Reverser *reverser;
+  const Instruction *loop;
+  State *state;
+  Map seen;
+} Search;
+
+static bool refuse(const Search *search, const Instruction *cause, const char *why,
+                   const char *way_out) {
+  Diagnostics *diagnostics = search->reverser->context->diagnostics;
+  report_error(diagnostics, 2140, search->loop->location, "this loop cannot be checkpointed");
+  report_note(diagnostics, cause->location, "%s", why);
+  report_note(diagnostics, search->loop->location, "%s, or remove the pragma", way_out);
+  return false;
+}
+
+static const char *length_of_parameter(const Reverser *reverser, const Object *object) {
+  const Entry *entry = reverser->context->entry;
+  ValueList arguments = object->address->region->arguments;
+  size_t first = type_is_aggregate(entry->request->function->declared_result);
+  for (size_t index = first; index < arguments.count && index - first < entry->parameters.count;
+       index++) {
+    const EntryParameter *parameter = &entry->parameters.items[index - first];
+    if (arguments.items[index] == object->address && parameter->length_is_firm) {
+      return parameter->length_text;
+    }
+  }
+  return NULL;
+}
+
+// Whether the allocation has one live block, which the loop can name.
+static bool is_one_block(const Search *search, const Instruction *site) {
+  const Order *order = search->reverser->facts->order;
+  if (!region_is_inside(search->loop->parent, site->parent) ||
+      order_position(order, site) > order_position(order, search->loop)) {
+    return false;
+  }
+  for (const Region *region = site->parent; site->opcode != OP_LOCAL && region->owner;
+       region = region_parent(region)) {
+    if (instruction_is_loop(region->owner)) {
+      return false;
+    }
+  }
+  return site->opcode == OP_LOCAL || site->opcode == OP_SCRATCH;
+}
+
+static bool add_object(Search *search, const Object *object, const Instruction *access) {
+  if (objects_are_local((ObjectList){(Object **)&object, 1, 1}, search->loop) ||
+      !map_add(&search->seen, object)) {
+    return true;
+  }
+  StatePart part = {object, object->site ? RESULT(object->site) : object->address, NULL, NULL};
+  bool is_in_root = region_is_inside(search->loop->parent,
+                                     search->reverser->facts->aliases->functions.items[0]->body);
+  if (object->kind == OBJECT_PARAMETER && is_in_root) {
+    part.length = length_of_parameter(search->reverser, object);
+  }
+  if (!part.length && object->kind != OBJECT_GLOBAL &&
+      !(object->site && is_one_block(search, object->site))) {
+    return refuse(search, access,
+                  "this memory changes, and gadc cannot tell how much of it to save",
+                  object->kind == OBJECT_PARAMETER
+                      ? arena_format(search->seen.arena, "give its length with --length '%s[...]'",
+                                     object->name)
+                      : "keep the loop's state in arrays that are allocated once, ahead of it");
+  }
+  APPEND(search->seen.arena, *search->state, part);
+  return true;
+}
+
+static bool add_access(Search *search, const Instruction *instruction, const Access *access) {
+  const Reverser *reverser = search->reverser;
+  if (!access->pointer || objects_are_local(access->place.objects, search->loop) ||
+      (!access->writes &&
+       !marks_after(&reverser->recording->writes, search->loop, &access->place))) {
+    return true;
+  }
+  bool moves_shadows = access->writes && has_shadow(&reverser->mirror, access->pointer) &&
+                       (!access->place.type || access->place.type->kind == TYPE_POINTER ||
+                        targets_punned(&reverser->mirror, access->pointer));
+  EACH (index, access->place.objects) {
+    const Object *object = access->place.objects.items[index];
+    if (moves_shadows && object->group->holds_pointers) {
+      return refuse(search, instruction, "this stores a pointer in memory that outlives the step",
+                    "keep such pointers in local variables");
+    }
+    if (!add_object(search, object, instruction)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool is_printing(const Instruction *instruction) {
+  return instruction->opcode == OP_CALL && !instruction->callee->body &&
+         effects_of(instruction) == EFFECTS_OUTPUT;
+}
+
+static bool can_repeat(const Search *search, const Instruction *instruction, bool is_in_callee) {
+  const Reverser *reverser = search->reverser;
+  if (is_printing(instruction)) {
+    return instruction->callee->is_noreturn ||
+           (!is_in_callee &&
+            (!instruction->results.count || !uses_of(&reverser->uses, RESULT(instruction)).count));
+  }
+  if (instruction_is_opaque(instruction)) {
+    return effects_of(instruction) == EFFECTS_NONE ||
+           (call_has_rule(instruction) && !reverser->journal_marks.count);
+  }
+  if (is_report(instruction) || is_tap(instruction)) {
+    return !is_in_callee;
+  }
+  if (call_is_entered(instruction)) {
+    // The runs for values alone make no shadows.
+    EACH (index, instruction->results) {
+      if (has_shadow(&reverser->mirror, instruction->results.items[index])) {
+        return false;
+      }
+    }
+    return true;
+  }
+  return !instruction->is_pinned && !has_trait(instruction, TRAIT_EFFECT) &&
+         (!has_trait(instruction, TRAIT_ALLOCATES) || instruction->opcode == OP_LOCAL);
+}
+
+static bool search_region(Search *search, const Region *region, bool is_in_callee) {
+  EACH_NESTED (instruction, region) {
+    if (!can_repeat(search, instruction, is_in_callee)) {
+      return refuse(search, instruction, "this has an effect that would happen again",
+                    "move it out of the loop");
+    }
+    if (call_is_entered(instruction) && map_add(&search->seen, instruction->callee) &&
+        !search_region(search, instruction->callee->body, true)) {
+      return false;
+    }
+    AccessList accesses = is_printing(instruction)
+                              ? (AccessList){0}
+                              : aliases_accesses(search->reverser->facts->aliases, instruction);
+    EACH (index, accesses) {
+      if (!add_access(search, instruction, &accesses.items[index])) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+bool state_find(Reverser *reverser, const Instruction *loop, State *state) {
+  Search search = {reverser, loop, state, {.arena = reverser->arena}};
+  return search_region(&search, loop->regions[0], false);
+}
+
+typedef struct {
+  Reverser *reverser;
+  const Region *body;
+} Parameters;
+
+static Value *look_up(void *context, Builder *builder, const char *name) {
+  const Parameters *parameters = context;
+  Reverser *reverser = parameters->reverser;
+  const Function *source = reverser->context->entry->request->function;
+  ValueList arguments = {0};
+  for (size_t index = type_is_aggregate(source->declared_result);
+       index < parameters->body->arguments.count; index++) {
+    APPEND(reverser->arena, arguments, recover(reverser, parameters->body->arguments.items[index]));
+  }
+  return look_up_parameter(&(ParameterScope){source, arguments.items}, builder, name);
+}
+
+Value *state_length(Reverser *reverser, Builder *builder, const StatePart *part) {
+  Value *count;
+  if (part->object->site) {
+    count = recover(reverser, OPERAND(part->object->site, 0));
+  } else if (part->length) {
+    count = formula_build(builder, part->length, &type_long, look_up,
+                          &(Parameters){reverser, part->address->region});
+  } else {
+    const Type *type = part->address->global->type;
+    count = constant_integer(builder->module, &type_long,
+                             type->kind == TYPE_ARRAY ? (int64_t)type->length : 1);
+  }
+  return build_trip_count(builder, build_number(builder, count->type, 0), count);
+}

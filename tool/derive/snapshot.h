@@ -1,0 +1,20 @@
+// The memory that a checkpointed loop needs in order to run again from the middle.
+#ifndef GADC_TOOL_DERIVE_SNAPSHOT_H
+#define GADC_TOOL_DERIVE_SNAPSHOT_H
+
+#include "tool/derive/sweep.h"
+
+typedef struct {
+  const Object *object;
+  Value *address;     // In the original code.
+  const char *length; // Of a parameter.
+  Value *initial;     // In the forward code: its copy from before the loop.
+} StatePart;
+typedef LIST(StatePart) State;
+
+// False after reporting why the loop cannot run twice.
+bool state_find(Reverser *reverser, const Instruction *loop, State *state);
+// The number of elements in a part, as a long.
+Value *state_length(Reverser *reverser, Builder *builder, const StatePart *part);
+
+#endif
