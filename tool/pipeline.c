@@ -128,10 +128,9 @@ static bool run_mode(Context *context, const Signature *signature) {
     return make_kernels(context, signature);
   }
   parallelize(context, entry->function);
-  hoist_locals(module, entry->function);
-  tidy(module, entry->function);
-  finish_pass(context, "parallel", entry->function);
   ledger_close(context, entry->function);
+  outline_threads(module, entry->function);
+  finish_pass(context, "parallel", entry->function);
   return true;
 }
 

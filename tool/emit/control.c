@@ -162,6 +162,25 @@ static void print_for(Emitter *emitter, const Instruction *loop) {
   LINE("}");
 }
 
+// Each thread's context hides the call's own, and catches that thread's failure.
+static void print_threads(Emitter *emitter, const Instruction *loop) {
+  size_t mark = emitter->names.claims.count;
+  Variable *index = plan_of(&emitter->plan, loop_index(loop))->variable;
+  const char *team = names_claim(&emitter->names, "team");
+  const char *threads = value_code(emitter, OPERAND(loop, 1)).text;
+  const char *declared = declare_variable(emitter, index);
+  LINE("gad_context *%s = gad_fork(%s, %s);", team, emitter->context, threads);
+  LINE("GAD_ON_THREADS(%s)", threads);
+  LINE("for (%s = 0; %s < %s; %s++) {", declared, index->name, threads, index->name);
+  LINE("  gad_context *%s = &%s[%s];", emitter->context, team, index->name);
+  LINE("  if (setjmp(%s->escape)) {", emitter->context);
+  LINE("    continue;");
+  LINE("  }");
+  print_nested(emitter, loop->regions[0]);
+  names_release(&emitter->names, mark);
+  LINE("}");
+}
+
 // Whether the condition reads a variable that the loop's final copies change.
 static bool is_clobbered(Emitter *emitter, const Region *body) {
   ValueList leaves = {0};
@@ -275,6 +294,8 @@ static void print_tested_inside(Emitter *emitter, const Region *body, LoopExit e
 static void print_block(Emitter *emitter, const Instruction *control) {
   if (control->opcode == OP_IF) {
     print_if(emitter, control);
+  } else if (control->is_parallel) {
+    print_threads(emitter, control);
   } else if (control->opcode == OP_FOR) {
     print_for(emitter, control);
   } else {

@@ -1,15 +1,28 @@
 #include "tool/parallel/cost.h"
 
 // The output serves every vector width, so the model takes a middling one.
-enum { LANES = 4, UNKNOWN_TRIPS = 48, MOST_TRIPS = 1000, ADD_LATENCY = 3, LANE_SUM_COST = 6 };
+enum { LANES = 4, ADD_LATENCY = 3, LANE_SUM_COST = 6 };
+// Outermost loops tend to run over the data, and inner ones over its dimensions.
+enum { OUTER_TRIPS = 1000, INNER_TRIPS = 32 };
+
+static bool is_outermost(const Instruction *loop) {
+  const Region *region = loop->parent;
+  while (region->owner && (!instruction_is_loop(region->owner) || region->owner->is_parallel)) {
+    region = region_parent(region);
+  }
+  return !region->owner;
+}
 
 double assumed_trips(const Instruction *loop) {
+  if (loop->is_parallel) {
+    return 1;
+  }
   if (loop->opcode != OP_FOR || OPERAND(loop, 0)->kind != VALUE_INTEGER ||
       OPERAND(loop, 1)->kind != VALUE_INTEGER) {
-    return UNKNOWN_TRIPS;
+    return is_outermost(loop) ? OUTER_TRIPS : INNER_TRIPS;
   }
   double trips = (double)OPERAND(loop, 1)->integer - (double)OPERAND(loop, 0)->integer;
-  return trips > MOST_TRIPS ? MOST_TRIPS : trips < 0 ? 0 : trips;
+  return trips > OUTER_TRIPS ? OUTER_TRIPS : trips < 0 ? 0 : trips;
 }
 
 double scalar_cost(const Instruction *instruction) {
@@ -59,7 +72,9 @@ static double access_cost(const Shape *shape, const Instruction *instruction, do
 static double region_cost(const Shape *shape, const Region *region, double lanes) {
   double total = 0;
   EACH_INSTRUCTION (instruction, region) {
-    double cost = scalar_cost(instruction);
+    // Interleaving hides the latency of what inner loops carry.
+    double cost =
+        instruction_is_loop(instruction) ? opcode_table[OP_FOR].cost : scalar_cost(instruction);
     if (is_scalar_access(instruction)) {
       cost = access_cost(shape, instruction, lanes);
     } else if (has_trait(instruction, TRAIT_PURE) && is_varying(shape, RESULT(instruction))) {
@@ -91,6 +106,36 @@ bool is_worth_skipping(const Shape *shape, const Region *branch) {
   return region_cost(shape, branch, LANES) > DEARER_THAN_A_TEST;
 }
 
+double plain_cost(const Instruction *instruction) {
+  double cost = scalar_cost(instruction);
+  EACH_REGION (region, instruction) {
+    EACH_INSTRUCTION (nested, region) {
+      cost += (instruction_is_loop(instruction) ? assumed_trips(instruction) : 0.5) *
+              plain_cost(nested);
+    }
+  }
+  return cost;
+}
+
+bool has_nested_loop(const Instruction *loop) {
+  EACH_NESTED (instruction, loop->regions[0]) {
+    if (instruction_is_loop(instruction)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 size_t choose_interleaving(const Shape *shape) {
-  return shape->has_inner_loops ? 2 : 1;
+  // Past these sizes, more vectors at a time only spill registers and crowd the cache.
+  enum { SMALL_NEST = 75, LARGE_NEST = 600, SMALL_BODY = 120 };
+  size_t size = region_size(shape->body);
+  double trips = assumed_trips(shape->loop);
+  if (trips < 16 * LANES || size > LARGE_NEST) {
+    return shape->has_inner_loops && trips >= 8 * LANES && size <= LARGE_NEST ? 2 : 1;
+  }
+  if (shape->has_inner_loops) {
+    return size <= SMALL_NEST ? 4 : 2;
+  }
+  return shape->loop->results.count && size <= SMALL_BODY ? 2 : 1;
 }

@@ -8,6 +8,9 @@
 double assumed_trips(const Instruction *loop);
 // One instruction in scalar code, without what is nested in it.
 double scalar_cost(const Instruction *instruction);
+// The same with all that is nested in it.
+double plain_cost(const Instruction *instruction);
+bool has_nested_loop(const Instruction *loop);
 // The whole loop, in lanes.
 double lanes_cost(const Shape *shape);
 // Whether a varying branch should be skipped when no lane takes it.

@@ -2,7 +2,9 @@
 #include "tool/parallel/parallel.h"
 
 #include "tool/parallel/cost.h"
+#include "tool/parallel/threads.h"
 #include "tool/parallel/widen.h"
+#include "tool/simplify/simplify.h"
 
 // Very long bodies gain little, and take compilers long.
 enum { LARGEST_BODY = 6000 };
@@ -24,7 +26,7 @@ static double choose_in(Chooser *chooser, Region *region) {
       cost += (instruction_is_loop(instruction) ? assumed_trips(instruction) : 0.5) *
               choose_in(chooser, nested);
     }
-    bool is_candidate = instruction->opcode == OP_FOR &&
+    bool is_candidate = instruction->opcode == OP_FOR && !instruction->is_parallel &&
                         analysis_is_on(chooser->context, ANALYSIS_LOOP, instruction) &&
                         region_size(instruction->regions[0]) <= LARGEST_BODY;
     Shape *shape =
@@ -40,21 +42,48 @@ static double choose_in(Chooser *chooser, Region *region) {
   return total;
 }
 
-void parallelize(const Context *context, Function *root) {
-  if (!context->settings->vectorizes) {
-    return;
+// Lanes double a loop's text, which setting up for a much deeper nest does not repay.
+static void drop_negligible(Chooser *chooser, size_t first, double total) {
+  enum { NEGLIGIBLE_SHARE = 40 };
+  size_t kept = first;
+  for (size_t index = first; index < chooser->chosen.count; index++) {
+    const Instruction *nest = chooser->chosen.items[index]->loop;
+    while (nest->parent->owner) {
+      nest = nest->parent->owner;
+    }
+    if (plain_cost(nest) * NEGLIGIBLE_SHARE > total) {
+      chooser->chosen.items[kept++] = chooser->chosen.items[index];
+    }
   }
+  chooser->chosen.count = kept;
+}
+
+static void put_in_lanes(const Context *context, Function *root) {
   Arena arena = {0};
   Chooser chooser = {context,
                      aliases_analyze(&arena, root, context->settings->may_alias),
                      algebra_create(&arena),
                      {0}};
   EACH (index, chooser.aliases->functions) {
-    choose_in(&chooser, chooser.aliases->functions.items[index]->body);
+    Region *body = chooser.aliases->functions.items[index]->body;
+    size_t first = chooser.chosen.count;
+    drop_negligible(&chooser, first, choose_in(&chooser, body));
   }
   EACH (index, chooser.chosen) {
     decide(context, ANALYSIS_LOOP, chooser.chosen.items[index]->loop);
     vectorize_loop(context->module, chooser.chosen.items[index]);
   }
   arena_release(&arena);
+}
+
+void parallelize(const Context *context, Function *root) {
+  if (context->settings->uses_threads) {
+    divide_among_threads(context, root);
+    tidy(context->module, root);
+  }
+  if (context->settings->vectorizes) {
+    put_in_lanes(context, root);
+  }
+  hoist_locals(context->module, root);
+  tidy(context->module, root);
 }

@@ -1,5 +1,6 @@
 #include "tool/parallel/shape.h"
 
+#include "tool/parallel/bounds.h"
 #include "tool/simplify/loop_memory.h"
 
 bool is_varying(const Shape *shape, const Value *value) {
@@ -58,10 +59,7 @@ static bool spread(Shape *shape, const Instruction *instruction, HandoverList *h
   return changed;
 }
 
-static void find_varying(Shape *shape) {
-  EACH (index, shape->body->arguments) {
-    map_add(&shape->varying, shape->body->arguments.items[index]);
-  }
+void shape_spread(Shape *shape) {
   HandoverList handovers = {0};
   for (bool changed = true; changed;) {
     changed = false;
@@ -288,7 +286,10 @@ Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop
       loop_index(loop)->type->size < sizeof(int)) {
     return NULL;
   }
-  find_varying(shape);
+  EACH (index, shape->body->arguments) {
+    map_add(&shape->varying, shape->body->arguments.items[index]);
+  }
+  shape_spread(shape);
   EACH_NESTED (instruction, shape->body) {
     if (!can_take_lanes(shape, instruction) ||
         (instruction->opcode == OP_ACCUMULATE && !fits_lanes(OPERAND(instruction, 1)->type))) {
@@ -339,6 +340,6 @@ bool can_use_slots(const Shape *shape, const Instruction *instruction) {
     return false;
   }
   // Without bounds, the addresses are found by a trial run, which cannot enter varying branches.
-  return range_of_access(shape->algebra, instruction, shape->body).low ||
+  return scalar_extent(shape->algebra, instruction, shape->body).low ||
          !is_masked(shape, instruction);
 }

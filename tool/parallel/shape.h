@@ -51,6 +51,8 @@ typedef struct {
 // Null if the loop is not independent, or holds something that lanes cannot do.
 Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop);
 
+// Marks as varying all that depends on the values marked so far.
+void shape_spread(Shape *shape);
 bool is_varying(const Shape *shape, const Value *value);
 // Whether a varying branch encloses it.
 bool is_masked(const Shape *shape, const Instruction *instruction);

@@ -1,15 +1,12 @@
 // Lane-wide accumulators. Where all lanes add to one address, each lane gets a slot of its own,
 // and the slots are summed once, after the loop.
+#include "tool/parallel/bounds.h"
 #include "tool/parallel/widen.h"
 
 // Past this many scalars for one array, the loop stays scalar rather than take lanes times as much.
 enum { MOST_SLOTS = 1 << 22 };
 
-typedef struct {
-  Value *first, *end; // Variables, in scalars from the root.
-} Bounds;
-
-static void gather_sites(Widener *widener) {
+void gather_slots(Widener *widener) {
   const Shape *shape = widener->shape;
   EACH_NESTED (add, shape->body) {
     if (add->opcode != OP_ACCUMULATE || !can_use_slots(shape, add)) {
@@ -29,16 +26,6 @@ static void gather_sites(Widener *widener) {
     APPEND(widener->arena, slots->sites, add);
     map_put(&widener->slots_of, add, slots);
   }
-}
-
-static void include(Builder *builder, Bounds bounds, Value *first, Value *end) {
-  Value *least = build_load(builder, bounds.first);
-  Value *greatest = build_load(builder, bounds.end);
-  build_store(builder, bounds.first,
-              build_select(builder, build_binary(builder, OP_LESS, first, least), first, least));
-  build_store(
-      builder, bounds.end,
-      build_select(builder, build_binary(builder, OP_GREATER, end, greatest), end, greatest));
 }
 
 static Value *position_of(Builder *builder, const Path *path, const Map *values) {
@@ -104,7 +91,7 @@ static void trial_run(Widener *widener, Builder *builder, const Region *region,
     const AccessShape *access = shape_of_access(shape, instruction);
     if (bounds) {
       Value *position = named(position_of(builder, &access->path, values), "position");
-      include(builder, *bounds, position, build_with_number(builder, OP_ADD, position, 1));
+      bounds_include(builder, *bounds, position, build_with_number(builder, OP_ADD, position, 1));
     } else if (has_trait(instruction, TRAIT_CONTROL)) {
       if (instruction->opcode != OP_IF || !is_varying(shape, OPERAND(instruction, 0))) {
         trial_control(widener, builder, instruction, unbounded, values);
@@ -119,46 +106,13 @@ static void trial_run(Widener *widener, Builder *builder, const Region *region,
   }
 }
 
-static Bounds find_bounds(Widener *widener, Builder *builder, const Slots *slots, Map *unbounded) {
-  Algebra *algebra = widener->shape->algebra;
-  const char *name = slots->root->name ? slots->root->name : "slots";
-  Bounds *bounds = NEW(widener->arena, Bounds);
-  bounds->first =
-      build_variable(builder, &type_long, arena_format(widener->module->arena, "%s_first", name));
-  bounds->end =
-      build_variable(builder, &type_long, arena_format(widener->module->arena, "%s_end", name));
-  bool has_bounds = false;
-  EACH (index, slots->sites) {
-    Extent extent = range_of_access(algebra, slots->sites.items[index], widener->shape->body);
-    const Polynomial *low = polynomial_divide(algebra, extent.low, (int64_t)slots->type->size);
-    const Polynomial *high = polynomial_divide(algebra, extent.high, (int64_t)slots->type->size);
-    if (!low || !high) {
-      map_put(unbounded, slots->sites.items[index], bounds);
-      continue;
-    }
-    Value *first = polynomial_build(builder, low, NULL);
-    Value *end = polynomial_build(builder, high, NULL);
-    if (has_bounds) {
-      include(builder, *bounds, first, end);
-    } else {
-      build_store(builder, bounds->first, first);
-      build_store(builder, bounds->end, end);
-    }
-    has_bounds = true;
-  }
-  if (!has_bounds) {
-    build_store(builder, bounds->first, constant_integer(widener->module, &type_long, INT32_MAX));
-    build_store(builder, bounds->end, constant_integer(widener->module, &type_long, -INT32_MAX));
-  }
-  return *bounds;
-}
-
 Value *measure_slots(Widener *widener, Builder *builder) {
-  gather_sites(widener);
+
   Map unbounded = {.arena = widener->arena};
-  Bounds *bounds = NEW_ARRAY(widener->arena, Bounds, widener->slots.count);
+  const Bounds **bounds = NEW_ARRAY(widener->arena, const Bounds *, widener->slots.count);
   EACH (index, widener->slots) {
-    bounds[index] = find_bounds(widener, builder, widener->slots.items[index], &unbounded);
+    bounds[index] = bounds_find(builder, widener->shape->algebra, widener->shape->body,
+                                widener->slots.items[index]->sites, &unbounded);
   }
   if (unbounded.count) {
     trial_run(widener, builder, widener->shape->body, &unbounded, &(Map){.arena = widener->arena});
@@ -166,9 +120,9 @@ Value *measure_slots(Widener *widener, Builder *builder) {
   Value *all_fit = build_number(builder, &type_bool, 1);
   EACH (index, widener->slots) {
     Slots *slots = widener->slots.items[index];
-    slots->first = build_load(builder, bounds[index].first);
+    slots->first = build_load(builder, bounds[index]->first);
     slots->count =
-        build_binary(builder, OP_SUBTRACT, build_load(builder, bounds[index].end), slots->first);
+        build_binary(builder, OP_SUBTRACT, build_load(builder, bounds[index]->end), slots->first);
     all_fit = build_binary(builder, OP_AND, all_fit,
                            build_with_number(builder, OP_LESS_EQUAL, slots->count, MOST_SLOTS));
   }
@@ -198,13 +152,8 @@ void flush_slots(Widener *widener, Builder *outer) {
     Value *lanes = build_load(&builder, build_element(&builder, slots->slots, loop_index(loop)));
     lanes->definition->plane = slots->sites.items[0]->plane;
     Value *sum = named(build_pure(&builder, OP_LANE_SUM, slots->type, lanes, NULL, NULL), "sum");
-    // The range may take in addresses that the loop never reached, and that are not the array's.
-    builder = builder_in(
-        &builder,
-        build_if(&builder, build_with_number(&builder, OP_NOT_EQUAL, sum, 0))->regions[0]);
-    Value *address = build_element(&builder, build_pointer_to(&builder, slots->root, slots->type),
-                                   build_binary(&builder, OP_ADD, slots->first, loop_index(loop)));
-    build_instruction(&builder, OP_ACCUMULATE, NULL, address, sum, NULL)->plane =
-        slots->sites.items[0]->plane;
+    bounds_add_back(&builder, slots->root,
+                    build_binary(&builder, OP_ADD, slots->first, loop_index(loop)), sum,
+                    lanes->definition->plane);
   }
 }

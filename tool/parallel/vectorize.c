@@ -1,30 +1,8 @@
 // Puts one loop in lanes. The original stays behind it, for the iterations that fill no vector,
 // and for all of them if a check at run time fails.
+#include "tool/parallel/bounds.h"
 #include "tool/parallel/cost.h"
 #include "tool/parallel/widen.h"
-
-static Value *build_apart(const Shape *shape, Builder *builder, const OverlapCheck *check) {
-  const Extent *extents[] = {&check->first, &check->second};
-  Value *starts[2];
-  Value *sizes[2];
-  for (size_t side = 0; side < 2; side++) {
-    const Extent *extent = extents[side];
-    const Type *element =
-        extent->root->type->element->size ? extent->root->type->element : &type_char;
-    starts[side] = build_pointer_to(
-        builder, build_address(builder, shape->algebra, extent->root, extent->low, element, NULL),
-        &type_void);
-    sizes[side] = build_binary(builder, OP_SUBTRACT, polynomial_build(builder, extent->high, NULL),
-                               polynomial_build(builder, extent->low, NULL));
-    const Polynomial *size = polynomial_add(shape->algebra, extent->high, -1, extent->low);
-    sizes[side] = size ? polynomial_build(builder, size, NULL) : sizes[side];
-  }
-  Instruction *apart = build_support(builder, "apart", &type_bool, starts[0], sizes[0], starts[1]);
-  APPEND(builder->module->arena, apart->operands, sizes[1]);
-  return check->may_coincide ? build_binary(builder, OP_OR, RESULT(apart),
-                                            build_binary(builder, OP_EQUAL, starts[0], starts[1]))
-                             : RESULT(apart);
-}
 
 static Value *build_fills_a_vector(const Widener *widener, Builder *builder) {
   Value *end = OPERAND(widener->shape->loop, 1);
@@ -100,13 +78,17 @@ void vectorize_loop(Module *module, const Shape *shape) {
       &builder, build_with_number(&builder, OP_MULTIPLY, widener.lane_count, (int)widener.parts),
       widener.start->type);
 
-  Instruction *is_long = build_if(&builder, build_fills_a_vector(&widener, &builder));
+  gather_slots(&widener);
+  // With nothing to set up, a loop too short for a vector simply skips the wide loop.
+  bool sets_up = widener.slots.count || shape->has_inner_loops || !widener.start->type->is_signed;
+  Instruction *is_long = build_if(&builder, sets_up ? build_fills_a_vector(&widener, &builder)
+                                                    : build_number(&builder, &type_bool, 1));
   builder = builder_in(&builder, is_long->regions[0]);
   Value *is_possible = measure_slots(&widener, &builder);
   EACH (index, shape->independence.checks) {
-    is_possible =
-        build_binary(&builder, OP_AND, is_possible,
-                     build_apart(shape, &builder, &shape->independence.checks.items[index]));
+    is_possible = build_binary(
+        &builder, OP_AND, is_possible,
+        build_overlap_check(&builder, shape->algebra, &shape->independence.checks.items[index]));
   }
   Instruction *is_safe = build_if(&builder, is_possible);
   builder = builder_in(&builder, is_safe->regions[0]);

@@ -69,6 +69,7 @@ void plan_deferred(Widener *widener, Builder *builder);
 void add_deferred(Widener *widener, Builder *builder);
 
 // slots.c
+void gather_slots(Widener *widener);
 // Returns whether they all fit, as a bool value.
 Value *measure_slots(Widener *widener, Builder *builder);
 void zero_slots(Widener *widener, Builder *builder);

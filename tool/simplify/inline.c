@@ -83,7 +83,8 @@ static void inline_call(Inliner *inliner, Instruction *call) {
   Map values = {.arena = &arena};
   const Region *body = call->callee->body;
   EACH (index, body->arguments) {
-    map_put(&values, body->arguments.items[index], OPERAND(call, index));
+    const Value *argument = body->arguments.items[index];
+    map_put(&values, argument, named(value_resolve(OPERAND(call, index)), argument->name));
   }
   Region copy = {0};
   clone_contents(&(Builder){.module = inliner->module, .region = &copy}, body, &values);

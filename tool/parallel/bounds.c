@@ -1,0 +1,82 @@
+#include "tool/parallel/bounds.h"
+
+Extent scalar_extent(Algebra *algebra, const Instruction *access, const Region *scope) {
+  Extent bytes = range_of_access(algebra, access, scope);
+  int64_t size = (int64_t)OPERAND(access, 0)->type->element->size;
+  Extent scalars = {bytes.root, polynomial_divide(algebra, bytes.low, size),
+                    polynomial_divide(algebra, bytes.high, size)};
+  return scalars.low && scalars.high ? scalars : (Extent){.root = bytes.root};
+}
+
+void bounds_include(Builder *builder, Bounds bounds, Value *first, Value *end) {
+  Value *least = build_load(builder, bounds.first);
+  Value *greatest = build_load(builder, bounds.end);
+  build_store(builder, bounds.first,
+              build_select(builder, build_binary(builder, OP_LESS, first, least), first, least));
+  build_store(
+      builder, bounds.end,
+      build_select(builder, build_binary(builder, OP_GREATER, end, greatest), end, greatest));
+}
+
+const Bounds *bounds_find(Builder *builder, Algebra *algebra, const Region *scope,
+                          InstructionList sites, Map *unbounded) {
+  Module *module = builder->module;
+  const char *name = pointer_root(OPERAND(sites.items[0], 0))->name;
+  Bounds *bounds = NEW(algebra->arena, Bounds);
+  bounds->first = build_variable(builder, &type_long,
+                                 arena_format(module->arena, "%s_first", name ? name : "range"));
+  bounds->end = build_variable(builder, &type_long,
+                               arena_format(module->arena, "%s_end", name ? name : "range"));
+  build_store(builder, bounds->first, constant_integer(module, &type_long, INT32_MAX));
+  build_store(builder, bounds->end, constant_integer(module, &type_long, -INT32_MAX));
+  bool is_empty = true;
+  EACH (index, sites) {
+    Extent extent = scalar_extent(algebra, sites.items[index], scope);
+    if (!extent.low) {
+      map_put(unbounded, sites.items[index], bounds);
+      continue;
+    }
+    Value *first = polynomial_build(builder, extent.low, NULL);
+    Value *end = polynomial_build(builder, extent.high, NULL);
+    if (is_empty) {
+      build_store(builder, bounds->first, first);
+      build_store(builder, bounds->end, end);
+    } else {
+      bounds_include(builder, *bounds, first, end);
+    }
+    is_empty = false;
+  }
+  return bounds;
+}
+
+void bounds_add_back(Builder *outer, Value *root, Value *position, Value *sum,
+                     unsigned char plane) {
+  Builder builder = builder_in(
+      outer, build_if(outer, build_with_number(outer, OP_NOT_EQUAL, sum, 0))->regions[0]);
+  builder.is_derivative = true;
+  Value *address = build_element(&builder, build_pointer_to(&builder, root, sum->type), position);
+  build_instruction(&builder, OP_ACCUMULATE, NULL, address, sum, NULL)->plane = plane;
+}
+
+Value *build_overlap_check(Builder *builder, Algebra *algebra, const OverlapCheck *check) {
+  const Extent *extents[] = {&check->first, &check->second};
+  Value *starts[2];
+  Value *sizes[2];
+  for (size_t side = 0; side < 2; side++) {
+    const Extent *extent = extents[side];
+    const Type *element =
+        extent->root->type->element->size ? extent->root->type->element : &type_char;
+    starts[side] = build_pointer_to(
+        builder, build_address(builder, algebra, extent->root, extent->low, element, NULL),
+        &type_void);
+    sizes[side] = build_binary(builder, OP_SUBTRACT, polynomial_build(builder, extent->high, NULL),
+                               polynomial_build(builder, extent->low, NULL));
+    const Polynomial *size = polynomial_add(algebra, extent->high, -1, extent->low);
+    sizes[side] = size ? polynomial_build(builder, size, NULL) : sizes[side];
+  }
+  Instruction *apart = build_support(builder, "apart", &type_bool, starts[0], sizes[0], starts[1]);
+  APPEND(builder->module->arena, apart->operands, sizes[1]);
+  return check->may_coincide ? build_binary(builder, OP_OR, RESULT(apart),
+                                            build_binary(builder, OP_EQUAL, starts[0], starts[1]))
+                             : RESULT(apart);
+}

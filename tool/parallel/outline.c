@@ -1,0 +1,59 @@
+// A thread catches its own failures with setjmp, which compilers do not optimise round. So both the
+// work that it does and the code that starts it are kept in other functions.
+#include "analyses/uses.h"
+#include "ir/clone.h"
+#include "tool/parallel/parallel.h"
+#include "tool/simplify/simplify.h"
+
+// Moves a loop with no results, or only what is in it, into a function.
+static void outline(Module *module, Arena *arena, Instruction *holder, bool takes_contents,
+                    const char *name) {
+  Function *function = function_create(module, name);
+  function->location = holder->location;
+  function->is_static = function->is_noinline = true;
+  function->body = region_create(module, NULL);
+  ValueList used = free_values(arena, holder);
+  if (takes_contents) {
+    APPEND(arena, used, loop_index(holder));
+  }
+  Map values = {.arena = arena};
+  EACH (index, used) {
+    map_put(&values, used.items[index],
+            region_add_argument(module, function->body, used.items[index]->type,
+                                used.items[index]->name));
+  }
+  Builder builder = builder_after(module, holder);
+  if (takes_contents) {
+    builder = builder_in(&builder, holder->regions[0]);
+    region_splice(holder->regions[0], function->body, NULL);
+  } else {
+    instruction_remove(holder);
+    instruction_insert(holder, function->body, NULL);
+    // This also tells the emitter that the function needs the context.
+    Builder end = builder_after(module, holder);
+    build_support(&end, "join", NULL, NULL, NULL, NULL);
+  }
+  substitute(function->body, &values);
+  build_call(&builder, function, used);
+}
+
+void outline_threads(Module *module, Function *root) {
+  Arena arena = {0};
+  FunctionList functions = functions_entered(&arena, root);
+  EACH (index, functions) {
+    InstructionList teams = {0};
+    EACH_NESTED (team, functions.items[index]->body) {
+      if (team->is_parallel) {
+        APPEND(&arena, teams, team);
+      }
+    }
+    EACH (position, teams) {
+      outline(module, &arena, teams.items[position], true,
+              arena_format(module->arena, "%s_share", root->name));
+      outline(module, &arena, teams.items[position], false,
+              arena_format(module->arena, "%s_on_threads", root->name));
+    }
+  }
+  remove_dead_code(root);
+  arena_release(&arena);
+}

@@ -1,0 +1,242 @@
+#include "tool/parallel/threads.h"
+
+#include "ir/clone.h"
+#include "tool/parallel/bounds.h"
+#include "tool/parallel/cost.h"
+
+// Starting a thread takes about as long as this many cycles of scalar work.
+enum { LEAST_SHARE = 100000 };
+// Shares are whole vectors, and copies whole cache lines.
+enum { GRAIN = 32 };
+
+typedef struct {
+  const Context *context;
+  Module *module;
+  const Aliases *aliases;
+  Algebra algebra;
+} Divider;
+
+// Whether each iteration adds to an element that no other does.
+static bool has_own_element(Algebra *algebra, const Instruction *add, const Instruction *loop) {
+  const Polynomial *slope;
+  const Polynomial *rest;
+  int64_t stride;
+  return polynomial_split(algebra, address_of(algebra, OPERAND(add, 0)).offset, loop_index(loop),
+                          &slope, &rest) &&
+         polynomial_is_constant(slope, &stride) && stride &&
+         !polynomial_factor_inside(rest, loop->regions[0]);
+}
+
+static bool find_targets(Divider *divider, const Instruction *loop,
+                         const Independence *independence, TargetList *targets) {
+  Arena *arena = divider->algebra.arena;
+  bool has_direct_site = independence->ordered.count;
+  EACH_NESTED (add, loop->regions[0]) {
+    if (add->opcode != OP_ACCUMULATE || map_has(&independence->ordered, add) ||
+        objects_are_local(aliases_targets(divider->aliases, OPERAND(add, 0)), loop)) {
+      continue;
+    }
+    Value *root = pointer_root(OPERAND(add, 0));
+    if (value_is_inside(root, loop->regions[0]) || add->is_punned) {
+      return false;
+    }
+    // One such site needs no copy. Two might meet, since the caller's adjoints may overlap.
+    if (!has_direct_site && has_own_element(&divider->algebra, add, loop)) {
+      has_direct_site = true;
+      continue;
+    }
+    Target *target = NULL;
+    EACH (index, *targets) {
+      Target *known = targets->items[index];
+      target = known->root == root && known->type == OPERAND(add, 1)->type ? known : target;
+    }
+    if (!target) {
+      target = NEW(arena, Target);
+      *target = (Target){.root = root, .type = OPERAND(add, 1)->type};
+      APPEND(arena, *targets, target);
+    }
+    APPEND(arena, target->sites, add);
+  }
+  return true;
+}
+
+static Value *round_up(Builder *builder, Value *count) {
+  Value *grains = build_with_number(builder, OP_DIVIDE,
+                                    build_with_number(builder, OP_ADD, count, GRAIN - 1), GRAIN);
+  return build_with_number(builder, OP_MULTIPLY, grains, GRAIN);
+}
+
+static Value *rebased(Builder *builder, Value *pointer, Value *origin, Map *values) {
+  if (!is_pointer_arithmetic(pointer->definition)) {
+    map_put(values, pointer, build_convert(builder, origin, pointer->type));
+  } else {
+    rebased(builder, OPERAND(pointer->definition, 0), origin, values);
+    clone_instruction(builder, pointer->definition, values);
+  }
+  return cloned(values, pointer);
+}
+
+// Gives each thread a copy of the target, and adds the copies to it afterwards.
+static void privatize(Divider *divider, Instruction *team, Instruction *loop, Builder *after,
+                      const Target *target) {
+  Module *module = divider->module;
+  const char *name = target->root->name ? target->root->name : "adjoint";
+  Builder ahead = builder_before(module, team);
+  Value *threads = build_convert(&ahead, OPERAND(team, 1), &type_long);
+  Value *room = round_up(&ahead, target->count);
+  Value *copies = build_allocation(&ahead, OP_LOCAL, target->type,
+                                   build_binary(&ahead, OP_MULTIPLY, threads, room),
+                                   arena_format(module->arena, "%s_copies", name));
+  copies->definition->is_zeroed = true;
+  Builder inside = builder_before(module, loop);
+  Value *offset = build_binary(&inside, OP_MULTIPLY,
+                               build_convert(&inside, loop_index(team), &type_long), room);
+  Value *origin =
+      build_element(&inside, copies, build_binary(&inside, OP_SUBTRACT, offset, target->first));
+  named(origin, arena_format(module->arena, "%s_own", name));
+  unsigned char plane = target->sites.items[0]->plane;
+  EACH (index, target->sites) {
+    Instruction *add = target->sites.items[index];
+    Builder builder = builder_before(module, add);
+    OPERAND(add, 0) =
+        rebased(&builder, OPERAND(add, 0), origin, &(Map){.arena = divider->algebra.arena});
+    add->plane = plane;
+  }
+  Instruction *each = build_for(after, build_number(after, &type_long, 0), threads, "thread");
+  Builder builder = builder_in(after, each->regions[0]);
+  Value *copy =
+      build_element(&builder, copies, build_binary(&builder, OP_MULTIPLY, loop_index(each), room));
+  Instruction *elements =
+      build_for(&builder, build_number(after, &type_long, 0), target->count, "at");
+  builder = builder_in(after, elements->regions[0]);
+  Value *sum =
+      named(build_load(&builder, build_element(&builder, copy, loop_index(elements))), "sum");
+  sum->definition->plane = plane;
+  bounds_add_back(&builder, target->root,
+                  build_binary(&builder, OP_ADD, target->first, loop_index(elements)), sum, plane);
+}
+
+static void combine_sum(Module *module, Instruction *team, Instruction *loop, Builder *after,
+                        size_t position) {
+  Value *result = loop->results.items[position];
+  Builder ahead = builder_before(module, team);
+  Value *parts = build_allocation(
+      &ahead, OP_LOCAL, result->type, OPERAND(team, 1),
+      arena_format(module->arena, "%s_parts", result->name ? result->name : "sum"));
+  Instruction *each = build_for(after, OPERAND(team, 0), OPERAND(team, 1), "thread");
+  Builder builder = builder_in(after, each->regions[0]);
+  loop_add_carried(module, each, *loop_start(loop, position), result->name);
+  *loop_next(each, 0) =
+      build_binary(&builder, OP_ADD, loop_argument(each, 0),
+                   build_load(&builder, build_element(&builder, parts, loop_index(each))));
+  // The old result becomes the total, so that its uses stay good.
+  Value *part = RESULT(each);
+  part->definition = loop;
+  result->definition = each;
+  loop->results.items[position] = part;
+  RESULT(each) = result;
+  *loop_start(loop, position) = constant_number(module, result->type, 0);
+  builder = builder_in(after, team->regions[0]);
+  build_store(&builder, build_element(&builder, parts, loop_index(team)), part);
+}
+
+static Value *share_bound(Builder *builder, Value *start, Value *trips, Value *share,
+                          Value *thread) {
+  Value *offset =
+      build_binary(builder, OP_MULTIPLY, build_convert(builder, thread, &type_long), share);
+  offset = build_select(builder, build_binary(builder, OP_LESS, offset, trips), offset, trips);
+  return build_convert(
+      builder, build_binary(builder, OP_ADD, build_convert(builder, start, &type_long), offset),
+      start->type);
+}
+
+static void divide(Divider *divider, Instruction *loop, const Independence *independence,
+                   TargetList targets) {
+  Module *module = divider->module;
+  Builder builder = builder_before(module, loop);
+  Value *trips =
+      named(build_trip_count(&builder, OPERAND(loop, 0), OPERAND(loop, 1)), "iterations");
+  Value *least = constant_integer(
+      module, &type_long, GRAIN + (int64_t)(LEAST_SHARE * assumed_trips(loop) / plain_cost(loop)));
+  Value *threads = RESULT(build_support(&builder, "thread_count", &type_int, trips, least, NULL));
+  EACH (index, independence->checks) {
+    threads = build_select(
+        &builder,
+        build_overlap_check(&builder, &divider->algebra, &independence->checks.items[index]),
+        threads, build_number(&builder, &type_int, 1));
+  }
+  Value *count = build_convert(&builder, named(threads, "threads"), &type_long);
+  Value *even = build_binary(
+      &builder, OP_DIVIDE,
+      build_binary(&builder, OP_ADD, trips, build_with_number(&builder, OP_SUBTRACT, count, 1)),
+      count);
+  Value *share = named(round_up(&builder, even), "share");
+  Instruction *team = build_for(&builder, build_number(&builder, &type_int, 0), threads, "thread");
+  team->is_parallel = true;
+  instruction_remove(loop);
+  Builder inside = builder_in(&builder, team->regions[0]);
+  Value *start = OPERAND(loop, 0);
+  OPERAND(loop, 0) = named(share_bound(&inside, start, trips, share, loop_index(team)), "first");
+  OPERAND(loop, 1) = named(share_bound(&inside, start, trips, share,
+                                       build_with_number(&inside, OP_ADD, loop_index(team), 1)),
+                           "end");
+  instruction_insert(loop, team->regions[0], NULL);
+  Builder after = builder_after(module, team);
+  EACH (index, targets) {
+    privatize(divider, team, loop, &after, targets.items[index]);
+  }
+  EACH (index, loop->results) {
+    combine_sum(module, team, loop, &after, index);
+  }
+}
+
+static bool try_loop(Divider *divider, Instruction *loop, bool is_nested) {
+  if (loop->opcode != OP_FOR || !analysis_is_on(divider->context, ANALYSIS_LOOP, loop) ||
+      (value_is_constant(OPERAND(loop, 0)) && value_is_constant(OPERAND(loop, 1)) &&
+       plain_cost(loop) < LEAST_SHARE &&
+       OPERAND(loop, 1)->integer - OPERAND(loop, 0)->integer < LEAST_SHARE / GRAIN)) {
+    return false;
+  }
+  Uses uses = {{.arena = divider->algebra.arena}};
+  uses_collect(&uses, loop->regions[0]);
+  EACH (index, loop->results) {
+    if (!loop_carries_sum(&uses, loop, index, NULL)) {
+      return false;
+    }
+  }
+  Independence independence =
+      independence_analyze(&divider->algebra, divider->aliases, &uses, loop);
+  TargetList targets = {0};
+  // Within another loop, copies would be cleared and combined at every step.
+  if (independence.dependence != DEPENDENCE_NONE ||
+      !find_targets(divider, loop, &independence, &targets) ||
+      (is_nested && (targets.count || !has_nested_loop(loop))) ||
+      !measure_targets(divider->module, &divider->algebra, divider->aliases, loop, targets)) {
+    return false;
+  }
+  decide(divider->context, ANALYSIS_LOOP, loop);
+  divide(divider, loop, &independence, targets);
+  return true;
+}
+
+static void divide_in(Divider *divider, Region *region, bool is_nested) {
+  EACH_INSTRUCTION_SAFELY (instruction, region) {
+    if (try_loop(divider, instruction, is_nested)) {
+      continue;
+    }
+    EACH_REGION (nested, instruction) {
+      divide_in(divider, nested, is_nested || instruction_is_loop(instruction));
+    }
+  }
+}
+
+void divide_among_threads(const Context *context, Function *root) {
+  Arena arena = {0};
+  Divider divider = {context, context->module,
+                     aliases_analyze(&arena, root, context->settings->may_alias),
+                     algebra_create(&arena)};
+  EACH (index, divider.aliases->functions) {
+    divide_in(&divider, divider.aliases->functions.items[index]->body, index > 0);
+  }
+  arena_release(&arena);
+}

@@ -1,0 +1,25 @@
+// Divides independent loops among threads. Each thread has its own sums and its own copy of the
+// adjoints that it adds to, and they are combined in thread order, so results repeat exactly.
+#ifndef GADC_TOOL_PARALLEL_THREADS_H
+#define GADC_TOOL_PARALLEL_THREADS_H
+
+#include "analyses/independence.h"
+#include "tool/decisions.h"
+
+// The part of an array that a loop accumulates into.
+typedef struct {
+  Value *root;
+  const Type *type;
+  InstructionList sites;
+  Value *first, *count; // In scalars from the root.
+} Target;
+typedef LIST(Target *) TargetList;
+
+// threads.c: wraps each chosen loop in a parallel for, with one iteration for each thread.
+void divide_among_threads(const Context *context, Function *root);
+
+// targets.c: measures the targets ahead of `loop`. If that cannot be done, builds nothing.
+bool measure_targets(Module *module, Algebra *algebra, const Aliases *aliases, Instruction *loop,
+                     TargetList targets);
+
+#endif
