@@ -9,7 +9,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   endif()
 endif()
 
-option(GAD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GAD_BUILD_TESTS "Build the tests" OFF)
 option(GAD_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(GAD_CUDA_EMULATION "Build the host emulation of CUDA, which needs C++17" ${GAD_BUILD_TESTS})
 option(GAD_WERROR "Treat warnings as errors" OFF)
@@ -53,8 +53,13 @@ if(GAD_CUDA_EMULATION)
   add_subdirectory(gpu/emulation)
 endif()
 
-# Inside gadc, the top level adds every folder under test/.
+# Inside gadc, the top level adds every folder under test/. Alone, the tests need an installed gadc
+# to differentiate their problems.
 if(gad_standalone AND GAD_BUILD_TESTS)
+  find_program(GAD_GADC gadc REQUIRED)
+  add_executable(gad::gadc IMPORTED)
+  set_target_properties(gad::gadc PROPERTIES IMPORTED_LOCATION "${GAD_GADC}")
+  include(../cmake/GadGradient.cmake)
   enable_testing()
   add_subdirectory(../test/runtime test)
 endif()

@@ -1,9 +1,12 @@
 gad_require_library(gad_cmocka HEADER cmocka.h NAMES cmocka PACKAGE libcmocka-dev)
 gad_require_library(gad_jansson HEADER jansson.h NAMES jansson PACKAGE libjansson-dev)
 
-add_library(gad_test_support STATIC problems/objectives.c problems/objectives_grad.c
-                                    support/fixture.c support/records.c support/tasks.c)
+add_library(gad_test_support STATIC problems/objectives.c support/fixture.c support/records.c
+                                    support/tasks.c)
 gad_compile_strictly(gad_test_support)
+gad_add_gradient(gad_test_support SOURCES problems/objectives.c WRT x MODES gradient hvp
+                 FUNCTION rosenbrock beale wood helical_valley powell_singular brown_badly_scaled
+                          sum_of_squares sum_of_sines rayleigh pca procrustes)
 target_include_directories(gad_test_support PUBLIC .)
 target_link_libraries(gad_test_support PUBLIC gad::runtime)
 foreach(library gad_cmocka gad_jansson gad_lapacke)
@@ -38,13 +41,7 @@ add_test(NAME runtime_exports
 if(TARGET gad::mpi)
   find_package(MPI REQUIRED COMPONENTS C)
   gad_runtime_program(mpi gad::mpi)
-  # Open MPI otherwise refuses root, as in a container, and more ranks than cores. The ranks are all
-  # local, so they talk through shared memory only.
-  set(local_ranks OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-                  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
-                  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_pml=ob1
-                  OMPI_MCA_btl=self,vader OPENBLAS_NUM_THREADS=1
-                  ASAN_OPTIONS=detect_leaks=0) # MPI itself leaks.
+  include(LocalRanks.cmake)
   foreach(count 1 2 3)
     add_test(NAME runtime_mpi_${count}
              COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${count} $<TARGET_FILE:runtime_mpi>)

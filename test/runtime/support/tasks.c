@@ -1,17 +1,18 @@
 #include "support/tasks.h"
 
+#include "objectives_grad.h"
 #include "problems/objectives.h"
-#include "problems/objectives_grad.h"
 #include "support/check.h"
 
 // After cmocka, whose names <complex.h> would disturb.
 #include <lapacke.h>
 
+// A direction has an adjoint's type, without const, but is only read.
 #define DEFINE_FUNCTION(name, ...)                                                                 \
   static double name##_function(const Task *task, const double *x, double *gradient,               \
                                 const double *direction, double *product) {                        \
     if (product) {                                                                                 \
-      return name##_hvp(__VA_ARGS__, x, direction, gradient, product);                             \
+      return name##_hvp(__VA_ARGS__, x, (double *)direction, gradient, product);                   \
     }                                                                                              \
     return gradient ? name##_grad(__VA_ARGS__, x, gradient) : name(__VA_ARGS__, x);                \
   }
