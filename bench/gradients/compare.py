@@ -1,0 +1,114 @@
+"""Times gadc's gradients of bench/workloads beside Enzyme's, JAX's and ADOL-C's.
+
+A cost is the best time for value and gradient over the best time of the plain function, which is
+built with gcc -O3 -march=native -fno-math-errno. The exit status is 1 if a tool fails or disagrees.
+"""
+
+import argparse
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import native
+import numpy as np
+import report
+from measurement import TOLERANCE, Failure, Measurement, disagreement, run
+from workload import Workload, load, names
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+BUILD = Path(os.environ.get("GAD_BUILD_DIR", ROOT / "build"))
+CLANG = os.environ.get("GAD_CLANG", "clang")
+PEERS = {"enzyme": "Enzyme", "jax": "JAX", "adolc": "ADOL-C"}
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("scripts/bench", description=__doc__, allow_abbrev=False)
+    add = parser.add_argument
+    add("workloads", nargs="*", metavar="WORKLOAD", help=f"default: {' '.join(names())}")
+    add("--alone", action="store_true", help="run gadc alone, and install no peer")
+    add("--without", action="append", default=[], choices=PEERS, help="leave a peer out")
+    add("--gadc", type=Path, default=BUILD / "gadc", help="time this gadc, and build none")
+    add("--flags", type=shlex.split, default=[], help="more gadc flags, as --flags='...'")
+    add("--cc", default="gcc", help="the compiler of gadc's output")
+    add("--cflags", type=shlex.split, default=[], help="more flags to compile and link it with")
+    add("--scale", type=int, default=1, help="multiply each largest size, except determinant's")
+    add("--workspace", action="store_true", help="keep gadc's memory between calls")
+    add("--output", type=Path, default=BUILD / "speed", help="the folder for speed.md and .svg")
+    add("--png", action="store_true", help="also write speed.png there")
+    add("--update-docs", action="store_true", help="also write docs/speed.svg, if nothing failed")
+    options = parser.parse_args()
+    if unknown := set(options.workloads) - set(names()):
+        parser.error(f"no such workload: {' '.join(sorted(unknown))}")
+    if options.scale < 1:
+        parser.error("--scale must be at least 1")
+    return options
+
+
+def measure_peer(peer: str, workload: Workload, scale: int, folder: Path) -> Measurement:
+    if peer == "adolc":
+        return native.measure_adolc(workload, folder)
+    worker = HERE / "jax_worker.py"
+    printed = run(sys.executable, worker, peer, workload.name, scale, CLANG, folder=folder)
+    return Measurement(float(printed.split()[-1]), np.fromfile(folder / "results"))
+
+
+def compare(name: str, peers: list[str], options: argparse.Namespace, folder: Path) -> report.Row:
+    workload = load(name, options.scale)
+    settings = native.Settings(
+        options.gadc.resolve(), options.flags, options.cc, options.cflags, options.workspace
+    )
+    native.prepare(workload, folder)
+    ours = native.measure_gadc(workload, settings, folder)
+    row = report.Row(name, ours.function_seconds, ours.extra_mebibytes)
+    row.costs["gadc"] = ours.seconds / ours.function_seconds
+    worst = 0.0
+    for peer in peers:
+        try:
+            theirs = measure_peer(peer, workload, options.scale, folder)
+            difference = disagreement(ours, theirs, [array.length for array in workload.inputs])
+            if not difference <= TOLERANCE:
+                raise Failure(f"it differs from gadc by {difference:.1e}")
+        except Failure as failure:
+            print(f"{name}: {PEERS[peer]} failed: {failure}", file=sys.stderr)
+        else:
+            row.costs[PEERS[peer]] = theirs.seconds / ours.function_seconds
+            worst = max(worst, difference)
+    agreement = f", and agree within {worst:.0e}" if len(row.costs) > 1 else ""
+    print(f"{name}: {', '.join(row.costs)} ran{agreement}", file=sys.stderr)
+    return row
+
+
+def main() -> int:
+    options = parse_options()
+    peers = [] if options.alone else [peer for peer in PEERS if peer not in options.without]
+    tools = ["gadc", *(PEERS[peer] for peer in peers)]
+    wanted = options.workloads or names()
+    rows = []
+    for name in wanted:
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                rows.append(compare(name, peers, options, Path(folder)))
+            except Failure as failure:
+                print(f"{name}: gadc failed: {failure}", file=sys.stderr)
+    if not rows:
+        return 1
+
+    table = report.table(rows, tools)
+    print(table, end="")
+    options.output.mkdir(parents=True, exist_ok=True)
+    (options.output / "speed.md").write_text(table)
+    for file in ["speed.svg", "speed.png"] if options.png else ["speed.svg"]:
+        report.plot(rows, tools, options.output / file)
+    print(f"The table and the plot are in {options.output}", file=sys.stderr)
+    complete = sum(len(row.costs) for row in rows) == len(wanted) * len(tools)
+    if options.update_docs and complete:
+        shutil.copyfile(options.output / "speed.svg", ROOT / "docs/speed.svg")
+    return 0 if complete else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
