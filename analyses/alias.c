@@ -2,6 +2,7 @@
 #include "analyses/alias.h"
 
 #include "analyses/cell.h"
+#include "analyses/rule_globals.h"
 
 // Lists are sorted by number and never changed in place, so they can be shared.
 static bool merge(Aliases *aliases, ObjectList *into, ObjectList from) {
@@ -280,6 +281,9 @@ static ObjectList reach_all(Aliases *aliases, ObjectList objects) {
 }
 
 static void visit_opaque(Aliases *aliases, Instruction *call) {
+  if (call_has_rule(call) && !map_has(&aliases->rule_globals, call->callee)) {
+    map_put(&aliases->rule_globals, call->callee, rule_globals_find(aliases->arena, call->callee));
+  }
   Effects effects = effects_of(call);
   ObjectList given = only(aliases, aliases->unknown);
   bool was_changed = aliases->changed;
@@ -407,12 +411,37 @@ static void find_captures(Aliases *aliases, const Region *region) {
   }
 }
 
+static void add_callees(const Region *body, Map *callees) {
+  EACH_NESTED (call, body) {
+    if (call_is_entered(call) && map_add(callees, call->callee->body)) {
+      add_callees(call->callee->body, callees);
+    }
+  }
+}
+
+static void find_callees_of_locals(const Aliases *aliases, const Function *function) {
+  Map *callees = NULL;
+  EACH_NESTED (site, function->body) {
+    Object *object = site->opcode == OP_LOCAL ? map_get(&aliases->by_source, site) : NULL;
+    if (!object || !object->is_captured) {
+      continue;
+    }
+    if (!callees) {
+      callees = NEW(aliases->arena, Map);
+      callees->arena = aliases->arena;
+      add_callees(function->body, callees);
+    }
+    object->callees = callees;
+  }
+}
+
 Aliases *aliases_analyze(Arena *arena, Function *root, bool may_alias) {
   Aliases *aliases = NEW(arena, Aliases);
   *aliases = (Aliases){.arena = arena,
                        .functions = functions_entered(arena, root),
                        .targets = {.arena = arena},
                        .by_source = {.arena = arena},
+                       .rule_globals = {.arena = arena},
                        .merges_outside = may_alias};
   aliases->unknown = add_object(aliases, OBJECT_UNKNOWN, NULL, NULL);
   aliases->unknown->is_escaped = true;
@@ -441,6 +470,9 @@ Aliases *aliases_analyze(Arena *arena, Function *root, bool may_alias) {
   }
   EACH (index, aliases->functions) {
     find_captures(aliases, aliases->functions.items[index]->body);
+  }
+  EACH (index, aliases->functions) {
+    find_callees_of_locals(aliases, aliases->functions.items[index]);
   }
   return aliases;
 }

@@ -39,6 +39,8 @@ struct Object {
   bool is_escaped;  // Code that gadc cannot see may hold its address.
   bool is_leaked;   // Its address became an integer.
   bool holds_pointers;
+  // Of a captured local: the bodies of the functions that may be called while it lives.
+  const Map *callees;
   unsigned float_sizes; // The sizes of the floats accessed in it, or-ed together.
 };
 
@@ -64,6 +66,7 @@ typedef struct Aliases {
   ObjectList objects;
   Object *unknown;
   Map targets, by_source;
+  Map rule_globals; // By callee.
   bool merges_outside, changed;
 } Aliases;
 

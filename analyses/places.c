@@ -1,6 +1,7 @@
 // Questions about the result of alias analysis.
 #include "analyses/alias.h"
 #include "analyses/cell.h"
+#include "analyses/rule_globals.h"
 
 bool is_pointer_arithmetic(const Instruction *instruction) {
   return instruction &&
@@ -96,6 +97,15 @@ static AccessList opaque_accesses(const Aliases *aliases, const Instruction *cal
       APPEND(aliases->arena, accesses, access);
     }
   }
+  const RuleGlobals *globals = call->callee ? map_get(&aliases->rule_globals, call->callee) : NULL;
+  for (size_t index = 0; globals && index < globals->addresses.count; index++) {
+    const Value *address = globals->addresses.items[index];
+    Place place = {.objects = aliases_reachable(aliases, aliases_targets(aliases, address))};
+    if (place.objects.count) {
+      APPEND(aliases->arena, accesses,
+             ((Access){place, NULL, true, map_has(&globals->written, address), false}));
+    }
+  }
   Access outside = {.reads = true, .writes = true};
   EACH (index, aliases->objects) {
     Object *object = aliases->objects.items[index];
@@ -189,7 +199,10 @@ static const Region *outermost(const Region *region) {
 bool objects_are_local(ObjectList objects, const Instruction *loop) {
   EACH (index, objects) {
     const Instruction *site = objects.items[index]->site;
-    if (!site || site->opcode != OP_LOCAL) {
+    const Map *callees = objects.items[index]->callees;
+    // A caller's local outlives the loop, and in a recursion it may come from any site.
+    if (!site || site->opcode != OP_LOCAL ||
+        (callees && map_has(callees, outermost(loop->parent)))) {
       return false;
     }
     const Region *region = site->parent;

@@ -40,28 +40,6 @@ static void finish_pass(const Context *context, const char *pass, Function *root
   arena_release(&arena);
 }
 
-// The function may change a struct that it gets by value, which must not reach the caller's twin.
-static void copy_aggregate_parameters(Module *module, Function *function) {
-  size_t first = type_is_aggregate(function->declared_result);
-  EACH (index, function->parameters) {
-    if (!type_is_aggregate(function->parameters.items[index].declared)) {
-      continue;
-    }
-    Value *argument = function->body->arguments.items[first + index];
-    Builder builder = {.module = module,
-                       .region = function->body,
-                       .before = function->body->first,
-                       .location = function->location};
-    Value *copy = build_variable(&builder, argument->type->element, argument->name);
-    Map values = {.arena = module->arena};
-    map_put(&values, argument, copy);
-    substitute(function->body, &values);
-    build_instruction(
-        &builder, OP_COPY, NULL, copy, argument,
-        constant_integer(module, &type_unsigned_long, (int64_t)argument->type->element->size));
-  }
-}
-
 static Function *prepare(const Context *context, const Request *request, RuleKind rules) {
   Function *function = inline_program(context->module, request->function, rules);
   probes_prepare(context, function);

@@ -128,7 +128,7 @@ static void reverse_rule_call(Reverser *reverser, Sweep *sweep, Instruction *cal
     Value *adjoint = build_number(builder, type_pointer(&builder->module->types, operand->type), 0);
     if (operand->type->kind == TYPE_POINTER) {
       adjoint = rule_twin(&reverser->mirror, builder, operand);
-    } else if (is_differentiated(reverser->facts, operand)) {
+    } else if (rule_sees_derivative(reverser->facts, operand)) {
       adjoint = cells[index] =
           build_variable(builder, operand->type, derivative_name(builder->module, operand->name));
       adjoint->definition->is_zeroed = true;

@@ -202,8 +202,15 @@ bool journal_for_rules(const Context *context, Function *root, Map *marks) {
     Instruction *call = calls.items[index];
     AccessList accesses = aliases_accesses(aliases, call);
     bool skips_result = type_is_aggregate(call->callee->declared_result);
-    for (size_t position = skips_result; position < accesses.count; position++) {
-      marks_add(&watched, call, &accesses.items[position].place);
+    for (size_t position = 0; position < accesses.count; position++) {
+      // A variable that the callee or its rule changes by name is theirs to look after.
+      if (!accesses.items[position].pointer && accesses.items[position].writes) {
+        continue;
+      }
+      // The result is not read again, but a callee that records its stores records those too.
+      if (position || !skips_result) {
+        marks_add(&watched, call, &accesses.items[position].place);
+      }
       EACH (object, accesses.items[position].place.objects) {
         keep_block(accesses.items[position].place.objects.items[object]->site, root);
       }

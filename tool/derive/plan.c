@@ -1,5 +1,6 @@
 // Decides what has reverse code at all, and how each loop and branch gets its own.
 #include "analyses/loop.h"
+#include "tool/derive/rules.h"
 #include "tool/derive/sweep.h"
 
 bool has_reverse(const Reverser *reverser, const Instruction *instruction) {
@@ -10,8 +11,9 @@ static bool rule_has_work(const Reverser *reverser, const Instruction *call) {
   bool has_input = false;
   bool has_output = call->results.count && is_differentiated(reverser->facts, RESULT(call));
   EACH (index, call->operands) {
-    bool has_twin = has_shadow(&reverser->mirror, OPERAND(call, index));
-    has_input |= has_twin || is_differentiated(reverser->facts, OPERAND(call, index));
+    bool varies = rule_sees_derivative(reverser->facts, OPERAND(call, index));
+    bool has_twin = varies && has_shadow(&reverser->mirror, OPERAND(call, index));
+    has_input |= varies;
     has_output |= has_twin && may_write_operand(call, index);
   }
   return has_input && has_output;

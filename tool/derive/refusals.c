@@ -71,12 +71,57 @@ static void check_constant_call(const Facts *facts, const Instruction *call) {
   }
 }
 
+// A variable that would take a derivative into or out of `call`, past its arguments; or null.
+static const Object *find_side_door(const Facts *facts, const Instruction *call) {
+  bool has_rule = call_has_rule(call);
+  bool is_given = activity_reaches(facts->true_activity, call);
+  bool is_useful = has_rule && outputs_are_useful(facts->true_usefulness, call);
+  AccessList accesses = aliases_accesses(facts->aliases, call);
+  EACH (index, accesses) {
+    const Access *access = &accesses.items[index];
+    for (size_t position = 0; !access->pointer && position < access->place.objects.count;
+         position++) {
+      Place place = {.objects = {&access->place.objects.items[position], 1, 1}};
+      const Object *object = place.objects.items[0];
+      // Unseen code is not suspected of writing variables that the given files define.
+      bool is_open = has_rule || (object->kind == OBJECT_GLOBAL && object->is_escaped &&
+                                  !object->address->global->is_defined);
+      if (!is_open || !object->group->float_sizes) {
+        continue;
+      }
+      if ((is_useful && activity_of_place(facts->true_activity, call, &place)) ||
+          (is_given && access->writes && place_is_useful(facts->true_usefulness, call, &place))) {
+        return object;
+      }
+    }
+  }
+  return NULL;
+}
+
+static void check_side_doors(const Facts *facts, const Instruction *call) {
+  // With -fmay-alias every variable looks like an input.
+  const Object *variable =
+      call->callee && !call->callee->is_constant && !facts->aliases->merges_outside
+          ? find_side_door(facts, call)
+          : NULL;
+  if (variable && call_has_rule(call)) {
+    report_error(facts->context->diagnostics, 2101, call->location,
+                 "a derivative must pass through '%s', which the rule for '%s' does not cover",
+                 variable->name ? variable->name : "a variable", call->callee->name);
+    report_note(facts->context->diagnostics, call->callee->location,
+                "pass it as a parameter, so that the rule gets its derivative");
+  } else if (variable) {
+    refuse_call(facts, call);
+  }
+}
+
 static void check_opaque(const Facts *facts, const Instruction *instruction) {
   Diagnostics *diagnostics = facts->context->diagnostics;
   if (instruction->callee && instruction->callee->is_constant) {
     check_constant_call(facts, instruction);
   }
   if (call_has_rule(instruction) || !derivative_passes_through(facts, instruction)) {
+    check_side_doors(facts, instruction);
     return;
   }
   if (instruction->opcode == OP_CALL) {

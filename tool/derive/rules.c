@@ -5,6 +5,13 @@ bool rule_takes_derivative(const Instruction *call, size_t operand) {
   return parameter && type_leads_to_floats(parameter->declared);
 }
 
+bool rule_sees_derivative(const Facts *facts, const Value *operand) {
+  if (operand->type->kind == TYPE_POINTER) {
+    return activity_may_have_twin(facts->true_activity, operand);
+  }
+  return is_differentiated(facts, operand) && activity_is_active(facts->true_activity, operand);
+}
+
 Value *rule_twin(Mirror *mirror, Builder *builder, Value *pointer) {
   Value *null = build_number(builder, pointer->type, 0);
   if (!has_shadow(mirror, pointer)) {

@@ -6,6 +6,8 @@
 
 // Whether this operand of `call` has an adjoint or tangent among the rule's parameters.
 bool rule_takes_derivative(const Instruction *call, size_t operand);
+// Whether a pullback gets an adjoint for this operand, and not null. No switch changes that.
+bool rule_sees_derivative(const Facts *facts, const Value *operand);
 // The twin of a pointer operand as a rule takes it: null for constant data.
 Value *rule_twin(Mirror *mirror, Builder *builder, Value *pointer);
 // Calls `rule`, casting the arguments to its types. A struct that it returns goes to `result`,

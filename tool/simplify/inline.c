@@ -173,6 +173,27 @@ static void detach_results(Module *module, Function *function) {
   }
 }
 
+void copy_aggregate_parameters(Module *module, Function *function) {
+  size_t first = type_is_aggregate(function->declared_result);
+  EACH (index, function->parameters) {
+    if (!type_is_aggregate(function->parameters.items[index].declared)) {
+      continue;
+    }
+    Value *argument = function->body->arguments.items[first + index];
+    Builder builder = {.module = module,
+                       .region = function->body,
+                       .before = function->body->first,
+                       .location = function->location};
+    Value *copy = build_variable(&builder, argument->type->element, argument->name);
+    Map values = {.arena = module->arena};
+    map_put(&values, argument, copy);
+    substitute(function->body, &values);
+    build_instruction(
+        &builder, OP_COPY, NULL, copy, argument,
+        constant_integer(module, &type_unsigned_long, (int64_t)argument->type->element->size));
+  }
+}
+
 Function *inline_program(Module *module, const Function *root, RuleKind rules) {
   Inliner inliner = {.module = module, .rules = rules};
   inliner.copies.arena = inliner.call_counts.arena = inliner.recursive.arena =
@@ -188,6 +209,10 @@ Function *inline_program(Module *module, const Function *root, RuleKind rules) {
     }
     if (calls_itself(function)) {
       map_add(&inliner.recursive, function);
+    }
+    // Its rule must see a struct as it was passed.
+    if (function->pullback) {
+      copy_aggregate_parameters(module, function);
     }
     if (function->is_constant) {
       detach_results(module, function);

@@ -19,6 +19,9 @@ typedef enum { RULES_PULLBACK, RULES_TANGENT, RULES_NONE } RuleKind;
 
 // Copies `root` and what it calls, inlining where it can. Calls with a rule of this kind stay.
 Function *inline_program(Module *module, const Function *root, RuleKind rules);
+// Makes a function work on its own copy of each struct that it gets by value, so that what it
+// changes reaches neither the original nor its twin.
+void copy_aggregate_parameters(Module *module, Function *function);
 
 // Spells out copies as typed loads and stores, where the pointers' types tell the layout.
 bool expand_typed_copies(Module *module, Function *function);

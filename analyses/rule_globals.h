@@ -1,0 +1,15 @@
+// The variables that a call with a rule reaches by name, and not through its arguments.
+#ifndef GADC_ANALYSES_RULE_GLOBALS_H
+#define GADC_ANALYSES_RULE_GLOBALS_H
+
+#include "ir/ir.h"
+
+typedef struct {
+  ValueList addresses;
+  Map written; // By address: those that may be changed.
+} RuleGlobals;
+
+// Looks in the bodies of `callee`, its rules and all that they call, where there are bodies.
+RuleGlobals *rule_globals_find(Arena *arena, Function *callee);
+
+#endif
