@@ -219,6 +219,21 @@ static void visit_opaque(Activity *activity, const Instruction *call) {
   }
 }
 
+// Members that were not chosen must get no derivative, even with the analysis off.
+static bool loads_from_partial_input(const Activity *activity, const Instruction *instruction) {
+  if (instruction->opcode != OP_LOAD) {
+    return false;
+  }
+  ObjectList objects = aliases_targets(activity->aliases, OPERAND(instruction, 0));
+  EACH (index, objects) {
+    const Input *input = input_of(activity->inputs, objects.items[index]);
+    if (input && input->members.count) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static void visit(Activity *activity, const Instruction *instruction, HandoverList *handovers) {
   if (has_trait(instruction, TRAIT_PURE)) {
     visit_pure(activity, instruction);
@@ -246,7 +261,7 @@ static void visit(Activity *activity, const Instruction *instruction, HandoverLi
   if (instruction->results.count && !instruction_is_opaque(instruction) &&
       !call_is_entered(instruction) && !has_trait(instruction, TRAIT_CONTROL) &&
       !instruction->push && RESULT(instruction)->type->kind == TYPE_FLOAT &&
-      is_forced(activity, instruction)) {
+      is_forced(activity, instruction) && !loads_from_partial_input(activity, instruction)) {
     activate(activity, RESULT(instruction));
   }
 }

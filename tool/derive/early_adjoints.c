@@ -4,7 +4,8 @@
 #include "ir/clone.h"
 #include "tool/derive/sweep.h"
 
-enum { MOST_VISITS = 5000 };
+// A function may have thousands of plain branches, and fusing one gains little.
+enum { MOST_VISITS = 5000, MOST_VISITS_FOR_BRANCH = 60 };
 
 typedef struct {
   Reverser *reverser;
@@ -12,8 +13,19 @@ typedef struct {
   const Instruction *control;
   Builder builder;
   Map values, adjoints;
-  size_t visits;
+  long visits_left;
 } Lookahead;
+
+static long visits_for(const Instruction *control) {
+  EACH_REGION (region, control) {
+    EACH_NESTED (nested, region) {
+      if (instruction_is_loop(nested) || nested->opcode == OP_CALL) {
+        return MOST_VISITS;
+      }
+    }
+  }
+  return instruction_is_loop(control) ? MOST_VISITS : MOST_VISITS_FOR_BRANCH;
+}
 
 static bool is_behind(const Lookahead *ahead, const Value *value) {
   const Order *order = ahead->reverser->facts->order;
@@ -49,7 +61,7 @@ static Value *early_value(void *context, Value *value, bool exactly) {
   if (map_has(&ahead->values, value)) {
     return map_get(&ahead->values, value);
   }
-  if (!definition || ++ahead->visits > MOST_VISITS ||
+  if (!definition || --ahead->visits_left < 0 ||
       !(instruction_can_speculate(definition) ||
         (definition->opcode == OP_LOAD && can_load_early(ahead, definition)))) {
     return NULL;
@@ -133,7 +145,7 @@ static Value *early_adjoint(Lookahead *ahead, const Value *value) {
   if (!is_differentiated(ahead->reverser->facts, value)) {
     return zero;
   }
-  if (map_has(&ahead->adjoints, value) || ++ahead->visits > MOST_VISITS) {
+  if (map_has(&ahead->adjoints, value) || --ahead->visits_left < 0) {
     return map_get(&ahead->adjoints, value);
   }
   Value *sum = zero;
@@ -163,8 +175,8 @@ bool build_early_adjoints(Reverser *reverser, Builder *builder, const Instructio
                           ValueList *seeds) {
   Region holder = {0};
   Map empty = {.arena = reverser->arena};
-  Lookahead ahead = {
-      reverser, reverser->current, control, builder_in(builder, &holder), empty, empty, 0};
+  Lookahead ahead = {reverser, reverser->current,  control, builder_in(builder, &holder), empty,
+                     empty,    visits_for(control)};
   ahead.builder.is_derivative = true;
   EACH (index, control->results) {
     const Value *result = control->results.items[index];

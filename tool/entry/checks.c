@@ -38,6 +38,15 @@ static bool must_be_apart(const Block *a, const Block *b) {
   return a->is_written || b->is_written || (!a_is_original && !b_is_original);
 }
 
+// Even with -fmay-alias, a derivative would be lost if an output were read as constant data.
+static bool hides_output(const Signature *signature, const Block *output, const Block *other) {
+  if (output->parameter->role != ROLE_ORIGINAL || other->parameter->role != ROLE_ORIGINAL) {
+    return false;
+  }
+  return output->parameter->is_written && !has_derivative(signature, other->parameter->source) &&
+         type_leads_to_floats(other->parameter->declared);
+}
+
 static Block describe_block(const EntryBuilder *building, Builder *builder, size_t position) {
   const Signature *signature = building->signature;
   Value *const *arguments = builder->region->arguments.items;
@@ -119,10 +128,14 @@ void entry_check_arguments(EntryBuilder *building) {
       check_null(building, &builder, &block);
     }
   }
-  for (size_t later = 1; later < blocks.count && !building->context->settings->may_alias; later++) {
+  for (size_t later = 1; later < blocks.count; later++) {
     for (size_t earlier = 0; earlier < later; earlier++) {
-      if (must_be_apart(&blocks.items[later], &blocks.items[earlier])) {
-        require_apart(&builder, entry, &blocks.items[later], &blocks.items[earlier]);
+      const Block *a = &blocks.items[later];
+      const Block *b = &blocks.items[earlier];
+      if (building->context->settings->may_alias
+              ? hides_output(building->signature, a, b) || hides_output(building->signature, b, a)
+              : must_be_apart(a, b)) {
+        require_apart(&builder, entry, a, b);
       }
     }
   }

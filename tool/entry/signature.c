@@ -217,8 +217,10 @@ InputList signature_inputs(Arena *arena, const Signature *signature, const Funct
   EACH (index, signature->source->parameters) {
     const ParameterRole *role = &signature->roles[index];
     if (has_derivative(signature, index)) {
+      // A written parameter is an input as a whole.
+      StringList members = role->is_written ? (StringList){0} : role->members;
       APPEND(arena, inputs,
-             ((Input){arguments[signature->first + index], role->members, role->is_written}));
+             ((Input){arguments[signature->first + index], members, role->is_written}));
     }
   }
   return inputs;
