@@ -1,0 +1,88 @@
+"""Differentiates, compiles and runs a batch of programs, and gives each a verdict."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from expressions import PRELUDE
+from markup import plain
+
+ROOT = Path(__file__).resolve().parents[2]
+VARIANTS = {
+    "oracle": ["-fdisable-analysis=all"],
+    "default": [],
+    **{f"no_{name}": [f"-fdisable-analysis={name}"] for name in ("tbr", "activity", "useful")},
+    "no_loop": ["-fdisable-analysis=loop"],
+    "scalar": ["-fno-vectorize"],
+    "may_alias": ["-fmay-alias"],
+    "tangent": ["--mode=tangent"],
+}
+
+
+class ToolFailed(Exception):
+    pass
+
+
+@dataclass
+class Judge:
+    gadc: Path
+    compiler: list[str]
+    folder: Path
+
+    def run(self, stage: str, *command: object) -> str:
+        words = [str(word) for word in command]
+        try:
+            done = subprocess.run(words, cwd=self.folder, capture_output=True, timeout=600)
+        except subprocess.TimeoutExpired:
+            raise ToolFailed(f"{stage}: did not end") from None
+        if done.returncode != 0:
+            errors = done.stderr.decode(errors="replace")
+            reason = re.search(r"error: .*", errors)
+            summary = reason[0] if reason else errors[:200].replace("\n", " ")
+            raise ToolFailed(f"{stage} {done.returncode}: {summary}")
+        return done.stdout.decode()
+
+    def write_sources(self, programs: dict[int, str], variants: list[str]) -> None:
+        texts = "".join(plain(text, seed) for seed, text in programs.items())
+        (self.folder / "programs.c").write_text(PRELUDE + texts)
+        # Differences are taken in double, whatever the program's own precision.
+        table = '#define SINGLE double\n#include "programs.c"\n#include "test/random/runner.h"\n'
+        rows = ""
+        for seed, text in programs.items():
+            rows += f"{{{seed}, {int('SINGLE' in text)}, f{seed}, {{"
+            for variant in variants:
+                kind, suffix = ("tangent",) * 2 if variant == "tangent" else ("gradient", "grad")
+                table += f"{kind.title()} {variant}{seed}_{suffix};\n"
+                rows += f'{{"{variant}", .{kind} = {variant}{seed}_{suffix}}}, '
+            rows += "}},\n"
+        (self.folder / "table.c").write_text(
+            f"{table}const Program programs[] = {{{rows}{{0}}}};\n"
+        )
+
+    def run_batch(self, programs: dict[int, str], variants: list[str]) -> dict[int, str]:
+        self.write_sources(programs, variants)
+        for variant in variants:
+            requests = (f"--fn f{seed} --wrt x,y --name {variant}{seed}" for seed in programs)
+            flags = [*" ".join(requests).split(), *VARIANTS[variant], "-o", f"{variant}.c"]
+            self.run(f"gadc {variant}", self.gadc, "programs.c", *flags)
+        compiler = [*self.compiler, "-ffp-contract=off", f"-I{ROOT}"]
+        if not (self.folder / "runner.o").exists():
+            self.run("compile runner", *compiler, "-c", ROOT / "test/random/runner.c")
+        self.run("compile original", *compiler, "-w", "-c", "table.c")
+        sources = [f"{variant}.c" for variant in variants]
+        warnings = ("-Wall", "-Wextra", "-Werror")
+        self.run("compile", *compiler, *warnings, *sources, "table.o", "runner.o", "-lm")
+        lines = self.run("run", "./a.out").splitlines()
+        return {int(seed): verdict for seed, verdict in (line.split(" ", 1) for line in lines)}
+
+    def verdicts(self, programs: dict[int, str], variants: list[str]) -> dict[int, str]:
+        """Each is `right`, `inconclusive`, or the kind of failure, a colon and its details."""
+        try:
+            return self.run_batch(programs, variants)
+        except ToolFailed as failure:
+            if len(programs) == 1:
+                return dict.fromkeys(programs, str(failure))
+        items = list(programs.items())
+        halves = dict(items[: len(items) // 2]), dict(items[len(items) // 2 :])
+        return self.verdicts(halves[0], variants) | self.verdicts(halves[1], variants)

@@ -1,0 +1,194 @@
+// Judges the derivatives of a batch of random programs, and prints a line for each.
+//
+// The gradient with all analyses off must match finite differences, and every other derivative
+// must match that one. Each program runs in a process of its own, so a crash spoils only its line.
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "test/random/runner.h"
+
+// A point is x and then y. A gradient has the same layout.
+enum { MOST = 3 * 70, SECONDS_ALLOWED = 60 };
+
+typedef struct {
+  int n, m, k[MOST];
+  double point[MOST], direction[MOST], c[MOST];
+  double weights[MOST]; // The seeds of what is left in y.
+} Sample;
+
+typedef struct {
+  double value, gradient[MOST];
+} Outcome;
+
+static double uniform(uint64_t *state) {
+  *state = *state * 6364136223846793005U + 1442695040888963407U;
+  return (double)(*state >> 11) / (double)(UINT64_C(1) << 52) - 1;
+}
+
+static int below(uint64_t *state, int limit) {
+  return (int)((uniform(state) + 1) / 2 * limit);
+}
+
+static Sample draw_sample(uint64_t state) {
+  uniform(&state);
+  Sample sample = {.n = 17 + below(&state, 54)};
+  int n = sample.n;
+  sample.m = 2 + below(&state, 4);
+  for (int index = 0; index < 3 * n; index++) {
+    sample.k[index] = below(&state, n);
+    sample.c[index] = uniform(&state);
+    sample.weights[index] = uniform(&state);
+    sample.point[index] = uniform(&state);
+    sample.direction[index] = uniform(&state);
+    if (index >= n && index < 2 * n) {
+      // Equal values move together, so that ties survive a finite difference.
+      sample.point[index] = 0.25 * below(&state, 6) - 0.59375;
+      sample.direction[index] = sin(9 * sample.point[index]);
+    }
+  }
+  return sample;
+}
+
+// Blocks of the exact size let a sanitizer see any access outside them.
+static void *copy_of(const void *data, int count, size_t size) {
+  void *block = malloc((size_t)count * size);
+  if (!block) {
+    abort();
+  }
+  return memcpy(block, data, (size_t)count * size);
+}
+
+static void fail(const char *variant, const char *what, int index, double got, double expected) {
+  printf("wrong %s: %s[%d] is %.15g, not %.15g\n", variant, what, index, got, expected);
+  exit(0);
+}
+
+static void require_close(const char *variant, const char *what, int index, double got,
+                          double expected, double allowed) {
+  if (!(fabs(got - expected) <= allowed)) {
+    fail(variant, what, index, got, expected);
+  }
+}
+
+// Calls the original, or else `variant`, a `step` along the direction. The value includes y's part.
+static Outcome evaluate(const Program *program, const Variant *variant, const Sample *sample,
+                        double step) {
+  int n = sample->n, m = sample->m;
+  double point[MOST], start[MOST];
+  for (int index = 0; index < 3 * n; index++) {
+    point[index] = sample->point[index] + step * sample->direction[index];
+    start[index] = index < 2 * n ? 1 : sample->weights[index];
+  }
+  const double *from = variant && variant->tangent ? sample->direction : start;
+  size_t length = (size_t)n;
+  int *k = copy_of(sample->k, n, sizeof *k);
+  double *x = copy_of(point, 2 * n, sizeof *x), *y = copy_of(point + 2 * length, n, sizeof *y);
+  double *d_x = copy_of(from, 2 * n, sizeof *x), *d_y = copy_of(from + 2 * length, n, sizeof *y);
+  double *c = copy_of(sample->c, n, sizeof *c);
+  Outcome outcome = {0};
+  if (!variant) {
+    outcome.value = program->original(n, m, k, x, y, c);
+  } else if (variant->tangent) {
+    outcome.value = variant->tangent(n, m, k, x, y, c, d_x, d_y, &outcome.gradient[0]);
+    for (int index = 0; index < n; index++) {
+      outcome.gradient[0] += sample->weights[2 * n + index] * d_y[index];
+    }
+  } else {
+    outcome.value = variant->gradient(n, m, k, x, y, c, d_x, d_y);
+    for (int index = 0; index < 3 * n; index++) {
+      outcome.gradient[index] = index < 2 * n ? d_x[index] - 1 : d_y[index - 2 * n];
+    }
+  }
+  for (int index = 0; index < n; index++) {
+    outcome.value += sample->weights[2 * n + index] * y[index];
+  }
+  const char *name = variant ? variant->name : "original";
+  for (int index = 0; index < 2 * n; index++) {
+    require_close(name, "x", index, x[index], point[index], 0);
+    require_close(name, "c", index / 2, c[index / 2], sample->c[index / 2], 0);
+  }
+  free(k), free(x), free(y), free(c), free(d_x), free(d_y);
+  return outcome;
+}
+
+static double difference(const Program *program, const Sample *sample, double step) {
+  return (evaluate(program, NULL, sample, step).value -
+          evaluate(program, NULL, sample, -step).value) /
+         (2 * step);
+}
+
+// False if the differences do not agree even with each other.
+static int matches_differences(const Program *program, const Sample *sample, double slope,
+                               double allowed) {
+  double slopes[] = {1e-5, 1e-6, 1e-7, 1e-8};
+  for (int index = 0; index < 4; index++) {
+    slopes[index] = difference(program, sample, slopes[index]);
+    if (fabs(slopes[index] - slope) <= allowed) {
+      return 1;
+    }
+  }
+  if (fabs(slopes[2] - slopes[3]) <= allowed) {
+    fail("oracle", "slope", 0, slope, slopes[2]);
+  }
+  return 0;
+}
+
+// False if the program is too wild here to tell anything.
+static int judge(const Program *program, const Sample *sample) {
+  double rounding = program->has_floats ? 1e-7 : 1e-14;
+  double value = evaluate(program, NULL, sample, 0).value;
+  if (!(fabs(value) < 1e6)) {
+    return 0;
+  }
+  const Variant *oracle = &program->variants[0];
+  Outcome expected = evaluate(program, oracle, sample, 0);
+  // How far the gradient moves under a rounding error tells how closely two can agree.
+  Outcome nudged = evaluate(program, oracle, sample, 10 * rounding);
+  double scale = 1, drift = 0, slope = 0;
+  for (int index = 0; index < 3 * sample->n; index++) {
+    scale = fmax(scale, fabs(expected.gradient[index]));
+    drift = fmax(drift, fabs(expected.gradient[index] - nudged.gradient[index]));
+    slope += expected.gradient[index] * sample->direction[index];
+  }
+  double allowed = (program->has_floats ? 1e-3 : 1e-9) * scale;
+  if (scale > 1e6 || drift > allowed / 4 ||
+      !matches_differences(program, sample, slope, allowed + 1e-6 * (scale + fabs(value)))) {
+    return 0;
+  }
+  for (const Variant *variant = oracle; variant->name; variant++) {
+    Outcome got = evaluate(program, variant, sample, 0);
+    require_close(variant->name, "value", 0, got.value, value, allowed * (1 + fabs(value)));
+    for (int index = 0; index < (variant->tangent ? 1 : 3 * sample->n); index++) {
+      require_close(variant->name, "derivative", index, got.gradient[index],
+                    variant->tangent ? slope : expected.gradient[index], allowed);
+    }
+  }
+  return 1;
+}
+
+int main(void) {
+  for (const Program *program = programs; program->original; program++) {
+    printf("%ld ", program->seed);
+    fflush(stdout);
+    if (fork() == 0) {
+      alarm(SECONDS_ALLOWED);
+      int judged = 0;
+      for (uint64_t round = 0; round < 4; round++) {
+        Sample sample = draw_sample(((uint64_t)program->seed * 4 + round) * 0x9e3779b97f4a7c15U);
+        judged += judge(program, &sample);
+      }
+      puts(judged ? "right" : "inconclusive");
+      exit(0);
+    }
+    int status = 0;
+    if (wait(&status) < 0 || status != 0) {
+      printf("crashed: status %d\n", status);
+    }
+  }
+  return 0;
+}
