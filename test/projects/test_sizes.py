@@ -1,0 +1,37 @@
+"""Functions of the size that other programs write."""
+
+from project import HEADERS, Project
+
+COUNT = 20000
+
+
+class Sizes(Project):
+    def matches_differences(self, body):
+        """Only one direction, and no optimiser: the C compiler takes longer than gadc."""
+        self.write("f.c", f"{HEADERS}double f(const double *x) {{\n{body}\n}}\n")
+        self.write(
+            "main.c",
+            """#include <math.h>
+            double f(const double *), f_grad(const double *, double *);
+            int main(void) {
+              double x[8], above[8], below[8], d_x[8] = {0}, slope = 0;
+              for (int i = 0; i < 8; i++) {
+                x[i] = 0.1 * (i + 1), above[i] = x[i] + 1e-6 * (i + 1);
+                below[i] = 2 * x[i] - above[i];
+              }
+              f_grad(x, d_x);
+              for (int i = 0; i < 8; i++) slope += d_x[i] * (i + 1);
+              return !(fabs((f(above) - f(below)) / 2e-6 - slope) < 1e-6 * fabs(slope));
+            }""",
+        )
+        self.gadc("f.c -o d.c")
+        self.call("gcc", "main.c", "f.c", "d.c", "-lm")
+        self.call("./a.out")
+
+    def test_many_statements(self):
+        steps = "".join(f"s = 0.5 * s + x[{index % 8}] * sin(s);\n" for index in range(COUNT))
+        self.matches_differences(f"double s = x[0];\n{steps}return s;")
+
+    def test_a_sum_of_many_terms(self):
+        terms = (f"{index}.5 * x[{index % 8}] * x[{index % 7}]" for index in range(COUNT))
+        self.matches_differences("return " + "\n+ ".join(terms) + ";")
