@@ -126,7 +126,9 @@ void sweep_forward(Reverser *reverser, Sweep *sweep) {
       continue;
     }
     if (reverser->is_plain && call_is_entered(original)) {
+      Value *recorder = pause_recorder(reverser, &builder, original);
       forward_plain_call(reverser, &builder, original);
+      resume_recorder(&builder, recorder);
       continue;
     }
     if (has_trait(original, TRAIT_WRITES) && reverser->replaying &&
@@ -137,7 +139,9 @@ void sweep_forward(Reverser *reverser, Sweep *sweep) {
     if (original->opcode == OP_STORE || original->opcode == OP_ACCUMULATE) {
       note_replaced(reverser, &builder, original);
     }
+    Value *recorder = pause_recorder(reverser, &builder, original);
     mirror_instruction(mirror, &builder, original);
+    resume_recorder(&builder, recorder);
     if (original->results.count && !call_is_entered(original) &&
         has_shadow(mirror, RESULT(original))) {
       forward_shadow(reverser, &builder, original);

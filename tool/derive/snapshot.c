@@ -112,9 +112,6 @@ static bool can_repeat(const Search *search, const Instruction *instruction, boo
     return effects_of(instruction) == EFFECTS_NONE ||
            (call_has_rule(instruction) && !reverser->journal_marks.count);
   }
-  if (is_report(instruction) || is_tap(instruction)) {
-    return !is_in_callee;
-  }
   if (call_is_entered(instruction)) {
     // The runs for values alone make no shadows.
     EACH (index, instruction->results) {

@@ -134,6 +134,11 @@ void forward_tap(Reverser *reverser, Builder *builder, const Instruction *tap);
 void reverse_tap(Reverser *reverser, Sweep *sweep, const Instruction *tap);
 bool is_tap_call(const Instruction *call);
 
+// repeats.c: these two go round the copy of any instruction. The first returns null if it did
+// nothing.
+Value *pause_recorder(const Reverser *reverser, Builder *builder, const Instruction *original);
+void resume_recorder(Builder *builder, Value *recorder);
+
 // timers.c
 void find_timed_code(Reverser *reverser);
 

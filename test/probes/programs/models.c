@@ -77,13 +77,19 @@ double stepped(int n, const double *w, const double *x) {
   return state * state;
 }
 
+__attribute__((noinline)) static double drift(double state) {
+  return 0.1 * unit(state);
+}
+
 double checkpointed(int n, const double *w, const double *x) {
-  double state = w[0];
+  double state = w[0], pair[2] = {w[2], w[3]};
 #ifdef __GADC__
 #pragma gad checkpoint snapshots(3)
 #endif
   for (int i = 0; i < n; i++) {
-    state = GAD_DIAGNOSTIC("visits", unit(state * w[1] + x[i]), GAD_SUM) + state;
+    state = GAD_DIAGNOSTIC("visits", unit(state * w[1] + x[i]), GAD_SUM) + drift(state);
+    pair[i % 2] = sin(state * GAD_TAP_ARRAY(pair, 2, see_all)[1 - i % 2]);
+    state += pair[i % 2];
   }
   return state * state;
 }

@@ -1,0 +1,1 @@
+#include <gad/recorder.h>
