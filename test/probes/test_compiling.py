@@ -60,6 +60,22 @@ class Code(Linking):
         self.assertNotIn("probe", plain)
         self.assertEqual(code.count("gad_record_folded"), 2)
 
+    def test_threads_fold_their_parts(self):
+        source = """double f(double w) {
+          double sum = 0;
+          for (int i = 0; i < 1000000; i++) {
+            GAD_DIAGNOSTIC("least", fabs(i - 700000.25), GAD_MIN);
+            sum += GAD_TAP(sin(w), see) * i;
+          }
+          return sum; }"""
+        code = self.code(HEADER + source, "-fopenmp --diagnostics='*'")
+        self.assertEqual(len(re.findall(r"^ +GAD_ON_THREADS\(", code, re.M)), 2)
+        line = "f.c -fopenmp --diagnostics='*' --minimize --max-iterations=0 --record=run.jsonl"
+        self.gadc(line, status=1, env={"OMP_NUM_THREADS": "3"})
+        records = self.records("run.jsonl")
+        self.assertEqual(records[0, "diagnostics/least", "{}"], (0.25, 1000000))
+        self.assertEqual(records[0, "diagnostics/net/d", "{}"], (999999, 1000000))
+
     def test_check_links_the_recorder(self):
         self.write("f.c", WITH_PROBES + "double costly(const float *v) { return *v; }")
         self.gadc("f.c --fn f --wrt w --diagnostics='net/*' --check --at 'n=40, m=5, big=3'")

@@ -116,8 +116,19 @@ static void privatize(Divider *divider, Instruction *team, Instruction *loop, Bu
                   build_binary(&builder, OP_ADD, target->first, loop_index(elements)), sum, plane);
 }
 
-static void combine_sum(Module *module, Instruction *team, Instruction *loop, Builder *after,
-                        size_t position) {
+// The operation that joins the threads' parts of a carried value; OPCODE_COUNT if there is none.
+static Opcode combiner_of(const Uses *uses, const Instruction *loop, size_t position) {
+  Extreme extreme;
+  if (loop_carries_sum(uses, loop, position, NULL)) {
+    return OP_ADD;
+  }
+  return loop_carries_extreme(uses, loop, position, &extreme) && !extreme.wins
+             ? extreme.choice->opcode
+             : OPCODE_COUNT;
+}
+
+static void combine_parts(Module *module, Instruction *team, Instruction *loop, Builder *after,
+                          size_t position, Opcode combiner) {
   Value *result = loop->results.items[position];
   Builder ahead = builder_before(module, team);
   Value *parts = build_allocation(
@@ -127,7 +138,7 @@ static void combine_sum(Module *module, Instruction *team, Instruction *loop, Bu
   Builder builder = builder_in(after, each->regions[0]);
   loop_add_carried(module, each, *loop_start(loop, position), result->name);
   *loop_next(each, 0) =
-      build_binary(&builder, OP_ADD, loop_argument(each, 0),
+      build_binary(&builder, combiner, loop_argument(each, 0),
                    build_load(&builder, build_element(&builder, parts, loop_index(each))));
   // The old result becomes the total, so that its uses stay good.
   Value *part = RESULT(each);
@@ -135,7 +146,9 @@ static void combine_sum(Module *module, Instruction *team, Instruction *loop, Bu
   result->definition = each;
   loop->results.items[position] = part;
   RESULT(each) = result;
-  *loop_start(loop, position) = constant_number(module, result->type, 0);
+  if (combiner == OP_ADD) {
+    *loop_start(loop, position) = constant_number(module, result->type, 0);
+  }
   builder = builder_in(after, team->regions[0]);
   build_store(&builder, build_element(&builder, parts, loop_index(team)), part);
 }
@@ -151,7 +164,7 @@ static Value *share_bound(Builder *builder, Value *start, Value *trips, Value *s
 }
 
 static void divide(Divider *divider, Instruction *loop, const Independence *independence,
-                   TargetList targets) {
+                   TargetList targets, const Opcode *combiners) {
   Module *module = divider->module;
   Builder builder = builder_before(module, loop);
   Value *trips =
@@ -186,7 +199,7 @@ static void divide(Divider *divider, Instruction *loop, const Independence *inde
     privatize(divider, team, loop, &after, targets.items[index]);
   }
   EACH (index, loop->results) {
-    combine_sum(module, team, loop, &after, index);
+    combine_parts(module, team, loop, &after, index, combiners[index]);
   }
 }
 
@@ -199,8 +212,10 @@ static bool try_loop(Divider *divider, Instruction *loop, bool is_nested) {
   }
   Uses uses = {{.arena = divider->algebra.arena}};
   uses_collect(&uses, loop->regions[0]);
+  Opcode *combiners = NEW_ARRAY(divider->algebra.arena, Opcode, loop->results.count);
   EACH (index, loop->results) {
-    if (!loop_carries_sum(&uses, loop, index, NULL)) {
+    combiners[index] = combiner_of(&uses, loop, index);
+    if (combiners[index] == OPCODE_COUNT) {
       return false;
     }
   }
@@ -215,7 +230,7 @@ static bool try_loop(Divider *divider, Instruction *loop, bool is_nested) {
     return false;
   }
   decide(divider->context, ANALYSIS_LOOP, loop);
-  divide(divider, loop, &independence, targets);
+  divide(divider, loop, &independence, targets, combiners);
   return true;
 }
 
