@@ -50,6 +50,9 @@ static void search_instruction(Search *search, const Instruction *instruction) {
   EACH (index, instruction->operands) {
     note_used(search, OPERAND(instruction, index));
   }
+  if (instruction->stride) {
+    note_used(search, instruction->stride);
+  }
   EACH_REGION (region, instruction) {
     EACH (index, region->arguments) {
       map_add(&search->known, region->arguments.items[index]);

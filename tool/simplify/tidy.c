@@ -24,6 +24,9 @@ void substitute(Region *region, const Map *values) {
     EACH (index, instruction->operands) {
       OPERAND(instruction, index) = cloned(values, OPERAND(instruction, index));
     }
+    if (instruction->stride) {
+      instruction->stride = cloned(values, instruction->stride);
+    }
     EACH_REGION (nested, instruction) {
       substitute(nested, values);
     }
