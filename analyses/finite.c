@@ -10,12 +10,44 @@ bool value_is_finite(const Finiteness *finiteness, const Value *value) {
          (!finiteness->expects_nans && !map_has(&finiteness->doubtful, value));
 }
 
-bool keeps_finite(const Instruction *instruction) {
-  if (instruction->opcode == OP_DIVIDE) {
-    const Value *divisor = OPERAND(instruction, 1);
-    return value_is_constant(divisor) && !value_is_number(divisor, 0);
+typedef enum { SIGN_UNKNOWN, SIGN_NONNEGATIVE, SIGN_CLEAR_OF_ZERO } Sign;
+
+static Sign sign_of(const Value *value, int depth) {
+  if (value->kind == VALUE_FLOAT) {
+    return value->real > 0    ? SIGN_CLEAR_OF_ZERO
+           : value->real == 0 ? SIGN_NONNEGATIVE
+                              : SIGN_UNKNOWN;
   }
-  return instruction->opcode != OP_BITS &&
+  const Instruction *definition = value->definition;
+  if (!definition || !depth) {
+    return SIGN_UNKNOWN;
+  }
+  Opcode opcode = definition->opcode;
+  if (opcode == OP_ADD) {
+    Sign left = sign_of(OPERAND(definition, 0), depth - 1);
+    Sign right = sign_of(OPERAND(definition, 1), depth - 1);
+    return !left || !right ? SIGN_UNKNOWN : left > right ? left : right;
+  }
+  if (opcode == OP_SQRT) {
+    return sign_of(OPERAND(definition, 0), depth - 1);
+  }
+  bool is_square = opcode == OP_MULTIPLY && OPERAND(definition, 0) == OPERAND(definition, 1);
+  return is_square || opcode == OP_FABS || opcode == OP_EXP ? SIGN_NONNEGATIVE : SIGN_UNKNOWN;
+}
+
+bool keeps_finite(const Instruction *instruction) {
+  enum { DEEPEST_SUM = 6 };
+  Opcode opcode = instruction->opcode;
+  if (opcode == OP_DIVIDE) {
+    const Value *divisor = OPERAND(instruction, 1);
+    return value_is_constant(divisor) ? !value_is_number(divisor, 0)
+                                      : sign_of(divisor, DEEPEST_SUM) == SIGN_CLEAR_OF_ZERO;
+  }
+  if (opcode == OP_SQRT || opcode == OP_LOG) {
+    return sign_of(OPERAND(instruction, 0), DEEPEST_SUM) >=
+           (opcode == OP_LOG ? SIGN_CLEAR_OF_ZERO : SIGN_NONNEGATIVE);
+  }
+  return opcode != OP_BITS &&
          (!has_trait(instruction, TRAIT_MATH) || has_trait(instruction, TRAIT_BOUNDED));
 }
 

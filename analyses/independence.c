@@ -114,6 +114,9 @@ static bool add_check(Proof *proof, OverlapCheck check) {
   Algebra *algebra = proof->algebra;
   EACH (index, proof->result.checks) {
     OverlapCheck *known = &proof->result.checks.items[index];
+    if (known->first.root != check.first.root) {
+      check = (OverlapCheck){check.second, check.first, check.may_coincide};
+    }
     if (absorb(algebra, &known->first, &check.first, false) &&
         absorb(algebra, &known->second, &check.second, false)) {
       known->may_coincide &= check.may_coincide &&

@@ -11,8 +11,8 @@ typedef struct {
   const Instruction *loop; // The outermost loop of the nest.
   size_t levels;
   const Polynomial
-      *widths[MOST_LEVELS];   // The block's length, then the trip counts, innermost first.
-  const Polynomial *position; // Of the current block.
+      *widths[MOST_LEVELS];            // The block's length, then the trip counts, innermost first.
+  const Polynomial *done[MOST_LEVELS]; // By level: the iterations so far.
 } Layout;
 
 static const Polynomial *trip_count(Algebra *algebra, const Instruction *loop) {
@@ -24,10 +24,9 @@ static const Polynomial *trip_count(Algebra *algebra, const Instruction *loop) {
 static bool try_layout(Reverser *reverser, Sweep *inner, Sweep *top, const Polynomial *length,
                        Layout *layout) {
   Algebra *algebra = &reverser->algebra;
-  *layout = (Layout){.top = top, .levels = 1, .position = polynomial_constant(algebra, 0)};
-  const Polynomial *stride = layout->widths[0] =
-      range_bound(algebra, length, inner->original, top->original, true);
-  for (const Sweep *sweep = inner; stride && sweep != top->parent; sweep = sweep->parent) {
+  *layout = (Layout){.top = top, .levels = 1};
+  layout->widths[0] = range_bound(algebra, length, inner->original, top->original, true);
+  for (const Sweep *sweep = inner; sweep != top->parent; sweep = sweep->parent) {
     const Instruction *loop = sweep->original->owner;
     if (loop->opcode != OP_FOR) {
       continue;
@@ -38,16 +37,14 @@ static bool try_layout(Reverser *reverser, Sweep *inner, Sweep *top, const Polyn
     }
     const Polynomial *done = polynomial_add(algebra, polynomial_of(algebra, loop_index(loop)), -1,
                                             polynomial_of(algebra, OPERAND(loop, 0)));
-    layout->position =
-        polynomial_add(algebra, layout->position, 1, polynomial_multiply(algebra, stride, done));
-    if (!width || !layout->position || layout->levels == MOST_LEVELS) {
+    if (!width || !done || layout->levels == MOST_LEVELS) {
       return false;
     }
+    layout->done[layout->levels] = done;
     layout->widths[layout->levels++] = width;
     layout->loop = loop;
-    stride = sweep == top ? stride : polynomial_multiply(algebra, stride, width);
   }
-  return stride != NULL;
+  return layout->widths[0] != NULL;
 }
 
 static bool is_in_fused_loop(const Sweep *sweep) {
@@ -102,6 +99,19 @@ static Value *build_polynomial(Reverser *reverser, Builder *builder, const Sweep
   return polynomial_build(builder, polynomial, &values);
 }
 
+// Where the current block starts. `sweep` is as for `build_polynomial`.
+static Value *build_position(Reverser *reverser, Builder *builder, const Sweep *sweep,
+                             const Layout *layout) {
+  Value *position = build_number(builder, &type_long, 0);
+  for (size_t level = layout->levels - 1; level > 0; level--) {
+    position = build_binary(builder, OP_ADD, position,
+                            build_polynomial(reverser, builder, sweep, layout->done[level]));
+    position = build_binary(builder, OP_MULTIPLY, position,
+                            build_polynomial(reverser, builder, sweep, layout->widths[level - 1]));
+  }
+  return position;
+}
+
 static Value *allocate(Reverser *reverser, const Layout *layout, const Type *element,
                        const char *name) {
   Sweep *home = layout->top->parent;
@@ -128,8 +138,7 @@ static Value *block_in_reverse(Reverser *reverser, Sweep *sweep, const Layout *l
                                Value *array) {
   Value *base = save_value(reverser, layout->top->parent, array);
   Builder builder = sweep->reverse;
-  return build_element(&builder, base,
-                       build_polynomial(reverser, &builder, NULL, layout->position));
+  return build_element(&builder, base, build_position(reverser, &builder, NULL, layout));
 }
 
 static Value *save_in_array(Reverser *reverser, Sweep *sweep, const Layout *layout,
@@ -144,10 +153,9 @@ static Value *save_in_array(Reverser *reverser, Sweep *sweep, const Layout *layo
                        ? forward->definition->next
                    : forward->region == sweep->forward ? sweep->forward->first
                                                        : NULL;
-  build_store(
-      &builder,
-      build_element(&builder, array, build_polynomial(reverser, &builder, sweep, layout->position)),
-      forward);
+  build_store(&builder,
+              build_element(&builder, array, build_position(reverser, &builder, sweep, layout)),
+              forward);
   Value *address = block_in_reverse(reverser, sweep, layout, array);
   return build_load(&sweep->reverse, address);
 }
@@ -210,9 +218,8 @@ Value *keep_local(Reverser *reverser, Sweep *sweep, const Instruction *site) {
   Value *array = allocate(reverser, &layout, forward->type->element, name);
   array->definition->is_zeroed = site->is_zeroed;
   Builder builder = builder_before(reverser->mirror.module, copy);
-  value_replace(
-      forward,
-      build_element(&builder, array, build_polynomial(reverser, &builder, sweep, layout.position)));
+  value_replace(forward,
+                build_element(&builder, array, build_position(reverser, &builder, sweep, &layout)));
   instruction_remove(copy);
   return block_in_reverse(reverser, sweep, &layout, array);
 }

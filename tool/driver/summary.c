@@ -71,7 +71,13 @@ void print_summary(const Compilation *compilation, OutputList files, bool has_co
   if (has_code) {
     print_signatures(compilation, stream);
   }
-  if (compilation->options->settings.remarks) {
+  const Settings *settings = &compilation->options->settings;
+  if (has_code && settings->uses_threads && !(settings->analyses & ANALYSIS_LOOP)) {
+    fputs("gadc: with the loop analysis off, no loop is known to be independent, so the code runs "
+          "on one thread\n",
+          stream);
+  }
+  if (settings->remarks) {
     print_loop_counts(compilation, stream);
   }
 }

@@ -102,7 +102,7 @@ double lanes_cost(const Shape *shape) {
 }
 
 bool is_worth_skipping(const Shape *shape, const Region *branch) {
-  enum { DEARER_THAN_A_TEST = 24 };
+  enum { DEARER_THAN_A_TEST = 80 };
   return region_cost(shape, branch, LANES) > DEARER_THAN_A_TEST;
 }
 

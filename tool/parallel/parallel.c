@@ -2,6 +2,7 @@
 #include "tool/parallel/parallel.h"
 
 #include "tool/parallel/cost.h"
+#include "tool/parallel/packing.h"
 #include "tool/parallel/threads.h"
 #include "tool/parallel/widen.h"
 #include "tool/simplify/simplify.h"
@@ -12,7 +13,7 @@ enum { LARGEST_BODY = 6000 };
 typedef struct {
   const Context *context;
   const Aliases *aliases;
-  Algebra algebra;
+  Algebra *algebra;
   LIST(Shape *) chosen;
 } Chooser;
 
@@ -30,11 +31,11 @@ static double choose_in(Chooser *chooser, Region *region) {
                         analysis_is_on(chooser->context, ANALYSIS_LOOP, instruction) &&
                         region_size(instruction->regions[0]) <= LARGEST_BODY;
     Shape *shape =
-        is_candidate ? shape_analyze(&chooser->algebra, chooser->aliases, instruction) : NULL;
+        is_candidate ? shape_analyze(chooser->algebra, chooser->aliases, instruction) : NULL;
     double in_lanes = shape ? lanes_cost(shape) : cost;
     if (in_lanes < cost) {
       chooser->chosen.count = chosen_before;
-      APPEND(chooser->algebra.arena, chooser->chosen, shape);
+      APPEND(chooser->algebra->arena, chooser->chosen, shape);
       cost = in_lanes;
     }
     total += cost;
@@ -58,16 +59,30 @@ static void drop_negligible(Chooser *chooser, size_t first, double total) {
   chooser->chosen.count = kept;
 }
 
-static void put_in_lanes(const Context *context, Function *root) {
-  Arena arena = {0};
+static Chooser choose_loops(Arena *arena, const Context *context, Function *root) {
   Chooser chooser = {context,
-                     aliases_analyze(&arena, root, context->settings->may_alias),
-                     algebra_create(&arena),
+                     aliases_analyze(arena, root, context->settings->may_alias),
+                     NEW(arena, Algebra),
                      {0}};
+  *chooser.algebra = algebra_create(arena);
   EACH (index, chooser.aliases->functions) {
     Region *body = chooser.aliases->functions.items[index]->body;
     size_t first = chooser.chosen.count;
     drop_negligible(&chooser, first, choose_in(&chooser, body));
+  }
+  return chooser;
+}
+
+static void put_in_lanes(const Context *context, Function *root) {
+  Arena arena = {0};
+  Chooser chooser = choose_loops(&arena, context, root);
+  bool has_packed = false;
+  EACH (index, chooser.chosen) {
+    has_packed |= pack_strided_arrays(context->module, chooser.chosen.items[index]);
+  }
+  if (has_packed) {
+    tidy(context->module, root);
+    chooser = choose_loops(&arena, context, root);
   }
   EACH (index, chooser.chosen) {
     decide(context, ANALYSIS_LOOP, chooser.chosen.items[index]->loop);

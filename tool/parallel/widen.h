@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
   const Instruction *site;
   Value *buffer;
+  bool fills_buffer; // Sites that add the same term share one.
 } Deferred;
 
 typedef struct {

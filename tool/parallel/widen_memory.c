@@ -145,7 +145,10 @@ static Value *access_part(Widener *widener, Builder *builder, const Instruction 
     Value *at = build_binary(builder, OP_SUBTRACT, cloned(&widener->scalars, loop_index(loop)),
                              OPERAND(loop, 0));
     Value *address = build_element(builder, row ? row->array.parts[part] : deferred->buffer, at);
-    return row ? build_load(builder, address) : (build_store(builder, address, value), NULL);
+    if (!row && deferred->fills_buffer) {
+      build_store(builder, address, value);
+    }
+    return row ? build_load(builder, address) : NULL;
   }
   if (form->kind == ACCESS_PRIVATE || form->kind == ACCESS_PRIVATE_INDEXED) {
     return access_private(widener, builder, access, part, value, mask);
@@ -311,7 +314,8 @@ void plan_deferred(Widener *widener, Builder *builder) {
       continue;
     }
     Value *term = OPERAND(add, 1);
-    if (!map_has(&buffers, term)) {
+    bool is_new = !map_has(&buffers, term);
+    if (is_new) {
       const char *name =
           term->name ? arena_format(widener->module->arena, "%s_row", term->name) : "terms";
       map_put(&buffers, term,
@@ -320,7 +324,7 @@ void plan_deferred(Widener *widener, Builder *builder) {
                   build_binary(builder, OP_SUBTRACT, widener->whole_end, widener->start), name));
     }
     Deferred *deferred = NEW(widener->arena, Deferred);
-    *deferred = (Deferred){add, map_get(&buffers, term)};
+    *deferred = (Deferred){add, map_get(&buffers, term), is_new};
     map_put(&widener->deferred_of, add, deferred);
     APPEND(widener->arena, widener->deferred, deferred);
   }

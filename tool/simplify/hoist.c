@@ -100,6 +100,12 @@ static void hoist_guarded(Hoister *hoister, Instruction *instruction, Instructio
   instruction_remove(instruction);
   instruction_insert(instruction, guard->regions[0], NULL);
   EACH (index, instruction->results) {
+    const char *array =
+        instruction->opcode == OP_LOAD ? pointer_root(OPERAND(instruction, 0))->name : NULL;
+    const Field *member = array ? pointer_field(OPERAND(instruction, 0)) : NULL;
+    named(instruction->results.items[index], member  ? member->name
+                                             : array ? arena_format(module->arena, "%s_item", array)
+                                                     : NULL);
     // The old value becomes the guard's result, so that its uses and its analysis stay good.
     Value *outer = instruction->results.items[index];
     Value *inner = if_add_result(module, guard, outer, build_number(&builder, outer->type, 0));

@@ -1,0 +1,57 @@
+"""The workloads take the tuned path, at every vector width that this processor can run."""
+
+import re
+from pathlib import Path
+
+from workplace import ROOT, Workplace
+
+WORKLOADS = ROOT / "bench/workloads"
+# Sizes that leave iterations over at every width.
+POINTS = {
+    "gmm": "d=3, k=5, n=67",
+    "heat": "side=23, steps=3",
+    "kmeans": "n=71, k=4, d=3",
+    "logsumexp": "n=45",
+    "lstm": "layers=2, steps=3, width=19",
+    "mlp": "n=75, inputs=3, units=5",
+    "ode": "n=37, steps=3",
+    "pairs": "n=29",
+    "peakfit": "n=53, p={0.1, 0.2, 0.3, 0.4}",
+    "polyfit": "n=83, m=6",
+}
+
+
+def widths():
+    processor = Path("/proc/cpuinfo").read_text()
+    return ["", *(f"-m{name}" for name in ("avx2", "avx512f") if f" {name}" in processor)]
+
+
+class Lanes(Workplace):
+    def request(self, name):
+        source = WORKLOADS / f"{name}.c"
+        inputs = re.findall(r"(\w+)\[", re.search(r"wrt: (.*)", source.read_text())[1])
+        return f"'{source}' --fn {name} --wrt {','.join(inputs)}"
+
+    def test_lanes_match_the_plain_version(self):
+        for name, point in POINTS.items():
+            line = f"{self.request(name)} --check --at '{point}'"
+            plain = self.gadc_json(f"{line} -fdisable-analysis=all")["gradient"]
+            for width in widths():
+                with self.subTest(name=name, width=width):
+                    tuned = self.gadc_json(line, env={"CC": f"gcc {width}"})["gradient"]
+                    for parameter, expected in plain.items():
+                        self.assert_close(tuned[parameter], expected, 1e-11)
+
+    def test_sums_over_data_are_fused_in_lanes_with_no_tape(self):
+        for name in ("bundle", "gmm", "kmeans", "mlp", "pairs", "peakfit", "polyfit"):
+            with self.subTest(name):
+                code = self.gadc(f"{self.request(name)} -o -").stdout
+                comments = " ".join(code.replace(" * ", " ").split())
+                self.assertIn("at once in reverse. One iteration in each SIMD lane", comments)
+                self.assertNotIn("gad_push", code)
+                self.assertNotIn("gad_scratch", code)
+
+    def test_no_vectorize_writes_iso_c(self):
+        self.gadc(f"{self.request('gmm')} -fno-vectorize -o a.c")
+        self.assertNotIn("vector_size", self.read("a.c"))
+        self.call("gcc", "-std=c11", "-pedantic-errors", "-c", "a.c")
