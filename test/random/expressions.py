@@ -79,6 +79,28 @@ static double square(double u) { return u * u; }
 static double bump(double u) { return exp(-u * u); }
 static double soft(double u) { return u / (1 + u * u); }
 static double relu(double u) { if (u < 0.019) return 0; return u - 0.019; }
+static struct pair turned(struct pair p) { p.u *= cos(p.v); p.v += 0.3 * p.u; return p; }
+static double wave(double u) { return u * cos(u); }
+static void wave_pullback(double u, double seed, double *d_u) {
+  if (d_u) *d_u += seed * (cos(u) - u * sin(u));
+}
+static double dot(int n, const double *a, const double *b) {
+  double s = 0;
+  for (int i = 0; i < n; i++) s += a[i] * b[i];
+  return s;
+}
+static void dot_pullback(int n, const double *a, const double *b, double seed, double *d_a,
+                         double *d_b) {
+  for (int i = 0; d_a && i < n; i++) d_a[i] += seed * b[i];
+  for (int i = 0; d_b && i < n; i++) d_b[i] += seed * a[i];
+}
+static void bend(int n, double *a, double u) { for (int i = 0; i < n; i++) a[i] = sin(a[i] + u); }
+static void bend_pullback(int n, double *a, double u, double *d_a, double *d_u) {
+  for (int i = 0; d_a && i < n; i++) {
+    d_a[i] *= cos(a[i] + u);
+    if (d_u) *d_u += d_a[i];
+  }
+}
 """
 
 
@@ -88,6 +110,7 @@ class Expressions:
         # How often a choice breaks the pattern that would keep a loop independent.
         self.mischief = self.pick(0.0, 0.03, 0.08, 0.15, 0.3)
         self.has_floats = self.chance(0.12)
+        self.has_rules = self.chance(0.15)
         self.scalar_helpers: list[str] = []
         self.names = 0
 
@@ -148,6 +171,11 @@ class Expressions:
             form = self.pick(*self.scalar_helpers) + "({}, {})"
         elif roll < 0.6 and self.has_floats:
             form = "((SINGLE){})"
+        elif roll < 0.65 and self.has_rules:
+            form = "wave({})"
+        elif roll > 0.97:
+            table = self.pick(*scope.inputs).at("(int)(8.3 + 8 * sin({}))")
+            form = self.pick(table, table, "(double)(0.7L * {} * {})")
         else:
             form = self.pick(*BINARY)
         operands = [self.expression(scope, depth - 1) for _ in range(form.count("{}"))]

@@ -67,6 +67,8 @@ class Loops(Expressions):
             (0.2 * outermost, self.time_steps),
             (1.0 if scope.indices else 0.3, self.inner_sum),
             (1.2 if scope.indices else 0.2, self.scratch),
+            (0.2 * outermost, self.tally),
+            (0.2 * outermost, self.grid),
             (2, self.branch),
             (0.3, self.switch),
             (0.3, self.goto),
@@ -186,6 +188,45 @@ class Loops(Expressions):
             f"double {best} = {start}, {where}_value = 0.5;\nint {where} = 0;\n{header}"
             f"double candidate = {candidate};\n{update}\n{extra}}}\n"
         ) + optional(self.add(scope, self.pick(use, best, f"square({best})")))
+
+    def tally(self, scope: Scope) -> str:
+        """A loop that leaves an integer, or its last value, for the code after it."""
+        name = self.name("count")
+        header, body = self.loop_head(scope)
+        index = body.indices[-1].name
+        update = self.pick("#++;", f"# += k[{index}] & 3;", f"# = {index};", "# ^= 1;", "# -= 2;")
+        update = self.pick("", f"if ({self.condition(body)}) ") + update.replace("#", name)
+        if self.strays():
+            body.values.append(f"(0.01 * {name})")
+        term = self.expression(scope, 1)
+        use = self.pick(f"({term} / (1 + abs({name})))", f"(0.01 * {name} * {term})")
+        return f"int {name} = 0;\n{header}{update}\n{self.block(body, 2)}}}\n{self.add(scope, use)}"
+
+    def grid(self, scope: Scope) -> str:
+        """Updates a matrix by rows or columns, as a factorisation or a stencil does."""
+        if scope.long_loops:
+            return ""
+        name, row, column = self.name("grid"), self.name("row"), self.name("column")
+        body = self.enter_loop(self.enter_loop(scope, Index(row), True), Index(column), False)
+        heads = [f"for (int {row} = #; {row} < n; {row}++)\n"]
+        heads.append(f"for (int {column} = #; {column} < m; {column}++)\n")
+        form = self.pick(
+            "{}[{}][{}]", "(&{}[0][0])[({}) * m + {}]", "(&{0}[0][0])[({2}) * n + {1}]"
+        )
+        cell = form.format(name, row, column)
+
+        def nest(first: int, statement: str) -> str:
+            self.random.shuffle(heads)
+            return "".join(heads).replace("#", str(first)) + statement + "\n"
+
+        text = f"double {name}[n][m];\n" + nest(0, f"{cell} = {self.expression(body, 1)};")
+        for _ in range(self.pick(0, 1, 1, 2)):
+            rows = (row, row, f"{row} - 1", "0", f"n - {row}")
+            columns = (column, column, f"{column} - 1", "0")
+            a, b = (form.format(name, self.pick(*rows), self.pick(*columns)) for _ in range(2))
+            operator = self.pick("=", "-= 0.3 *", "+= 0.3 *")
+            text += optional(nest(1, f"{cell} {operator} sin({a} * {b} + {self.leaf(body)});"))
+        return text + nest(0, self.add(body, f"{cell} * {self.leaf(body)}"))
 
     def scratch(self, scope: Scope) -> str:
         """Rewrites a buffer, perhaps only in part, and then reads it."""

@@ -26,7 +26,8 @@ class Program(Loops):
             self.temporary, self.temporary, self.growing, self.address, self.walk,
         )  # fmt: skip
         weight = self.awkwardness * (0.35 if scope.indices else 1)
-        return [*makers, *((weight, maker) for maker in extra), (5, self.call)]
+        rules = [(6, self.call_with_rule)] if self.has_rules else []
+        return [*makers, *((weight, maker) for maker in extra), (5, self.call), *rules]
 
     def pointer(self, scope: Scope, writable: bool) -> str:
         arrays = scope.outputs if writable else scope.inputs + scope.outputs
@@ -66,7 +67,8 @@ class Program(Loops):
     def record(self, scope: Scope) -> str:
         name = self.name("r")
         text = f"struct pair {name} = {{{self.expression(scope)}, 1, {self.leaf(scope)}}}, #;\n"
-        text += self.pick(f"# = {name};", f"memcpy(&#, &{name}, sizeof #);") + "\n"
+        copies = (f"# = {name};", f"memcpy(&#, &{name}, sizeof #);", f"# = turned({name});")
+        text += self.pick(*copies) + "\n"
         text = text.replace("#", name + "_copy")
         members = [f"{name}.u", f"{name}_copy.v", f"{name}_copy.u"]
         scope.values += members
@@ -186,6 +188,13 @@ class Program(Loops):
             callee = f"({self.condition(scope)} ? {callee} : {self.pick(*self.array_helpers)})"
         call = f"{callee}(n, m, k, t, {source}, {target}, {self.expression(scope, 1)}, 2)"
         return self.pick(f"{call};", f"{{ double result = {call}; {self.add(scope, 'result')} }}")
+
+    def call_with_rule(self, scope: Scope) -> str:
+        first, second = self.pointer(scope, False), self.pointer(scope, False)
+        target, count = self.pointer(scope, True), self.pick("m", "3", "9")
+        if target and self.chance(0.5):
+            return f"bend({count}, {target} + {self.pick('0', 'm')}, {self.expression(scope, 1)});"
+        return first and self.add(scope, f"dot({count}, {first}, {second} + 1)")
 
     def define_scalar_helper(self) -> None:
         name = self.name("scalar") + "_@"

@@ -90,6 +90,10 @@ static Outcome evaluate(const Program *program, const Variant *variant, const Sa
   double *x = copy_of(point, 2 * n, sizeof *x), *y = copy_of(point + 2 * length, n, sizeof *y);
   double *d_x = copy_of(from, 2 * n, sizeof *x), *d_y = copy_of(from + 2 * length, n, sizeof *y);
   double *c = copy_of(sample->c, n, sizeof *c);
+  // The constants stay put for a difference, but rounding errors reach them too.
+  for (int index = 0; variant && index < n; index++) {
+    c[index] += step * sample->weights[index];
+  }
   Outcome outcome = {0};
   if (!variant) {
     outcome.value = program->original(n, m, k, x, y, c);
@@ -110,7 +114,7 @@ static Outcome evaluate(const Program *program, const Variant *variant, const Sa
   const char *name = variant ? variant->name : "original";
   for (int index = 0; index < 2 * n; index++) {
     require_close(name, "x", index, x[index], point[index], 0);
-    require_close(name, "c", index / 2, c[index / 2], sample->c[index / 2], 0);
+    require_close(name, "c", index / 2, c[index / 2], sample->c[index / 2], variant ? 2 * step : 0);
   }
   free(k), free(x), free(y), free(c), free(d_x), free(d_y);
   return outcome;

@@ -51,7 +51,7 @@ static Instruction *build_plain_for(Builder *builder, const Count *count, Value 
   if (!count->guard || !is_plain || type->kind != TYPE_INTEGER ||
       (count->step != 1 && count->step != -1) ||
       (count->comparison == OP_NOT_EQUAL && !type->is_signed) ||
-      (count->step < 0 && !type->is_signed)) {
+      (!type->is_signed && (count->step < 0 || count->bound->type->is_signed))) {
     return NULL;
   }
   Value *bound = build_convert(builder, count->bound, type);
