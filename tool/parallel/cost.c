@@ -63,7 +63,11 @@ static double access_cost(const Shape *shape, const Instruction *instruction, do
   case ACCESS_CONTIGUOUS:
     return is_guarded ? lanes * (scalar + 1) : scalar;
   case ACCESS_STRIDED:
-    return row_loop_of(shape, instruction) ? scalar : lanes * (scalar + 0.5 + is_guarded);
+    if (row_loop_of(shape, instruction)) {
+      // Two passes over a row share its transposition; a deeper nest hardly notices it.
+      return region_parent(instruction->parent) == shape->body ? scalar + 0.75 * lanes : scalar;
+    }
+    return lanes * (scalar + 0.5 + is_guarded);
   default:
     return lanes * (scalar + 1 + is_guarded);
   }

@@ -300,6 +300,18 @@ Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop
   return shape;
 }
 
+// As by a forward loop and its reverse.
+static bool is_read_twice(const Shape *shape, const Instruction *load) {
+  const Value *root = pointer_root(OPERAND(load, 0));
+  EACH_NESTED (other, shape->body) {
+    if (other->opcode == OP_LOAD && other->parent != load->parent && other->parent != shape->body &&
+        pointer_root(OPERAND(other, 0)) == root) {
+      return true;
+    }
+  }
+  return false;
+}
+
 const Instruction *row_loop_of(const Shape *shape, const Instruction *load) {
   const AccessShape *access = shape_of_access(shape, load);
   const Polynomial *offset = address_of(shape->algebra, OPERAND(load, 0)).offset;
@@ -323,7 +335,8 @@ const Instruction *row_loop_of(const Shape *shape, const Instruction *load) {
   }
   const Polynomial *slope;
   polynomial_split(shape->algebra, offset, loop_index(shape->loop), &slope, &offset);
-  if (!row || depth < 2 || polynomial_factor_inside(offset, shape->body) ||
+  if (!row || (depth < 2 && !is_read_twice(shape, load)) ||
+      polynomial_factor_inside(offset, shape->body) ||
       polynomial_factor_inside(slope, shape->body)) {
     return NULL;
   }

@@ -60,7 +60,7 @@ const AccessShape *shape_of_access(const Shape *shape, const Instruction *access
 bool is_scalar_access(const Instruction *instruction);
 
 // Whether a strided load is worth transposing once for each vector of iterations. If so, gives
-// the inner loop that walks along the row; it is within others, which read the row again.
+// the inner loop that walks along the row; other loops read the row again.
 const Instruction *row_loop_of(const Shape *shape, const Instruction *load);
 // Whether it is a uniform accumulation that can go to lane-wide slots, summed after the loop.
 bool can_use_slots(const Shape *shape, const Instruction *access);

@@ -47,6 +47,9 @@ bool privatize_buffers(const Context *context, const Aliases *aliases);
 // Makes a minimum or maximum find its winner, and then compute that one candidate again.
 bool isolate_winners(const Context *context, const Activity *activity);
 
+// Moves the costly terms that are summed beside a recurrence into an independent loop after it.
+bool split_recurrences(const Context *context, const Activity *activity);
+
 // Drops what only differentiation needed: `detach` and `proxy` become their first operand.
 void drop_derivative_marks(Function *root);
 // Allocates a local of run-time size once, outside the loops that would allocate it again.

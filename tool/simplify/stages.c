@@ -97,7 +97,9 @@ void simplify_loops(const Context *context, Function *root, InputList inputs) {
   Arena arena = {0};
   const Order *order =
       order_analyze(&arena, aliases_analyze(&arena, root, context->settings->may_alias));
-  if (isolate_winners(context, activity_analyze(&arena, order, inputs, (Switch){0}))) {
+  const Activity *activity = activity_analyze(&arena, order, inputs, (Switch){0});
+  bool changed = isolate_winners(context, activity);
+  if (split_recurrences(context, activity) || changed) {
     tidy(context->module, root);
   }
   arena_release(&arena);
