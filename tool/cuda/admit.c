@@ -1,11 +1,7 @@
 // Refuses what cannot be copied to a GPU, or run on one.
 #include <string.h>
 
-#include "ir/clone.h"
 #include "tool/cuda/lowering.h"
-#include "tool/simplify/simplify.h"
-
-enum { MOST_INSTRUCTIONS = 200000 };
 
 static bool has_device_type(const Type *type) {
   if (type->kind == TYPE_FLOAT || type->kind == TYPE_INTEGER) {
@@ -79,33 +75,6 @@ bool admit_parameters(const Lowering *lowering) {
   return is_sound;
 }
 
-static bool is_recursive(Function *function) {
-  Arena arena = {0};
-  FunctionList reached = functions_reached(&arena, function);
-  bool calls_itself = false;
-  EACH (index, reached) {
-    const Region *body = reached.items[index]->body;
-    for (const Instruction *at = body ? body->first : NULL; at; at = walk_next(at, body)) {
-      calls_itself |= at->opcode == OP_CALL && at->callee == function;
-    }
-  }
-  arena_release(&arena);
-  return calls_itself;
-}
-
-static void inline_call(Module *module, Instruction *call) {
-  const Region *body = call->callee->body;
-  Builder builder = builder_after(module, call);
-  Map values = {.arena = module->arena};
-  EACH (index, body->arguments) {
-    map_put(&values, body->arguments.items[index], value_resolve(OPERAND(call, index)));
-  }
-  clone_contents(&builder, body, &values);
-  EACH (index, call->results) {
-    value_replace(call->results.items[index], cloned(&values, body->yields.items[index]));
-  }
-}
-
 // Each name has a space on both sides.
 static const char device_functions[] =
     " abs labs llabs ilogb ilogbf lrint lrintf llrint llrintf lround lroundf llround llroundf ";
@@ -121,7 +90,7 @@ static bool calls_library(const Instruction *call, const char *names) {
 }
 
 // No kernel can end the process, so abort, exit and a failed assert fail the call instead.
-static void replace_exits(const Lowering *lowering) {
+void replace_exits(const Lowering *lowering) {
   EACH_NESTED (call, lowering->host->body) {
     if (!calls_library(call, exits) || call->results.count || !call->location.file) {
       continue;
@@ -134,36 +103,6 @@ static void replace_exits(const Lowering *lowering) {
     call->callee = NULL;
     call->operands.count = 0;
   }
-}
-
-// A callee may hold grids as well as serial work, so it is divided at each call anew.
-bool inline_calls(const Lowering *lowering) {
-  Region *body = lowering->host->body;
-  size_t size = 0;
-  for (Instruction *at = body->first, *next; at; at = next) {
-    bool has_body = at->opcode == OP_CALL && at->callee->body;
-    if (has_body && (size > MOST_INSTRUCTIONS || is_recursive(at->callee))) {
-      report_error(lowering->context->diagnostics, 2403, at->location,
-                   "this call cannot run on the GPU: %s",
-                   size > MOST_INSTRUCTIONS ? "the program is too large with every call inlined"
-                                            : "it is recursive");
-      report_note(lowering->context->diagnostics, at->location,
-                  "write it as a loop, or use --target=c");
-      return false;
-    }
-    if (has_body) {
-      inline_call(lowering->module, at);
-    }
-    next = walk_next(at, body);
-    if (has_body) {
-      instruction_remove(at);
-    }
-    size++;
-  }
-  region_resolve(body);
-  replace_exits(lowering);
-  tidy(lowering->module, lowering->host);
-  return true;
 }
 
 static const char *support_feature(Arena *arena, const char *name) {

@@ -72,6 +72,7 @@ typedef struct {
   Function *host;
   Map sizes; // Of the arrays of derivatives among the parameters, in bytes.
 
+  bool has_untraced_pointers; // Some come off the tape from more than one push.
   const Aliases *aliases;
   Algebra algebra;
   Uses uses;
@@ -110,9 +111,12 @@ const char *scalar_spelling(const Type *type);
 
 // admit.c: false after reporting what a GPU cannot be given, or cannot do.
 bool admit_parameters(const Lowering *lowering);
-bool inline_calls(const Lowering *lowering);
 bool admit_instructions(const Lowering *lowering);
 bool admit_indices(Lowering *lowering);
+void replace_exits(const Lowering *lowering);
+
+// inline.c: false after reporting errors.
+bool inline_calls(Lowering *lowering);
 
 // copying.c
 Function *build_copying(const Lowering *lowering);

@@ -13,6 +13,9 @@ bool is_short_loop(const Instruction *loop) {
 
 // Independent iterations may still do what only one thread can.
 static const Instruction *find_serial_operation(const Lowering *lowering, const Instruction *loop) {
+  if (lowering->has_untraced_pointers) {
+    return loop;
+  }
   EACH_NESTED (instruction, loop->regions[0]) {
     // No atomic is narrower than an int.
     bool is_narrow =

@@ -109,7 +109,7 @@ struct Counters {
   long allocations;
   size_t bytes_in_use;
   long downloads;
-  long waits; // Times that the host waited for queued work.
+  long waits;              // Times that the host waited for queued work.
   size_t largest_transfer; // Between host and device.
   int open_ranges;         // NVTX
   long closed_ranges;
