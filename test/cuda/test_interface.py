@@ -94,7 +94,7 @@ class Interface(Emulated):
         output = self.call(self.build_emulated(self.write("main.cu", FAILURES))).stdout
         for phrase in (
             "[blend_grad: d_a is null]",
-            "[blend_grad: d_a overlaps another argument]",
+            "[blend_grad: d_a overlaps a]",
             "[blend_grad: CUDA failed: out of memory]",
             "[blend_grad: CUDA failed: the emulation has no device]",
             "blend_grad: an assertion failed at blend.c:5",

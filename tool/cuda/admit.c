@@ -105,11 +105,19 @@ void replace_exits(const Lowering *lowering) {
   }
 }
 
+const char *const portable_support[] = {"snapshot_count", "steps_to_snapshot", NULL};
+
 static const char *support_feature(Arena *arena, const char *name) {
-  if (strstr(name, "size")) {
-    return "realloc";
+  bool is_portable = !strcmp(name, "apart");
+  for (size_t index = 0; portable_support[index]; index++) {
+    is_portable |= !strcmp(name, portable_support[index]);
   }
-  return strcmp(name, "apart") != 0 ? arena_format(arena, "gadc's host routine '%s'", name) : NULL;
+  if (is_portable) {
+    return NULL;
+  }
+  return strstr(name, "size")      ? "realloc"
+         : strstr(name, "journal") ? "a log of the writes to undo"
+                                   : arena_format(arena, "gadc's host routine '%s'", name);
 }
 
 // What an instruction needs that kernels lack, or null.

@@ -33,6 +33,27 @@ static bool comes_back(const Lowering *lowering, size_t position) {
   return parameter->role != ROLE_TANGENT || parameter->is_written;
 }
 
+// C's support code would fail with a longjmp, so the test is spelled out.
+static void expand_overlap_checks(Module *module, Region *checks) {
+  EACH_INSTRUCTION_SAFELY (check, checks) {
+    if (check->opcode != OP_SUPPORT || strcmp(check->text, "require_apart") != 0) {
+      continue;
+    }
+    Builder builder = builder_before(module, check);
+    Value *const *operands = check->operands.items;
+    Instruction *apart =
+        build_support(&builder, "apart", &type_bool, operands[0], operands[1], operands[2]);
+    APPEND(module->arena, apart->operands, operands[3]);
+    Value *fails = build_unary(&builder, OP_NOT, RESULT(apart));
+    for (size_t side = 0; side < 2; side++) {
+      fails = build_binary(&builder, OP_AND, fails,
+                           build_with_number(&builder, OP_NOT_EQUAL, operands[2 * side], 0));
+    }
+    build_fail_if(&builder, fails, operands[4]->global->string);
+    instruction_remove(check);
+  }
+}
+
 // The caller's own pointers are checked, so that nothing is copied from a bad one.
 static void copy_checks(const Lowering *lowering, Builder *builder) {
   const Region *host = lowering->host->body;
@@ -42,6 +63,7 @@ static void copy_checks(const Lowering *lowering, Builder *builder) {
   }
   EACH_INSTRUCTION (call, host) {
     if (call->opcode == OP_CALL && strstr(call->callee->name, "_check_arguments")) {
+      expand_overlap_checks(lowering->module, call->callee->body);
       EACH (index, call->operands) {
         map_put(&values, call->callee->body->arguments.items[index],
                 cloned(&values, OPERAND(call, index)));

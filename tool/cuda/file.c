@@ -22,6 +22,19 @@ static void add_support(Text *text, const char *name, const char *guard) {
   }
 }
 
+static void add_portable_support(Text *text, const char *code) {
+  for (const char *const *name = portable_support; *name; name++) {
+    if (strstr(code, arena_format(text->arena, "gad_%s(", *name))) {
+      text_gap(text);
+      text_line(text, "#ifndef GAD_SUPPORT_%s", *name);
+      text_line(text, "#define GAD_SUPPORT_%s", *name);
+      text_line(text, "__host__ __device__");
+      text_add(text, support_file(*name));
+      text_line(text, "#endif");
+    }
+  }
+}
+
 static void list_function(Emitter *emitter, Product *listed, const Entry *entry, Function *function,
                           const char *name) {
   Entry *stand_in = NEW(emitter->arena, Entry);
@@ -262,6 +275,7 @@ void emit_cuda_source(Module *module, const Product *product, const EmitOptions 
   if (strstr(text_string(functions), "gad_polygamma")) {
     add_support(file, "gamma.cu", "GAMMA");
   }
+  add_portable_support(file, text_string(functions));
   if (needs_serial_support) {
     add_support(file, "serial.cu", "SERIAL");
   }
