@@ -10,8 +10,7 @@ static size_t loop_depth(const Region *region) {
   return depth;
 }
 
-// A captured local is gone, or reused, once its region ends. An uncaptured one can be kept.
-static bool outlives_forward_sweep(const Recording *recording, const Object *object) {
+bool outlives_forward_sweep(const Recording *recording, const Object *object) {
   const Instruction *site = object->site;
   return !site || site->opcode != OP_LOCAL || !object->is_captured ||
          site->parent == recording->aliases->functions.items[0]->body;

@@ -39,5 +39,7 @@ bool is_intact_through(const Recording *recording, const Instruction *load,
                        const Instruction *last);
 // Whether anything in `region` would be saved for each iteration of a loop in it.
 bool region_saves_values(Recording *recording, const Region *region, bool is_in_loop);
+// A captured local is gone, or reused, once its region ends. An uncaptured one can be kept.
+bool outlives_forward_sweep(const Recording *recording, const Object *object);
 
 #endif

@@ -77,6 +77,24 @@ static void move_state(const Schedule *schedule, Builder *builder, Value *slot, 
   }
 }
 
+// Whether anything may look at the object once the loop's reverse has wound it back: the caller, or
+// the forward code that follows a fused loop or branch.
+static bool is_seen_afterwards(const Reverser *reverser, const Sweep *sweep, const Object *object) {
+  if (!object->site) {
+    return true;
+  }
+  // Such an object is meant to be wound back, by each store's reverse.
+  if (map_has(&reverser->recording->restored, object)) {
+    return false;
+  }
+  for (; sweep->parent && sweep->original != object->site->parent; sweep = sweep->parent) {
+    if (sweep->is_direct && !sweep->original->owner->is_checkpointed) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static void allocate_snapshots(Schedule *schedule, Sweep *sweep) {
   Reverser *reverser = schedule->reverser;
   Mirror *mirror = &reverser->mirror;
@@ -90,8 +108,7 @@ static void allocate_snapshots(Schedule *schedule, Sweep *sweep) {
         build_allocation(builder, OP_LOCAL, unit_of(block.address),
                          build_binary(builder, OP_MULTIPLY, schedule->capacity, block.length),
                          snapshot_name(mirror->module, part->address->name, "snapshots"));
-    // The caller must find its memory as the function left it.
-    if (!part->object->site) {
+    if (is_seen_afterwards(reverser, sweep, part->object)) {
       block.final = build_allocation(builder, OP_LOCAL, unit_of(block.address), block.length,
                                      snapshot_name(mirror->module, part->address->name, "final"));
       copy_elements(builder, block.final, block.address, block.length);

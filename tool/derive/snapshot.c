@@ -73,23 +73,36 @@ static bool add_object(Search *search, const Object *object, const Instruction *
   return true;
 }
 
+// Whether the part of `object` that the loop touches may differ by the time that a step runs again.
+static bool may_change(const Search *search, const Access *access, Object *object) {
+  if (object->kind == OBJECT_GLOBAL && object->address->global->is_read_only) {
+    return false;
+  }
+  Place place = access->place;
+  place.objects = (ObjectList){&object, 1, 1};
+  return access->writes || marks_after(&search->reverser->recording->writes, search->loop, &place);
+}
+
 static bool add_access(Search *search, const Instruction *instruction, const Access *access) {
   const Reverser *reverser = search->reverser;
-  if (!access->pointer || objects_are_local(access->place.objects, search->loop) ||
-      (!access->writes &&
-       !marks_after(&reverser->recording->writes, search->loop, &access->place))) {
+  if (!access->pointer || objects_are_local(access->place.objects, search->loop)) {
     return true;
   }
-  bool moves_shadows = access->writes && has_shadow(&reverser->mirror, access->pointer) &&
+  // Snapshots leave out the twin, where a stored pointer keeps its shadow.
+  bool needs_shadows = has_shadow(&reverser->mirror, access->pointer) &&
                        (!access->place.type || access->place.type->kind == TYPE_POINTER ||
                         targets_punned(&reverser->mirror, access->pointer));
   EACH (index, access->place.objects) {
-    const Object *object = access->place.objects.items[index];
-    if (moves_shadows && object->group->holds_pointers) {
-      return refuse(search, instruction, "this stores a pointer in memory that outlives the step",
+    Object *object = access->place.objects.items[index];
+    bool changes = may_change(search, access, object);
+    if (changes && needs_shadows && object->group->holds_pointers) {
+      return refuse(search, instruction,
+                    access->writes ? "this stores a pointer in memory that outlives the step"
+                                   : "this reads a pointer from memory that changes later",
                     "keep such pointers in local variables");
     }
-    if (!add_object(search, object, instruction)) {
+    if ((changes || !outlives_forward_sweep(reverser->recording, object)) &&
+        !add_object(search, object, instruction)) {
       return false;
     }
   }
@@ -176,6 +189,10 @@ Value *state_length(Reverser *reverser, Builder *builder, const StatePart *part)
   } else if (part->length) {
     count = formula_build(builder, part->length, &type_long, look_up,
                           &(Parameters){reverser, part->address->region});
+    // An optional array may be null, whatever its length.
+    Value *address = recover(reverser, part->address);
+    count = build_select(builder, build_with_number(builder, OP_NOT_EQUAL, address, 0), count,
+                         build_number(builder, count->type, 0));
   } else {
     const Type *type = part->address->global->type;
     count = constant_integer(builder->module, &type_long,
