@@ -27,6 +27,56 @@ static bool has_own_element(Algebra *algebra, const Instruction *add, const Inst
          !polynomial_factor_inside(rest, loop->regions[0]);
 }
 
+// Sums that the loop reads back go straight to memory, so no two iterations may share one.
+static bool ordered_sums_keep_apart(Divider *divider, const Instruction *loop,
+                                    const Independence *independence) {
+  InstructionList adds = {0};
+  EACH_NESTED (add, loop->regions[0]) {
+    if (add->opcode != OP_ACCUMULATE || !map_has(&independence->ordered, add)) {
+      continue;
+    }
+    APPEND(divider->algebra.arena, adds, add);
+    Place place = aliases_place(divider->aliases, add);
+    EACH (index, adds) {
+      Place other = aliases_place(divider->aliases, adds.items[index]);
+      if (places_overlap(&place, &other) &&
+          !accesses_keep_apart(&divider->algebra, loop, add, adds.items[index])) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+// If such a check fails, one thread runs the loop, and must see each sum as soon as it is made.
+static bool is_checked_for_overlap(const Independence *independence, const Value *root) {
+  EACH (index, independence->checks) {
+    const OverlapCheck *check = &independence->checks.items[index];
+    if (check->first.root == root || check->second.root == root) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool names_thread_local(const Instruction *loop) {
+  EACH_NESTED (instruction, loop->regions[0]) {
+    ValueList lists[] = {instruction->operands, {0}, {0}};
+    EACH_REGION (region, instruction) {
+      lists[1 + (region == instruction->regions[1])] = region->yields;
+    }
+    for (size_t list = 0; list < 3; list++) {
+      EACH (index, lists[list]) {
+        const Value *value = lists[list].items[index];
+        if (value->kind == VALUE_GLOBAL && value->global->is_thread_local) {
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
+
 static bool find_targets(Divider *divider, const Instruction *loop,
                          const Independence *independence, TargetList *targets) {
   Arena *arena = divider->algebra.arena;
@@ -44,6 +94,9 @@ static bool find_targets(Divider *divider, const Instruction *loop,
     if (!has_direct_site && has_own_element(&divider->algebra, add, loop)) {
       has_direct_site = true;
       continue;
+    }
+    if (is_checked_for_overlap(independence, root)) {
+      return false;
     }
     Target *target = NULL;
     EACH (index, *targets) {
@@ -223,7 +276,8 @@ static bool try_loop(Divider *divider, Instruction *loop, bool is_nested) {
       independence_analyze(&divider->algebra, divider->aliases, &uses, loop);
   TargetList targets = {0};
   // Within another loop, copies would be cleared and combined at every step.
-  if (independence.dependence != DEPENDENCE_NONE ||
+  if (independence.dependence != DEPENDENCE_NONE || names_thread_local(loop) ||
+      !ordered_sums_keep_apart(divider, loop, &independence) ||
       !find_targets(divider, loop, &independence, &targets) ||
       (is_nested && (targets.count || !has_nested_loop(loop))) ||
       !measure_targets(divider->module, &divider->algebra, divider->aliases, loop, targets)) {
