@@ -28,6 +28,10 @@ static void collect(const Aliases *aliases, const Region *region, LoopMemory *me
     AccessList accesses = aliases_accesses(aliases, instruction);
     EACH (index, accesses) {
       Access access = accesses.items[index];
+      // The pass that asks may have made this address since aliases were analysed.
+      if (!access.place.objects.count && access.pointer) {
+        access.place.objects = aliases_targets(aliases, pointer_root(access.pointer));
+      }
       add_access(aliases->arena,
                  instruction->opcode == OP_ACCUMULATE ? &memory->accumulations
                  : access.writes                      ? &memory->writes
