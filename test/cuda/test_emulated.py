@@ -42,6 +42,7 @@ class Gradients(Emulated):
         trials = self.compare("features")
         for name in ("box_stencil", "early_return", "shifted_copy", "sparse_rows", "tied_extremes"):
             self.assertNotIn("GAD1006", trials[name].messages)
+        self.assertNotIn("GAD1006", trials["checkpointed_steps"].messages)
         self.assertIn("is_parallel", trials["shifted_copy"].code)
         self.assertIn("gad_push", trials["counted_on_device"].code)
 

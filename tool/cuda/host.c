@@ -165,9 +165,11 @@ static void lower_on_host(Lowering *lowering, Builder *host, Instruction *instru
     lower_control(lowering, host, instruction);
   } else if (has_trait(instruction, TRAIT_ALLOCATES)) {
     lower_allocation(lowering, host, instruction);
-  } else if (instruction->opcode == OP_FILL) {
+  } else if (instruction->opcode == OP_FILL || instruction->opcode == OP_COPY) {
     launch_serial(lowering, host);
-    turn_into_text(instruction, "gad_queue_fill(call, $0, $1, $2)");
+    turn_into_text(instruction, instruction->opcode == OP_FILL
+                                    ? "gad_queue_fill(call, $0, $1, $2)"
+                                    : "gad_queue_copy(call, $0, $1, $2)");
   }
 }
 

@@ -4,7 +4,9 @@
 // Everything starts on the host, and moves to the device until nothing more has to.
 #include "tool/cuda/lowering.h"
 
-enum { HAS_DEVICE_WORK = 1 << 0, HAS_GRID = 1 << 1 };
+enum { HAS_DEVICE_WORK = 1 << 0, HAS_GRID = 1 << 1, SETS_HOST_ARRAY = 1 << 2 };
+// A copy of fewer bytes is left to the thread that is running anyway.
+enum { SMALLEST_QUEUED_COPY = 256 };
 
 typedef struct {
   Lowering *lowering;
@@ -99,9 +101,11 @@ static unsigned place_control(Placer *placer, Instruction *control, bool is_guar
     work |= place_region(placer, region, is_guarded || !is_decided);
   }
   work |= place_results(placer, control);
-  if (work == HAS_DEVICE_WORK) {
+  // Serial work is best all in one kernel, but that would cost the host the arrays that an if sets.
+  bool is_kept = (work & HAS_GRID) || (control->opcode == OP_IF && (work & SETS_HOST_ARRAY));
+  if ((work & HAS_DEVICE_WORK) && !is_kept) {
     evict(placer, control);
-  } else if (work) {
+  } else if (work & HAS_DEVICE_WORK) {
     map_add(&lowering->queues_work, control);
   }
   return settle(placer, control, is_decided ? RUNS_ON_HOST : RUNS_GUARDED, work);
@@ -117,6 +121,15 @@ static unsigned place_local(Placer *placer, Instruction *local) {
   map_add(&lowering->host_arrays, local);
   APPEND(lowering->arena, placer->arrays, local);
   return settle(placer, local, RUNS_ON_HOST, 0);
+}
+
+// CUDA's copies may not overlap.
+static bool can_queue_copy(const Lowering *lowering, const Instruction *copy) {
+  const Value *bytes = OPERAND(copy, 2);
+  Place to = {.objects = aliases_targets(lowering->aliases, OPERAND(copy, 0))};
+  Place from = {.objects = aliases_targets(lowering->aliases, OPERAND(copy, 1))};
+  return (bytes->kind != VALUE_INTEGER || bytes->integer >= SMALLEST_QUEUED_COPY) &&
+         !places_overlap(&to, &from);
 }
 
 static unsigned place_instruction(Placer *placer, Instruction *instruction, bool is_guarded) {
@@ -139,10 +152,15 @@ static unsigned place_instruction(Placer *placer, Instruction *instruction, bool
     stays = !is_guarded;
     work = HAS_DEVICE_WORK;
     break;
+  case OP_COPY:
+    stays = !is_guarded && can_queue_copy(placer->lowering, instruction);
+    work = HAS_DEVICE_WORK;
+    break;
   case OP_LOAD:
   case OP_STORE: {
     const Instruction *root = pointer_root(OPERAND(instruction, 0))->definition;
     stays = !is_guarded && root && map_has(&placer->lowering->host_arrays, root);
+    work = stays && instruction->opcode == OP_STORE ? SETS_HOST_ARRAY : 0;
     break;
   }
   case OP_FAIL:

@@ -95,6 +95,12 @@ inline void gad_queue_fill(gad_call *call, void *to, int byte, size_t bytes) {
   }
 }
 
+inline void gad_queue_copy(gad_call *call, void *to, const void *from, size_t bytes) {
+  if (bytes && call->status == cudaSuccess) {
+    gad_check(call, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, call->stream));
+  }
+}
+
 /* The blocks for `count` iterations, if each thread and each warp needs so many bytes. */
 inline int gad_blocks(long count, long thread_bytes = 0, long warp_bytes = 0) {
   double bytes = (double)thread_bytes * gad_block_size + (double)warp_bytes * gad_block_warps;
