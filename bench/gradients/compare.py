@@ -10,6 +10,7 @@ import shlex
 import shutil
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import native
@@ -48,12 +49,23 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def measure_peer(peer: str, workload: Workload, scale: int, folder: Path) -> Measurement:
+def measure_in_jax(peer: str, name: str, scale: int, folder: Path, *flags: str) -> Measurement:
+    worker = HERE / "jax_worker.py"
+    printed = run(sys.executable, worker, peer, name, scale, CLANG, *flags, folder=folder)
+    return Measurement(float(printed.split()[-1]), np.fromfile(folder / "results"))
+
+
+def measure_peer(
+    peer: str, workload: Workload, ours: Measurement, scale: int, folder: Path
+) -> Measurement:
     if peer == "adolc":
         return native.measure_adolc(workload, folder)
-    worker = HERE / "jax_worker.py"
-    printed = run(sys.executable, worker, peer, workload.name, scale, CLANG, folder=folder)
-    return Measurement(float(printed.split()[-1]), np.fromfile(folder / "results"))
+    theirs = measure_in_jax(peer, workload.name, scale, folder)
+    if peer == "enzyme" and not disagreement(ours, theirs, workload) <= TOLERANCE:
+        # Enzyme gets lstm wrong unless free is an unknown function to it.
+        print(f"{workload.name}: Enzyme disagrees; trying -fno-builtin-free", file=sys.stderr)
+        return measure_in_jax(peer, workload.name, scale, folder, "-fno-builtin-free")
+    return theirs
 
 
 def compare(name: str, peers: list[str], options: argparse.Namespace, folder: Path) -> report.Row:
@@ -68,12 +80,13 @@ def compare(name: str, peers: list[str], options: argparse.Namespace, folder: Pa
     worst = 0.0
     for peer in peers:
         try:
-            theirs = measure_peer(peer, workload, options.scale, folder)
-            difference = disagreement(ours, theirs, [array.length for array in workload.inputs])
+            theirs = measure_peer(peer, workload, ours, options.scale, folder)
+            difference = disagreement(ours, theirs, workload)
             if not difference <= TOLERANCE:
+                row.disagreeing.add(PEERS[peer])
                 raise Failure(f"it differs from gadc by {difference:.1e}")
         except Failure as failure:
-            print(f"{name}: {PEERS[peer]} failed: {failure}", file=sys.stderr)
+            print(f"{name}: {PEERS[peer]} is left out: {failure}", file=sys.stderr)
         else:
             row.costs[PEERS[peer]] = theirs.seconds / ours.function_seconds
             worst = max(worst, difference)
@@ -85,6 +98,9 @@ def compare(name: str, peers: list[str], options: argparse.Namespace, folder: Pa
 def main() -> int:
     options = parse_options()
     peers = [] if options.alone else [peer for peer in PEERS if peer not in options.without]
+    if "enzyme" in peers and not find_spec("enzyme_ad"):
+        print("Enzyme is left out: enzyme-ad is not installed for this Python", file=sys.stderr)
+        peers.remove("enzyme")
     tools = ["gadc", *(PEERS[peer] for peer in peers)]
     wanted = options.workloads or names()
     rows = []

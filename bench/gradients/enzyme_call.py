@@ -60,7 +60,7 @@ void f(enzyme::tensor<double, {result_length}> &results, {tensors}) {{
 """
 
 
-def variants(workload: Workload, clang: str) -> list[Callable[..., object]]:
+def variants(workload: Workload, clang: str, more_flags: list[str]) -> list[Callable[..., object]]:
     """With exact arithmetic, and with reordered sums and vector maths. Either may be faster."""
     ctypes.CDLL("libmvec.so.1", ctypes.RTLD_GLOBAL)
     length = 1 + sum(array.length for array in workload.inputs)
@@ -70,5 +70,5 @@ def variants(workload: Workload, clang: str) -> list[Callable[..., object]]:
     def compiled_with(*flags: str) -> Callable[..., object]:
         return lambda *arrays: cpp_call(*arrays, out_shapes=shapes, source=source, argv=flags)
 
-    host = host_flags(clang)
+    host = host_flags(clang) + more_flags
     return [compiled_with(*host), compiled_with(*host, *FAST_MATHS)]

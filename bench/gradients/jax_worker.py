@@ -1,6 +1,6 @@
 """Times JAX or Enzyme on one core. It is a process of its own, since either can crash.
 
-Usage: jax_worker.py jax|enzyme WORKLOAD SCALE CLANG
+Usage: jax_worker.py jax|enzyme WORKLOAD SCALE CLANG [CLANG-FLAG...]
 It writes the value and gradient to the file `results`, and prints the seconds.
 """
 
@@ -31,7 +31,7 @@ def best_time(function: Callable[..., object], workload: Workload) -> tuple[floa
 
 
 def main() -> None:
-    tool, name, scale, clang = sys.argv[1:]
+    tool, name, scale, clang, *flags = sys.argv[1:]
     # Before JAX starts its threads, which it counts by the cores that it may use.
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     jax.config.update("jax_platforms", "cpu")
@@ -42,7 +42,7 @@ def main() -> None:
     if tool == "enzyme":
         from enzyme_call import variants
 
-        functions = variants(workload, clang)
+        functions = variants(workload, clang, flags)
     else:
         objective = partial(FORMS[name], *workload.sizes.values())
         functions = [jax.value_and_grad(objective, tuple(range(len(workload.inputs))))]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from workload import Workload
 
 # Tools sum in different orders, and differ by no more than that explains.
 TOLERANCE = 1e-9
@@ -32,8 +33,8 @@ def run(*command: str | int | Path, folder: Path) -> str:
     return done.stdout
 
 
-def disagreement(first: Measurement, second: Measurement, lengths: list[int]) -> float:
+def disagreement(first: Measurement, second: Measurement, workload: Workload) -> float:
     """The worst difference in the value or an input's gradient, relative to its largest entry."""
-    starts = np.cumsum([1, *lengths[:-1]])
+    starts = np.cumsum([1, *(array.length for array in workload.inputs[:-1])])
     pairs = zip(np.split(first.results, starts), np.split(second.results, starts), strict=True)
     return float(np.max([np.abs(left - right).max() / np.abs(left).max() for left, right in pairs]))

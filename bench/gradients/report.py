@@ -25,6 +25,7 @@ class Row:
     function_seconds: float
     extra_mebibytes: float
     costs: dict[str, float] = field(default_factory=dict)
+    disagreeing: set[str] = field(default_factory=set)
 
 
 def means(rows: list[Row], tools: list[str]) -> dict[str, float]:
@@ -33,22 +34,23 @@ def means(rows: list[Row], tools: list[str]) -> dict[str, float]:
     return {tool: geometric_mean(row.costs[tool] for row in rows) for tool in complete}
 
 
-def cost_cells(costs: dict[str, float], tools: list[str], absent: str) -> list[str]:
+def cost_cells(costs: dict[str, float], tools: list[str], absent: dict[str, str]) -> list[str]:
     def cell(cost: float) -> str:
         text = f"{cost:.2f}" if cost < 10 else f"{cost:.1f}"
         return f"**{text}**" if len(costs) > 1 and cost == min(costs.values()) else text
 
-    return [cell(costs[tool]) if tool in costs else absent for tool in tools]
+    return [cell(costs[tool]) if tool in costs else absent.get(tool, "") for tool in tools]
 
 
 def table(rows: list[Row], tools: list[str]) -> str:
     lines = [["Workload", "Function, ms", *tools, "gadc's extra MiB"]]
     lines.append(["---"] + ["---:"] * (len(tools) + 2))
     for row in rows:
-        costs = cost_cells(row.costs, tools, "failed")
+        absent = {tool: "differs" if tool in row.disagreeing else "failed" for tool in tools}
+        costs = cost_cells(row.costs, tools, absent)
         milliseconds = f"{1e3 * row.function_seconds:.2f}"
         lines.append([row.name, milliseconds, *costs, f"{row.extra_mebibytes:.1f}"])
-    lines.append([MEAN, "", *cost_cells(means(rows, tools), tools, ""), ""])
+    lines.append([MEAN, "", *cost_cells(means(rows, tools), tools, {}), ""])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
 
