@@ -64,6 +64,19 @@ class Rules(Project):
         body = "double (*g)(double) = n > 3 ? cube : sin; s = g(x[0]);"
         self.differences(CUBE_RULE + f(body), unseen=CUBE)
 
+    def test_a_function_pointer_that_may_overwrite_what_a_rule_reads(self):
+        targets = """static void halve(double *y) { y[1] /= 2; }
+        static void keep(double *y) { (void)y; }
+        double f(int n, double *y) { double s = dot(n, y, y);
+          (n > 1 ? halve : keep)(y); return s; }"""
+        self.check(
+            DOT_RULE + targets,
+            """double y[] = {1, 4}, d_y[] = {0, 1}; CLOSE(f_grad(2, y, d_y), 17);
+            HOLDS(y, 1, 2); HOLDS(d_y, 2, 8.5);""",
+            "--fn f",
+            unseen=DOT,
+        )
+
     def test_constant_data_gets_a_null_adjoint(self):
         self.check(
             """double g(double a, double b, const double *c);

@@ -1,6 +1,7 @@
 """Functions of the size that other programs write."""
 
 from project import HEADERS, Project
+from workplace import CLANG
 
 COUNT = 20000
 
@@ -25,11 +26,11 @@ class Sizes(Project):
             }""",
         )
         self.gadc("f.c -o d.c")
-        self.call("gcc", "main.c", "f.c", "d.c", "-lm")
+        self.call(CLANG, "main.c", "f.c", "d.c", "-lm")
         self.call("./a.out")
 
     def test_many_statements(self):
-        steps = "".join(f"s = 0.5 * s + x[{index % 8}] * sin(s);\n" for index in range(COUNT))
+        steps = "".join(f"s = 0.5 * s + x[{index % 8}] * cos(s);\n" for index in range(COUNT))
         self.matches_differences(f"double s = x[0];\n{steps}return s;")
 
     def test_a_sum_of_many_terms(self):

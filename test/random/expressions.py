@@ -159,9 +159,27 @@ class Expressions:
             return f"(0.02 * {self.pick(*scope.indices).name})"
         return self.pick(*scope.inputs[-1:], *scope.inputs).at(self.any_index(scope))
 
+    def guarded(self, scope: Scope) -> str:
+        """Something that would fault or give NaN in an iteration that skips it."""
+        value, index = self.leaf(scope), f"(int)({self.own_index(scope)})"
+        array = self.pick(*scope.inputs)
+        return self.pick(
+            f"({value} > 0.051 ? log({value}) * 0.3 : 0.1)",
+            f"({value} < 0.051 ? 0 : sqrt({value}) * {self.leaf(scope)})",
+            f"fmax(sqrt({value} - 0.0123), 0.31)",
+            f"({index} + 3 < n ? {array.at(index + ' + 3')} : 0)",
+            f"({index} >= m ? {array.at(index + ' - m')} : {value})",
+            f"(k[{index}] > 4 ? {array.at(f'k[{index}] - 5')} : 0.2)",
+            f"(k[{index}] & 3 ? {array.at(f'(n - 1) / (k[{index}] & 3)')} : 0.2)",
+            f"(k[{index}] & 3 ? {value} / (k[{index}] & 3) : 0)",
+            f"(n > 99 ? {array.at(99999999)} : {value})",
+        )
+
     def expression(self, scope: Scope, depth: int = 2) -> str:
         if depth == 0 or self.chance(0.2):
             return replaceable(self.leaf(scope))
+        if self.chance(0.08):
+            return replaceable(self.guarded(scope))
         roll = self.random.random()
         if roll < 0.35:
             form = self.pick(*UNARY)

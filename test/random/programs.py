@@ -198,9 +198,8 @@ class Program(Loops):
 
     def define_scalar_helper(self) -> None:
         name = self.name("scalar") + "_@"
-        scope = Scope(["u", "v"], ["u", "v"], [Array("u"), Array("v")], [])
         value = self.pick("sin({}) * {}", "0.5 * ({} - {})", "soft({}) + 0.2 * {}")
-        value = value.format(self.pick(*scope.values), self.pick(*scope.values))
+        value = value.format(self.pick("u", "v"), self.pick("u", "v"))
         body = self.pick(
             "",
             "if (u > 0.213) return u * v;",

@@ -2,6 +2,7 @@
 //
 // The gradient with all analyses off must match finite differences, and every other derivative
 // must match that one. Each program runs in a process of its own, so a crash spoils only its line.
+#include <fenv.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -145,8 +146,9 @@ static int matches_differences(const Program *program, const Sample *sample, dou
 // False if the program is too wild here to tell anything.
 static int judge(const Program *program, const Sample *sample) {
   double rounding = program->has_floats ? 1e-7 : 1e-14;
+  feclearexcept(FE_OVERFLOW);
   double value = evaluate(program, NULL, sample, 0).value;
-  if (!(fabs(value) < 1e6)) {
+  if (!(fabs(value) < 1e6) || fetestexcept(FE_OVERFLOW)) {
     return 0;
   }
   const Variant *oracle = &program->variants[0];

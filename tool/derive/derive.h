@@ -10,6 +10,8 @@ bool check_differentiable(const Facts *facts);
 bool check_calls(const Facts *facts);
 
 void check_tap(const Facts *facts, const Instruction *tap);
+// Whether an indirect call is what is left after all the known targets have been tried.
+bool ends_dispatch(const Instruction *call);
 
 // Both of these use up `function`, and give null after reporting errors.
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ir/builder.h"
+#include "tool/derive/derive.h"
 #include "tool/derive/formula.h"
 #include "tool/remarks/remarks.h"
 
@@ -116,6 +117,12 @@ static bool record_operand(const Context *context, Instruction *call, Value *poi
   }
   if (count) {
     record(&builder, pointer, bytes_of(&builder, count, pointer->type->element));
+    return true;
+  }
+  if (call->opcode == OP_CALL_INDIRECT && ends_dispatch(call)) {
+    build_instruction(&builder, OP_FAIL, NULL, NULL, NULL, NULL)->text = arena_format(
+        context->module->arena, "%s:%u: this calls a function whose writes gadc cannot undo",
+        call->location.file ? call->location.file->path : "", call->location.line);
     return true;
   }
   report_error(

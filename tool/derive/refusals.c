@@ -3,7 +3,7 @@
 #include "tool/derive/derive.h"
 
 // The last arm of a dispatch over known targets fails at run time instead.
-static bool ends_dispatch(const Instruction *call) {
+bool ends_dispatch(const Instruction *call) {
   // In an adjoint the test may come from the tape, but the failure is already there.
   for (const Instruction *earlier = call->previous; earlier; earlier = earlier->previous) {
     if (earlier->opcode == OP_FAIL) {
