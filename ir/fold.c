@@ -256,7 +256,7 @@ static Value *fold_product(Builder *builder, Value *x, Value *y) {
 }
 
 static Value *fold_logic(Opcode opcode, Value *x, Value *y) {
-  if (x == y) {
+  if (x == y || (defined_by(x, opcode) && OPERAND(x->definition, 1) == y)) {
     return x;
   }
   if (is_integer(x)) {

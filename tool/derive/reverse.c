@@ -50,7 +50,8 @@ void export_adjoints(Reverser *reverser, Sweep *parent, const Instruction *origi
       Value *value = sweeps[side]->outer.items[index];
       const char *name = derivative_name(module, value->name);
       if (!sweeps[1]) {
-        size_t sum = loop_add_carried(module, built, constant_number(module, value->type, 0), name);
+        size_t sum = loop_add_carried(module, built, constant_number(module, value->type, 0),
+                                      name ? name : "d_invariant");
         *loop_next(built, sum) = build_binary(
             &sweeps[0]->reverse, OP_ADD, loop_argument(built, sum), adjoint_of(sweeps[0], value));
         add_adjoint(reverser, parent, value, built->results.items[sum]);
@@ -153,9 +154,7 @@ static void reverse_loop(Reverser *reverser, Sweep *sweep, Builder *aside,
     built = build_for(aside, constant_number(module, &type_long, 0),
                       recover_trip_count(reverser, sweep, loop), "trip");
   }
-  built->comment = loop->parent == reverser->facts->aliases->functions.items[0]->body
-                       ? "This loop, in reverse."
-                       : NULL;
+  built->comment = sweep->is_direct ? "This loop, in reverse." : NULL;
   ValueList seeds = result_adjoints(reverser, sweep, loop);
   size_t *positions = carry_adjoints(reverser, loop, built, seeds);
   sweep_backward(reverser, body, built->regions[0], seeds);

@@ -144,9 +144,12 @@ static Value *block_in_reverse(Reverser *reverser, Sweep *sweep, const Layout *l
 static Value *save_in_array(Reverser *reverser, Sweep *sweep, const Layout *layout,
                             Value *forward) {
   Module *module = reverser->mirror.module;
-  Value *array =
-      allocate(reverser, layout, forward->type,
-               forward->name ? arena_format(module->arena, "saved_%s", forward->name) : "saved");
+  const Instruction *source = forward->definition;
+  const char *name = !forward->name && source && has_trait(source, TRAIT_MATH)
+                         ? opcode_table[source->opcode].spelling
+                         : forward->name;
+  Value *array = allocate(reverser, layout, forward->type,
+                          name ? arena_format(module->arena, "saved_%s", name) : "saved");
   Builder builder = builder_in(&sweep->reverse, sweep->forward);
   // An argument is saved first, so that its variable is free to take the next value.
   builder.before = forward->definition && forward->definition->parent == sweep->forward

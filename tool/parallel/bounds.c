@@ -23,10 +23,8 @@ const Bounds *bounds_find(Builder *builder, Algebra *algebra, const Region *scop
   Module *module = builder->module;
   const char *name = pointer_root(OPERAND(sites.items[0], 0))->name;
   Bounds *bounds = NEW(algebra->arena, Bounds);
-  bounds->first = build_variable(builder, &type_long,
-                                 arena_format(module->arena, "%s_first", name ? name : "range"));
-  bounds->end = build_variable(builder, &type_long,
-                               arena_format(module->arena, "%s_end", name ? name : "range"));
+  bounds->first = build_variable(builder, &type_long, NULL);
+  bounds->end = build_variable(builder, &type_long, NULL);
   build_store(builder, bounds->first, constant_integer(module, &type_long, INT32_MAX));
   build_store(builder, bounds->end, constant_integer(module, &type_long, -INT32_MAX));
   bool is_empty = true;
@@ -34,6 +32,8 @@ const Bounds *bounds_find(Builder *builder, Algebra *algebra, const Region *scop
     Extent extent = scalar_extent(algebra, sites.items[index], scope);
     if (!extent.low) {
       map_put(unbounded, sites.items[index], bounds);
+      named(bounds->first, arena_format(module->arena, "%s_first", name ? name : "range"));
+      named(bounds->end, arena_format(module->arena, "%s_end", name ? name : "range"));
       continue;
     }
     Value *first = polynomial_build(builder, extent.low, NULL);

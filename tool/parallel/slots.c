@@ -28,7 +28,7 @@ void gather_slots(Widener *widener) {
   }
 }
 
-static Value *position_of(Builder *builder, const Path *path, const Map *values) {
+Value *path_position(Builder *builder, const Path *path, const Map *values) {
   Value *position = constant_integer(builder->module, &type_long, path->constant);
   EACH (index, path->uniform) {
     Value *step =
@@ -49,7 +49,9 @@ static void trial_control(Widener *widener, Builder *builder, const Instruction 
   Module *module = widener->module;
   const Shape *shape = widener->shape;
   Instruction *copy = clone_shell(builder, control);
-  copy->comment = NULL;
+  copy->comment = control->parent == shape->body && instruction_is_loop(control)
+                      ? "A trial run of the indices, to find the range that needs slots."
+                      : NULL;
   EACH (index, control->operands) {
     size_t fixed = control->opcode == OP_FOR ? 2 : control->opcode == OP_IF;
     if (index < fixed || !is_varying(shape, control->results.items[index - fixed])) {
@@ -90,7 +92,7 @@ static void trial_run(Widener *widener, Builder *builder, const Region *region,
     const Bounds *bounds = map_get(unbounded, instruction);
     const AccessShape *access = shape_of_access(shape, instruction);
     if (bounds) {
-      Value *position = named(position_of(builder, &access->path, values), "position");
+      Value *position = named(path_position(builder, &access->path, values), "position");
       bounds_include(builder, *bounds, position, build_with_number(builder, OP_ADD, position, 1));
     } else if (has_trait(instruction, TRAIT_CONTROL)) {
       if (instruction->opcode != OP_IF || !is_varying(shape, OPERAND(instruction, 0))) {
@@ -147,6 +149,8 @@ void flush_slots(Widener *widener, Builder *outer) {
   EACH (index, widener->slots) {
     const Slots *slots = widener->slots.items[index];
     Instruction *loop = build_for(outer, build_number(outer, &type_long, 0), slots->count, "at");
+    loop->comment =
+        index ? NULL : "Sum the slots. A zero sum may be for an element that was never reached.";
     Builder builder = builder_in(outer, loop->regions[0]);
     builder.is_derivative = true;
     Value *lanes = build_load(&builder, build_element(&builder, slots->slots, loop_index(loop)));

@@ -78,6 +78,7 @@ void vectorize_loop(Module *module, const Shape *shape) {
       &builder, build_with_number(&builder, OP_MULTIPLY, widener.lane_count, (int)widener.parts),
       widener.start->type);
 
+  named(widener.step, widener.parts > 1 ? "block" : NULL);
   gather_slots(&widener);
   // With nothing to set up, a loop too short for a vector simply skips the wide loop.
   bool sets_up = widener.slots.count || shape->has_inner_loops || !widener.start->type->is_signed;
@@ -91,6 +92,9 @@ void vectorize_loop(Module *module, const Shape *shape) {
         build_overlap_check(&builder, shape->algebra, &shape->independence.checks.items[index]));
   }
   Instruction *is_safe = build_if(&builder, is_possible);
+  is_safe->comment = shape->independence.checks.count
+                         ? "Lanes need these ranges not to overlap."
+                         : "Lanes need slots, unless those would take too much memory.";
   builder = builder_in(&builder, is_safe->regions[0]);
   ValueList reached = build_wide_loop(&widener, &builder);
   hand_out(module, is_safe, loop, reached);

@@ -70,6 +70,8 @@ void plan_deferred(Widener *widener, Builder *builder);
 void add_deferred(Widener *widener, Builder *builder);
 
 // slots.c
+// The uniform part of `path`, as a long.
+Value *path_position(Builder *builder, const Path *path, const Map *values);
 void gather_slots(Widener *widener);
 // Returns whether they all fit, as a bool value.
 Value *measure_slots(Widener *widener, Builder *builder);

@@ -84,10 +84,10 @@ static void accumulate_uniform(Widener *widener, Builder *builder, const Instruc
   const Slots *slots = map_get(&widener->slots_of, access);
   Value *address = cloned(&widener->scalars, OPERAND(access, 0));
   if (slots) {
-    Value *origin =
-        build_element(builder, slots->slots, build_unary(builder, OP_NEGATE, slots->first));
-    address = follow_path(builder, origin, &shape_of_access(widener->shape, access)->path,
-                          &widener->scalars);
+    Value *position =
+        path_position(builder, &shape_of_access(widener->shape, access)->path, &widener->scalars);
+    address = build_element(builder, slots->slots,
+                            build_binary(builder, OP_SUBTRACT, position, slots->first));
   } else {
     sum = build_pure(builder, OP_LANE_SUM, OPERAND(access, 1)->type, sum, NULL, NULL);
   }
@@ -131,6 +131,15 @@ static Value *access_strided(Widener *widener, Builder *builder, const Instructi
   Value *address = build_element(
       builder, first,
       build_binary(builder, OP_MULTIPLY, build_convert(builder, skipped, &type_long), stride));
+  const Instruction *subscript = defined_by(first, OP_ELEMENT);
+  if (part && form->kind == ACCESS_CONTIGUOUS && subscript &&
+      OPERAND(subscript, 1) == cloned(&widener->scalars, loop_index(widener->shape->loop))) {
+    // The usual case reads better as one subscript.
+    Value *index = OPERAND(subscript, 1);
+    address = build_element(
+        builder, OPERAND(subscript, 0),
+        build_binary(builder, OP_ADD, index, build_convert(builder, skipped, index->type)));
+  }
   return build_access(widener, builder, access, address,
                       form->kind == ACCESS_CONTIGUOUS && !mask ? NULL : stride, value, mask);
 }
@@ -184,6 +193,11 @@ void widen_access(Widener *widener, Builder *builder, const Instruction *access,
                                      mask ? mask->parts[part] : NULL);
   }
   if (access->opcode == OP_LOAD) {
+    // Parts are used side by side, so they get variables even where one value would not.
+    const char *array = pointer_root(OPERAND(access, 0))->name;
+    if (array && widener->parts > 1 && uses_of(&shape->uses, RESULT(access)).count > 1) {
+      named(RESULT(access), arena_format(widener->module->arena, "%s_item", array));
+    }
     bind_vectors(widener, RESULT(access), values);
   }
 }

@@ -1,6 +1,7 @@
 // Moves work that every iteration would repeat to just ahead of the loop.
 #include "analyses/ranges.h"
 #include "analyses/uses.h"
+#include "tool/simplify/fixed_address.h"
 #include "tool/simplify/loop_memory.h"
 #include "tool/simplify/simplify.h"
 
@@ -20,7 +21,28 @@ static bool has_outside_operands(const Instruction *instruction, const Region *b
   return true;
 }
 
-static void move_before(Instruction *instruction, Instruction *loop) {
+static const char *loaded_name(Module *module, const Instruction *load) {
+  const Value *root = load->opcode == OP_LOAD ? pointer_root(OPERAND(load, 0)) : NULL;
+  if (!root || !root->name) {
+    return NULL;
+  }
+  const Field *member = pointer_field(OPERAND(load, 0));
+  FixedAddress address = fixed_address(OPERAND(load, 0));
+  if (!member && address.base == root && address.offset >= 0) {
+    return arena_format(module->arena, "%s_%zu", root->name,
+                        (size_t)address.offset / RESULT(load)->type->size);
+  }
+  return member ? member->name : arena_format(module->arena, "%s_item", root->name);
+}
+
+static void move_before(Module *module, Instruction *instruction, Instruction *loop) {
+  // Out here it needs a variable, and so may its adjoint.
+  const Value *negated = instruction->opcode == OP_NEGATE ? OPERAND(instruction, 0) : NULL;
+  if (instruction->opcode == OP_LOAD) {
+    named(RESULT(instruction), loaded_name(module, instruction));
+  } else if (negated && negated->name) {
+    named(RESULT(instruction), arena_format(module->arena, "minus_%s", negated->name));
+  }
   instruction_remove(instruction);
   instruction_insert(instruction, loop->parent, loop);
 }
@@ -85,7 +107,7 @@ static void hoist_guarded(Hoister *hoister, Instruction *instruction, Instructio
   if (loop_always_runs(&hoister->algebra, loop) ||
       (instruction->opcode == OP_LOAD &&
        is_in_bounds(&hoister->algebra, instruction, loop->parent))) {
-    move_before(instruction, loop);
+    move_before(hoister->context->module, instruction, loop);
     hoister->changed = true;
     return;
   }
@@ -100,12 +122,7 @@ static void hoist_guarded(Hoister *hoister, Instruction *instruction, Instructio
   instruction_remove(instruction);
   instruction_insert(instruction, guard->regions[0], NULL);
   EACH (index, instruction->results) {
-    const char *array =
-        instruction->opcode == OP_LOAD ? pointer_root(OPERAND(instruction, 0))->name : NULL;
-    const Field *member = array ? pointer_field(OPERAND(instruction, 0)) : NULL;
-    named(instruction->results.items[index], member  ? member->name
-                                             : array ? arena_format(module->arena, "%s_item", array)
-                                                     : NULL);
+    named(instruction->results.items[index], loaded_name(module, instruction));
     // The old value becomes the guard's result, so that its uses and its analysis stay good.
     Value *outer = instruction->results.items[index];
     Value *inner = if_add_result(module, guard, outer, build_number(&builder, outer->type, 0));
@@ -125,7 +142,7 @@ static void hoist_from_branch(Hoister *hoister, Region *region, Instruction *loo
     } else if (instruction_can_speculate(instruction) &&
                RESULT(instruction)->type->kind != TYPE_POINTER &&
                has_outside_operands(instruction, loop->regions[0])) {
-      move_before(instruction, loop);
+      move_before(hoister->context->module, instruction, loop);
       hoister->changed = true;
     }
   }
@@ -151,7 +168,7 @@ static void hoist_from(Hoister *hoister, Instruction *loop) {
   EACH_INSTRUCTION_SAFELY (instruction, body) {
     if (instruction_can_speculate(instruction)) {
       if (has_outside_operands(instruction, body)) {
-        move_before(instruction, loop);
+        move_before(hoister->context->module, instruction, loop);
         hoister->changed = true;
       }
     } else if (is_reached && has_outside_operands(instruction, body) &&

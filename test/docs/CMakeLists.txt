@@ -1,1 +1,0 @@
-gadc_python_tests(docs)
