@@ -189,27 +189,20 @@ bool places_overlap(const Place *a, const Place *b) {
   return false;
 }
 
-static const Region *outermost(const Region *region) {
-  while (region->owner) {
-    region = region_parent(region);
-  }
-  return region;
-}
-
 bool objects_are_local(ObjectList objects, const Instruction *loop) {
   EACH (index, objects) {
     const Instruction *site = objects.items[index]->site;
     const Map *callees = objects.items[index]->callees;
     // A caller's local outlives the loop, and in a recursion it may come from any site.
     if (!site || site->opcode != OP_LOCAL ||
-        (callees && map_has(callees, outermost(loop->parent)))) {
+        (callees && map_has(callees, region_outermost(loop->parent)))) {
       return false;
     }
     const Region *region = site->parent;
     while (region->owner && region->owner != loop) {
       region = region_parent(region);
     }
-    if (!region->owner && region == outermost(loop->parent)) {
+    if (!region->owner && region == region_outermost(loop->parent)) {
       return false;
     }
   }

@@ -73,6 +73,13 @@ Region *region_parent(const Region *region) {
   return region->owner ? region->owner->parent : NULL;
 }
 
+const Region *region_outermost(const Region *region) {
+  while (region->owner) {
+    region = region_parent(region);
+  }
+  return region;
+}
+
 bool region_is_inside(const Region *inner, const Region *outer) {
   while (inner && inner != outer) {
     inner = region_parent(inner);
@@ -140,6 +147,20 @@ bool has_trait(const Instruction *instruction, unsigned traits) {
 
 bool instruction_is_loop(const Instruction *instruction) {
   return instruction->opcode == OP_LOOP || instruction->opcode == OP_FOR;
+}
+
+bool has_inner_loop(const Instruction *loop) {
+  EACH_NESTED (instruction, loop->regions[0]) {
+    if (instruction_is_loop(instruction)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+const Instruction *enclosing_loop(const Instruction *instruction) {
+  const Instruction *owner = instruction->parent->owner;
+  return !owner || instruction_is_loop(owner) ? owner : enclosing_loop(owner);
 }
 
 bool instruction_can_speculate(const Instruction *instruction) {

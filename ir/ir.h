@@ -251,6 +251,7 @@ Region *value_region(const Value *value);
 bool value_is_inside(const Value *value, const Region *region);
 bool region_is_inside(const Region *inner, const Region *outer);
 Region *region_parent(const Region *region);
+const Region *region_outermost(const Region *region); // The body of its function.
 
 // Uses are not tracked. Instead a value is forwarded, and `region_resolve` updates its uses.
 void value_replace(Value *value, Value *replacement);
@@ -261,6 +262,8 @@ void region_resolve(Region *region);
 
 bool has_trait(const Instruction *instruction, unsigned traits); // Any of them.
 bool instruction_is_loop(const Instruction *instruction);
+bool has_inner_loop(const Instruction *loop);
+const Instruction *enclosing_loop(const Instruction *instruction); // The nearest, or null.
 // Pure, and harmless to run where the source would not have.
 bool instruction_can_speculate(const Instruction *instruction);
 

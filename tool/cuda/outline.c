@@ -44,13 +44,6 @@ Value *build_cell(Lowering *lowering, Builder *builder, const Field *cell) {
   return build_field(builder, lowering->cells, cell);
 }
 
-static Region *outermost(Region *region) {
-  while (region->owner) {
-    region = region_parent(region);
-  }
-  return region;
-}
-
 typedef struct {
   const Lowering *lowering;
   const Region *body;
@@ -109,7 +102,7 @@ static void read_cells(Lowering *lowering, Region *body) {
       continue;
     }
     const Field *cell = map_get(&lowering->cell_of, value);
-    if (!cell && outermost(value_region(value)) != lowering->host->body) {
+    if (!cell && region_outermost(value_region(value)) != lowering->host->body) {
       cell = add_cell(lowering, value);
       Builder source = builder_in(&top, value_region(value));
       build_store(&source, build_cell(lowering, &source, cell), value);

@@ -3,13 +3,8 @@
 #include "analyses/uses.h"
 #include "ir/clone.h"
 
-static const Instruction *nearest_loop(const Instruction *instruction) {
-  const Instruction *owner = instruction->parent->owner;
-  return !owner || instruction_is_loop(owner) ? owner : nearest_loop(owner);
-}
-
 static bool runs_as_often(const Slice *slice, const Instruction *instruction) {
-  return nearest_loop(instruction) == nearest_loop(slice->store);
+  return enclosing_loop(instruction) == enclosing_loop(slice->store);
 }
 
 static bool is_within(const Instruction *inner, const Instruction *outer) {
@@ -127,7 +122,7 @@ bool slice_find(Slice *slice) {
 // Whether it only says that a loop round the store runs, as the guard of a hoisted load does.
 static bool holds_at(const Instruction *store, const Value *condition) {
   const Instruction *test = defined_by(condition, OP_LESS);
-  for (const Instruction *loop = nearest_loop(store); test && loop; loop = nearest_loop(loop)) {
+  for (const Instruction *loop = enclosing_loop(store); test && loop; loop = enclosing_loop(loop)) {
     if (loop->opcode == OP_FOR && OPERAND(loop, 0) == OPERAND(test, 0) &&
         OPERAND(loop, 1) == OPERAND(test, 1)) {
       return true;

@@ -28,10 +28,7 @@ Operand call_verbatim(Lowering *lowering, const char *name, OperandList argument
                       const Type *result) {
   if (!strcmp(name, "__builtin_va_start")) {
     // The second operand has to be the parameter itself, not a copy of it.
-    const Region *body = lowering->builder.region;
-    while (body->owner) {
-      body = region_parent(body);
-    }
+    const Region *body = region_outermost(lowering->builder.region);
     arguments.count = 1;
     APPEND(lowering->arena, arguments, scalar(body->arguments.items[body->arguments.count - 1]));
     return build_verbatim(lowering, "__builtin_va_start(" ARGUMENT_LIST(0) ", $1)", arguments,

@@ -121,15 +121,6 @@ double plain_cost(const Instruction *instruction) {
   return cost;
 }
 
-bool has_nested_loop(const Instruction *loop) {
-  EACH_NESTED (instruction, loop->regions[0]) {
-    if (instruction_is_loop(instruction)) {
-      return true;
-    }
-  }
-  return false;
-}
-
 size_t choose_interleaving(const Shape *shape) {
   // Past these sizes, more vectors at a time only spill registers and crowd the cache.
   enum { SMALL_NEST = 75, LARGE_NEST = 600, SMALL_BODY = 120 };

@@ -10,7 +10,6 @@ double assumed_trips(const Instruction *loop);
 double scalar_cost(const Instruction *instruction);
 // The same with all that is nested in it.
 double plain_cost(const Instruction *instruction);
-bool has_nested_loop(const Instruction *loop);
 // The whole loop, in lanes.
 double lanes_cost(const Shape *shape);
 // Whether a varying branch should be skipped when no lane takes it.

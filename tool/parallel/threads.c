@@ -279,7 +279,7 @@ static bool try_loop(Divider *divider, Instruction *loop, bool is_nested) {
   if (independence.dependence != DEPENDENCE_NONE || names_thread_local(loop) ||
       !ordered_sums_keep_apart(divider, loop, &independence) ||
       !find_targets(divider, loop, &independence, &targets) ||
-      (is_nested && (targets.count || !has_nested_loop(loop))) ||
+      (is_nested && (targets.count || !has_inner_loop(loop))) ||
       !measure_targets(divider->module, &divider->algebra, divider->aliases, loop, targets)) {
     return false;
   }

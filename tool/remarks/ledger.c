@@ -173,17 +173,3 @@ const char *array_name(const Context *context, const Instruction *access) {
 const char *call_name(const Context *context, const Instruction *call) {
   return quoted_name(context, call->callee ? call->callee->name : NULL, "this call");
 }
-
-bool has_inner_loop(const Instruction *loop) {
-  EACH_NESTED (instruction, loop->regions[0]) {
-    if (instruction_is_loop(instruction)) {
-      return true;
-    }
-  }
-  return false;
-}
-
-const Instruction *enclosing_loop(const Instruction *instruction) {
-  const Instruction *owner = instruction->parent->owner;
-  return !owner || instruction_is_loop(owner) ? owner : enclosing_loop(owner);
-}

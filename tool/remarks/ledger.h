@@ -48,8 +48,6 @@ const char *quoted_name(const Context *context, const char *name, const char *ot
 // The array that an access goes to, in quotes.
 const char *array_name(const Context *context, const Instruction *access);
 const char *call_name(const Context *context, const Instruction *call);
-bool has_inner_loop(const Instruction *loop);
-const Instruction *enclosing_loop(const Instruction *instruction);
 
 // counts.c: why `loop` has no trip count, and the way out, which ends in `gain`.
 void explain_count(const Context *context, const Instruction *loop, const char *gain,

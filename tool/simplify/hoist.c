@@ -92,15 +92,6 @@ static bool is_in_bounds(Algebra *algebra, const Instruction *load, const Region
          range_is_nonnegative(algebra, polynomial_add(algebra, size, -1, end), where);
 }
 
-static bool is_in_loop(const Instruction *instruction) {
-  for (const Region *region = instruction->parent; region->owner; region = region_parent(region)) {
-    if (instruction_is_loop(region->owner)) {
-      return true;
-    }
-  }
-  return false;
-}
-
 // For an instruction that might fault if the loop would not have run.
 static void hoist_guarded(Hoister *hoister, Instruction *instruction, Instruction *loop) {
   Module *module = hoister->context->module;
@@ -113,7 +104,8 @@ static void hoist_guarded(Hoister *hoister, Instruction *instruction, Instructio
   }
   // Before differentiation, a guarded float would have to be saved where a load can be repeated.
   if (!instruction->results.count ||
-      (!hoister->all_loads && RESULT(instruction)->type->kind == TYPE_FLOAT && is_in_loop(loop))) {
+      (!hoister->all_loads && RESULT(instruction)->type->kind == TYPE_FLOAT &&
+       enclosing_loop(loop))) {
     return;
   }
   Builder builder = builder_before(module, loop);
