@@ -1,5 +1,11 @@
 #include "ir/ir.h"
 
+const char *const analysis_names[] = {"tbr", "activity", "useful", "loop", NULL};
+
+const char *analysis_name(unsigned analysis) {
+  return analysis_names[__builtin_ctz(analysis)];
+}
+
 Module *module_create(Arena *arena) {
   Module *module = NEW(arena, Module);
   module->arena = module->types.derived.arena = module->constants.arena = arena;

@@ -52,6 +52,9 @@ enum {
   ANALYSIS_ALL = (1 << 4) - 1,
 };
 
+extern const char *const analysis_names[]; // By bit, ending with null.
+const char *analysis_name(unsigned analysis);
+
 typedef struct Value Value;
 typedef struct Instruction Instruction;
 typedef struct Region Region;

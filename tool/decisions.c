@@ -46,11 +46,11 @@ bool wants_remark(const Context *context, unsigned analysis, const Instruction *
 
 bool fault_is_injected(const Context *context, unsigned analysis, const Instruction *instruction) {
 #ifdef GADC_FAULT_INJECTION
-  static const char *const prefixes[] = {"tbr:", "activity:", "useful:", "loop:"};
-  const char *prefix = prefixes[__builtin_ctz(analysis)];
+  const char *name = analysis_name(analysis);
+  size_t length = strlen(name);
   const char *fault = getenv("GADC_FAULT");
-  return fault && !strncmp(fault, prefix, strlen(prefix)) &&
-         strtoul(fault + strlen(prefix), NULL, 10) == instruction->location.line &&
+  return fault && !strncmp(fault, name, length) && fault[length] == ':' &&
+         strtoul(fault + length + 1, NULL, 10) == instruction->location.line &&
          decide(context, analysis, instruction);
 #else
   (void)context, (void)analysis, (void)instruction;

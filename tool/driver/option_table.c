@@ -10,15 +10,9 @@
 #include "tool/driver/text.h"
 #include "tool/pipeline.h"
 
-const char *const analysis_names[] = {"tbr", "activity", "useful", "loop", NULL};
-
 // By Mode, but for the last: the value alone is generated only as part of a problem.
 static const char *const mode_names[] = {"gradient", "pullback", "tangent", "hvp",
                                          "jacobian", "hessian",  "problem", NULL};
-
-const char *analysis_name(unsigned analysis) {
-  return analysis_names[__builtin_ctz(analysis)];
-}
 
 const char *mode_name(Mode mode) {
   return mode == MODE_VALUE ? "value" : mode_names[mode];

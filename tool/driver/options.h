@@ -75,8 +75,6 @@ bool options_parse(Arena *arena, StringList words, Options *options, Diagnostics
 // Whether the action builds and runs a program.
 bool options_run_program(const Options *options);
 
-extern const char *const analysis_names[]; // By bit, ending with null.
-const char *analysis_name(unsigned analysis);
 const char *mode_name(Mode mode);
 
 #endif

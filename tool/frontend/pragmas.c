@@ -116,11 +116,10 @@ static bool apply_checkpoint(const Pragma *pragma, const char *text) {
 }
 
 static bool apply_switches(Symbol *symbol, StringList names, bool enables) {
-  static const char *const known[] = {"tbr", "activity", "useful", "loop"};
   EACH (index, names) {
     unsigned bits = strcmp(names.items[index], "all") ? 0 : ANALYSIS_ALL;
-    for (unsigned bit = 0; bit < sizeof known / sizeof *known; bit++) {
-      bits |= (unsigned)!strcmp(names.items[index], known[bit]) << bit;
+    for (unsigned bit = 0; analysis_names[bit]; bit++) {
+      bits |= (unsigned)!strcmp(names.items[index], analysis_names[bit]) << bit;
     }
     if (!bits) {
       return false;

@@ -125,7 +125,6 @@ static const CallSite *source_calls(const Context *context, const CallSite *chai
 }
 
 void remark_once(const Context *context, Location subject, Remark remark) {
-  static const char *const analyses[] = {"tbr", "activity", "useful", "loop"};
   Site *site = site_at(context, subject);
   unsigned bit = 1U << (remark.code - REMARK_TRIP_COUNTER);
   if (!site || site->reported & bit) {
@@ -133,7 +132,7 @@ void remark_once(const Context *context, Location subject, Remark remark) {
   }
   site->reported |= bit;
   remark.cost.location.inlined_at = source_calls(context, remark.cost.location.inlined_at);
-  report_remark(context->diagnostics, remark.code, analyses[__builtin_ctz(remark.analysis)],
+  report_remark(context->diagnostics, remark.code, analysis_name(remark.analysis),
                 remark.cost.location, "%s", remark.cost.text);
   const Part notes[] = {remark.cause, remark.advice};
   for (size_t index = 0; index < 2; index++) {
