@@ -198,3 +198,7 @@ bool type_points_to_const(const Type *declared) {
   }
   return pointee->kind == TYPE_CONST;
 }
+
+size_t size_rounded_up(size_t size, size_t alignment) {
+  return alignment ? (size + alignment - 1) / alignment * alignment : size;
+}

@@ -93,4 +93,7 @@ const Type *type_sole_scalar(const Type *type);
 // Whether a parameter so declared promises to leave the caller's object alone. An aggregate does.
 bool type_points_to_const(const Type *declared);
 
+// To a multiple of `alignment`, unless that is 0.
+size_t size_rounded_up(size_t size, size_t alignment);
+
 #endif

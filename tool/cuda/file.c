@@ -228,12 +228,6 @@ static void print_entry(Emitter *emitter, const Entry *entry) {
   names_release(&emitter->names, mark);
 }
 
-static Text *start_part(Emitter *emitter) {
-  emitter->out = NEW(emitter->arena, Text);
-  emitter->out->arena = emitter->arena;
-  return emitter->out;
-}
-
 void emit_cuda_source(Module *module, const Product *product, const EmitOptions *options,
                       FILE *stream) {
   // The source is C, so this file is always apart from it.

@@ -16,10 +16,6 @@ static void create_cells(Lowering *lowering) {
                           "cells");
 }
 
-static size_t rounded_up(size_t size, size_t alignment) {
-  return (size + alignment - 1) / alignment * alignment;
-}
-
 const Field *add_cell(Lowering *lowering, const Value *value) {
   if (!lowering->cells) {
     create_cells(lowering);
@@ -31,11 +27,12 @@ const Field *add_cell(Lowering *lowering, const Value *value) {
       .name = value->name ? value->name : "value",
       .type = value->type,
       .declared = value->type,
-      .offset = last ? rounded_up(last->offset + last->type->size, value->type->alignment) : 0};
+      .offset =
+          last ? size_rounded_up(last->offset + last->type->size, value->type->alignment) : 0};
   APPEND(lowering->arena, cells->fields, cell);
   cells->alignment =
       value->type->alignment > cells->alignment ? value->type->alignment : cells->alignment;
-  cells->size = rounded_up(cell->offset + value->type->size, cells->alignment);
+  cells->size = size_rounded_up(cell->offset + value->type->size, cells->alignment);
   map_put(&lowering->cell_of, value, cell);
   return cell;
 }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ir/strings.h"
+
 enum { DEEPEST_FORMULA = 64 };
 
 typedef struct {
@@ -122,11 +124,6 @@ bool formula_mentions(const char *text, char name) {
     }
   }
   return false;
-}
-
-static bool starts_with_name(const char *path, const char *name) {
-  size_t length = strlen(name);
-  return !strncmp(path, name, length) && (!path[length] || path[length] == '.');
 }
 
 static Value *load_member(Builder *builder, Value *record, const char *name) {

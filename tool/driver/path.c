@@ -8,11 +8,6 @@
 
 #include "tool/driver/text.h"
 
-const char *path_file_name(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? slash + 1 : path;
-}
-
 const char *path_folder(Arena *arena, const char *path) {
   const char *slash = strrchr(path, '/');
   if (!slash) {

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 
 #include "ir/arena.h"
+#include "ir/strings.h"
 
-const char *path_file_name(const char *path);
 const char *path_folder(Arena *arena, const char *path); // "." if it names none.
 const char *path_extension(const char *path);            // With its dot; "" if it has none.
 const char *path_with_suffix(Arena *arena, const char *path, const char *suffix); // For its own.

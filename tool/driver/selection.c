@@ -4,6 +4,7 @@
 
 #include "tool/driver/codes.h"
 #include "tool/driver/text.h"
+#include "tool/entry/signature.h"
 
 enum { MOST_CANDIDATES_SHOWN = 12 };
 
@@ -172,14 +173,7 @@ static void report_no_objective(const Selector *selector) {
 }
 
 static bool has_parameter(const Function *function, const char *path) {
-  size_t size = strcspn(path, ".");
-  EACH (index, function->parameters) {
-    const char *name = function->parameters.items[index].name;
-    if (name && strlen(name) == size && strncmp(name, path, size) == 0) {
-      return true;
-    }
-  }
-  return false;
+  return find_parameter(function, path) < function->parameters.count;
 }
 
 // Among several objectives, --wrt and --of pick those that have what they name. If none has, all

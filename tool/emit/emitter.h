@@ -39,6 +39,8 @@ typedef struct {
 } Emitter;
 
 Emitter emitter_create(Module *module, const EmitOptions *options, const char *stem);
+// Sends the lines that follow to a new text, which it returns.
+Text *start_part(Emitter *emitter);
 // Finds and names all that the entries reach, and plans each function.
 void survey(Emitter *emitter, const Product *product);
 

@@ -152,7 +152,7 @@ static void print_pragmas(Emitter *emitter) {
   }
 }
 
-static Text *start_part(Emitter *emitter) {
+Text *start_part(Emitter *emitter) {
   emitter->out = NEW(emitter->arena, Text);
   emitter->out->arena = emitter->arena;
   return emitter->out;

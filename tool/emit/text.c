@@ -31,10 +31,6 @@ void text_add_item(Text *text, const char *separator, const char *item) {
   text_add(text, item);
 }
 
-bool starts_with(const char *string, const char *prefix) {
-  return !strncmp(string, prefix, strlen(prefix));
-}
-
 bool is_word_character(char character) {
   return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') ||
          (character >= '0' && character <= '9') || character == '_' ||

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "ir/arena.h"
+#include "ir/strings.h"
 
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
@@ -35,7 +36,6 @@ const char *comment_escaped(Arena *arena, const char *string);
 // With its quotes. A long one comes as adjacent literals, so that it can be wrapped.
 const char *string_literal(Arena *arena, const char *bytes, size_t size);
 
-bool starts_with(const char *string, const char *prefix);
 bool is_word_character(char character);
 // The length of the UTF-8 sequence of two or more bytes that starts here, or 0.
 size_t multibyte_length(const char *string);

@@ -156,15 +156,12 @@ const Type *value_type(Emitter *emitter, const Value *value) {
   return type_pointer(types, type_const(types, type->element));
 }
 
-static size_t round_up(size_t size, size_t alignment) {
-  return alignment ? (size + alignment - 1) / alignment * alignment : size;
-}
-
 static bool is_packed(const Type *record) {
   EACH (index, record->fields) {
     const Field *field = record->fields.items[index];
     size_t alignment = field->type->alignment;
-    if (alignment > record->alignment || round_up(field->offset, alignment) != field->offset) {
+    if (alignment > record->alignment ||
+        size_rounded_up(field->offset, alignment) != field->offset) {
       return true;
     }
   }
@@ -182,7 +179,7 @@ typedef struct {
 // registers pass the record.
 static void pad(Emitter *emitter, Layout *layout, size_t offset, size_t alignment) {
   bool is_explicit = layout->is_packed || layout->record->has_bit_fields;
-  if (offset > round_up(layout->end, is_explicit ? 1 : alignment)) {
+  if (offset > size_rounded_up(layout->end, is_explicit ? 1 : alignment)) {
     size_t start = layout->record->is_union ? 0 : layout->end;
     LINE("%sunsigned char gad_bytes_%zu[%zu];", layout->prefix, start, offset - start);
     layout->prefix = "";

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ir/strings.h"
+
 typedef struct {
   const Context *context;
   const Signature *signature;
@@ -27,11 +29,6 @@ typedef struct Enclosing {
   const struct Enclosing *outer;
 } Enclosing;
 
-static bool is_within(const char *path, const char *outer) {
-  size_t length = strlen(outer);
-  return !strncmp(path, outer, length) && (!path[length] || path[length] == '.');
-}
-
 static bool is_written(const Describer *describer, Spot spot) {
   EACH (index, describer->writes) {
     const Place *place = &describer->writes.items[index].place;
@@ -52,9 +49,9 @@ static unsigned axes_at(const Describer *describer, Spot spot) {
   bool writes = is_written(describer, spot);
   bool is_column = !request->wrt.count && !(writes && describer->skips_written);
   EACH (index, request->wrt) {
-    is_column |= is_within(spot.path, request->wrt.items[index]);
+    is_column |= starts_with_name(spot.path, request->wrt.items[index]);
   }
-  bool is_row = writes && (!request->of || is_within(spot.path, request->of));
+  bool is_row = writes && (!request->of || starts_with_name(spot.path, request->of));
   return (is_column ? AXIS_COLUMNS : 0) | (is_row ? AXIS_ROWS : 0) | (writes ? AXIS_WRITTEN : 0);
 }
 

@@ -55,7 +55,7 @@ static const char *valued_option(const char *argument) {
                                         "-include", "-imacros", "-isysroot", "--sysroot",
                                         "-D",       "-U"};
   for (size_t index = 0; index < sizeof options / sizeof *options; index++) {
-    if (text_starts_with(argument, options[index]) && !text_starts_with(argument, "-include-")) {
+    if (starts_with(argument, options[index]) && !starts_with(argument, "-include-")) {
       return options[index];
     }
   }
@@ -80,7 +80,7 @@ static void add_build_arguments(Arena *arena, CXCompileCommand command, const ch
       }
       APPEND(arena, *arguments, option);
       APPEND(arena, *arguments, value);
-    } else if (text_starts_with(argument, "-std=") ||
+    } else if (starts_with(argument, "-std=") ||
                is_one_of(argument, "-ansi -pthread -funsigned-char -fsigned-char -fshort-enums "
                                    "-fms-extensions -fgnu89-inline")) {
       APPEND(arena, *arguments, argument);
@@ -137,7 +137,7 @@ static bool add_database_arguments(Frontend *frontend, const char *path, StringL
   return is_listed;
 }
 
-bool add_user_arguments(Frontend *frontend, const char *path, StringList *arguments) {
+bool frontend_add_arguments(Frontend *frontend, const char *path, StringList *arguments) {
   if (frontend->options.build_folder && !add_database_arguments(frontend, path, arguments)) {
     return false;
   }
@@ -145,7 +145,7 @@ bool add_user_arguments(Frontend *frontend, const char *path, StringList *argume
     const char *argument = frontend->options.clang_arguments.items[index];
     // With OpenMP on, libclang hides the loops under its pragmas; -w would hide gadc's pragmas;
     // and optimising swaps the C library's functions for inline wrappers.
-    if (!text_starts_with(argument, "-fopenmp") && !text_starts_with(argument, "-Werror") &&
+    if (!starts_with(argument, "-fopenmp") && !starts_with(argument, "-Werror") &&
         !is_one_of(argument, "-w -O -O1 -O2 -O3 -Os -Og -Oz -Ofast")) {
       APPEND(frontend->arena, *arguments, argument);
     }

@@ -139,8 +139,8 @@ static Operand call_pointer(Lowering *lowering, Node *node) {
 }
 
 static bool is_builtin(const char *name) {
-  return text_starts_with(name, "__builtin_") || text_starts_with(name, "__sync_") ||
-         text_starts_with(name, "__atomic_") || text_starts_with(name, "__c11_atomic_");
+  return starts_with(name, "__builtin_") || starts_with(name, "__sync_") ||
+         starts_with(name, "__atomic_") || starts_with(name, "__c11_atomic_");
 }
 
 static Operand call_library(Lowering *lowering, Symbol *symbol, OperandList arguments,

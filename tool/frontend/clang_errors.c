@@ -40,8 +40,7 @@ static const char *text_around(Frontend *frontend, CXCursor function, CXSourceLo
 }
 
 static bool is_runtime_name(const char *name) {
-  return text_starts_with(name, "gad_") || text_starts_with(name, "GAD_") ||
-         text_starts_with(name, "Gad");
+  return starts_with(name, "gad_") || starts_with(name, "GAD_") || starts_with(name, "Gad");
 }
 
 static bool mentions(Arena *arena, const char *text, bool (*is_wanted)(const char *)) {
@@ -71,7 +70,7 @@ static Symbol *function_excused(Frontend *frontend, const Unit *unit, CXDiagnost
   Arena *arena = frontend->arena;
   const char *category = take_string(arena, clang_getDiagnosticCategoryText(error));
   const char *message = take_string(arena, clang_getDiagnosticSpelling(error));
-  bool is_excusable = text_starts_with(category, "Semantic") ||
+  bool is_excusable = starts_with(category, "Semantic") ||
                       mentions(arena, line_of(frontend, error), is_runtime_name);
   bool is_misspelled = strstr(message, "undeclared") || strstr(message, "unknown type");
   EACH (index, unit->declarations) {
@@ -93,8 +92,7 @@ static void report_notes(Frontend *frontend, CXDiagnostic error) {
   for (unsigned index = 0; index < clang_getNumDiagnosticsInSet(notes); index++) {
     CXDiagnostic note = clang_getDiagnosticInSet(notes, index);
     const char *message = take_string(frontend->arena, clang_getDiagnosticSpelling(note));
-    if (!text_starts_with(message, "in file included") &&
-        !text_starts_with(message, "expanded from")) {
+    if (!starts_with(message, "in file included") && !starts_with(message, "expanded from")) {
       report_note(frontend->diagnostics, location_of(frontend, clang_getDiagnosticLocation(note)),
                   "%s", message);
     }

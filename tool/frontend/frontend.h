@@ -32,6 +32,8 @@ void frontend_close(Frontend *frontend);
 DefinitionList frontend_definitions(const Frontend *frontend);
 // Every file read, but the generated header.
 StringList frontend_dependencies(const Frontend *frontend);
+// Adds the flags for `path`, from -p and from the command line. False after reporting an error.
+bool frontend_add_arguments(Frontend *frontend, const char *path, StringList *arguments);
 
 // Gives a body to `function` and to all that it reaches, rules included. Every variable is a
 // local, and every loop a `loop`. False after reporting errors.

@@ -81,7 +81,7 @@ static bool is_range(Lowering *lowering, const Node *low, const Node *high) {
   const SourceFile *source = map_get(&lowering->frontend->sources, files[!is_from_macro]);
   const char *text = source ? source->text + (is_from_macro ? start : written) : "";
   const char *dots = memchr(text, '.', strcspn(text, "]"));
-  return dots && text_starts_with(dots, "...");
+  return dots && starts_with(dots, "...");
 }
 
 static const Slot *designated_member(Plan *plan, const Slot *slot, const char *name) {
@@ -250,6 +250,13 @@ static void clear_place(Lowering *lowering, Place place) {
                     size_in_bytes(lowering, place.type));
 }
 
+static Operand item_value(Lowering *lowering, const Item *item) {
+  if (item->node) {
+    return lower_value(lowering, item->node);
+  }
+  return item->constant ? scalar(item->constant) : (Operand){0};
+}
+
 void initialize_local(Lowering *lowering, Place place, Node *initializer) {
   Plan plan = plan_initializer(lowering, place.type, initializer);
   if (!covers_all(&plan, place.type)) {
@@ -258,9 +265,7 @@ void initialize_local(Lowering *lowering, Place place, Node *initializer) {
   size_t end = 0; // Of what has been stored.
   EACH (index, plan.items) {
     const Item *item = &plan.items.items[index];
-    Operand value = item->node       ? lower_value(lowering, item->node)
-                    : item->constant ? scalar(item->constant)
-                                     : (Operand){0};
+    Operand value = item_value(lowering, item);
     for (size_t repeat = 0; repeat < repeat_count(item->slot); repeat++) {
       size_t offset = offset_of(item->slot, repeat);
       if (value.type) {
@@ -394,9 +399,7 @@ void initialize_global(Lowering *lowering, Global *global, Node *initializer) {
   Image image = {.lowering = lowering, .global = global};
   EACH (index, plan.items) {
     const Item *item = &plan.items.items[index];
-    Operand value = item->node       ? lower_value(lowering, item->node)
-                    : item->constant ? scalar(item->constant)
-                                     : (Operand){0};
+    Operand value = item_value(lowering, item);
     for (size_t repeat = 0; repeat < repeat_count(item->slot); repeat++) {
       size_t offset = offset_of(item->slot, repeat);
       if (!value.type) {

@@ -24,10 +24,10 @@ static Location location_at(const SourceFile *file, size_t offset) {
 
 static void count_word(Tally *tally, const char *word, size_t length) {
   size_t *chain = &tally->else_chains[tally->depth];
-  if (length == 2 && text_starts_with(word, "if")) {
+  if (length == 2 && starts_with(word, "if")) {
     *chain = tally->follows_else ? *chain + 1 : 0;
   }
-  tally->follows_else = length == 4 && text_starts_with(word, "else");
+  tally->follows_else = length == 4 && starts_with(word, "else");
   tally->operator_run = 0;
 }
 

@@ -225,7 +225,7 @@ static const struct {
 
 bool lower_intrinsic(Lowering *lowering, Symbol *callee, OperandList arguments, Operand *result) {
   const char *name =
-      callee->name + (text_starts_with(callee->name, "__builtin_") ? strlen("__builtin_") : 0);
+      callee->name + (starts_with(callee->name, "__builtin_") ? strlen("__builtin_") : 0);
   for (size_t index = 0; index < sizeof intrinsics / sizeof *intrinsics; index++) {
     const char *names = intrinsics[index].names;
     if ((is_one_of(name, names) || is_one_of(callee->name, names)) &&

@@ -128,7 +128,7 @@ static Value *test_two(const MathCall *call) {
     return build_binary(builder, OP_OR, first,
                         wants_nan ? is_nan(call, y) : build_binary(builder, OP_GREATER, x, y));
   }
-  Opcode opcode = text_starts_with(call->name, "isless") ? OP_LESS : OP_GREATER;
+  Opcode opcode = starts_with(call->name, "isless") ? OP_LESS : OP_GREATER;
   return build_binary(builder, opcode + text_ends_with(call->name, "equal"), x, y);
 }
 
@@ -303,7 +303,7 @@ static bool lower_in_precision(const MathCall *call, Operand *result) {
   // A program may use these old names for functions of its own.
   if (is_one_of(call->name,
                 "gamma drem scalb significand finite pow10 powi inf huge_val complex nans") &&
-      !text_starts_with(call->callee->name, "__builtin_") &&
+      !starts_with(call->callee->name, "__builtin_") &&
       !function_of(call->lowering->frontend, call->callee)->header) {
     return false;
   }
@@ -324,7 +324,7 @@ bool lower_mathematics(Lowering *lowering, Symbol *callee, const char *name, Ope
     }
     // These builtins have one name for all precisions.
     if (type->kind == TYPE_FLOAT &&
-        (text_starts_with(name, "is") || is_one_of(name, "signbit fpclassify complex"))) {
+        (starts_with(name, "is") || is_one_of(name, "signbit fpclassify complex"))) {
       call.real = type;
     }
   }

@@ -25,11 +25,6 @@ typedef struct {
   bool has_changed;
 } Parse;
 
-static const char *base_name(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? slash + 1 : path;
-}
-
 static Parse start_parse(Frontend *frontend, const char *path) {
   // Old code that compilers took for decades has warnings that recent Clang counts as errors.
   static const char *const fixed[] = {"-xc",
@@ -80,12 +75,12 @@ static bool run_parser(Parse *parse) {
 // The name asked for, or the default one, which the source keeps when -o names another.
 static bool names_generated_header(const Parse *parse, const char *path) {
   const FrontendOptions *options = &parse->frontend->options;
-  const char *name = base_name(path);
-  if (options->generated_header && !strcmp(name, base_name(options->generated_header))) {
+  const char *name = path_file_name(path);
+  if (options->generated_header && !strcmp(name, path_file_name(options->generated_header))) {
     return true;
   }
   EACH (index, options->files) {
-    const char *source = base_name(options->files.items[index]);
+    const char *source = path_file_name(options->files.items[index]);
     const char *dot = strrchr(source, '.');
     size_t stem = dot ? (size_t)(dot - source) : strlen(source);
     if (!strncmp(name, source, stem) && !strcmp(name + stem, "_grad.h")) {
@@ -120,7 +115,7 @@ static void supply_missing_header(Parse *parse, CXDiagnostic error, const char *
   CXFile file;
   clang_getFileLocation(clang_getDiagnosticLocation(error), &file, NULL, NULL, NULL);
   const char *includer = take_string(arena, clang_getFileName(file));
-  int folder_length = (int)(base_name(includer) - includer);
+  int folder_length = (int)(path_file_name(includer) - includer);
   if (name[0] == '/') {
     add_stand_in(parse, name);
   } else if (strstr(name, "../")) {
@@ -218,7 +213,7 @@ Unit *parse_source(Frontend *frontend, const char *path) {
   Parse parse =
       start_parse(frontend, path[0] == '-' ? arena_format(frontend->arena, "./%s", path) : path);
   if (!check_input_limits(source, frontend->diagnostics) ||
-      !add_user_arguments(frontend, path, &parse.arguments)) {
+      !frontend_add_arguments(frontend, path, &parse.arguments)) {
     return NULL;
   }
   for (int count = 1; run_parser(&parse); count++) {

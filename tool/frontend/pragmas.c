@@ -19,8 +19,8 @@ static void refuse_pragma(const Pragma *pragma, const char *message, const char 
 }
 
 static const char *past_blanks(const char *text) {
-  while (strspn(text, " \t\r") || text_starts_with(text, "/*") || text_starts_with(text, "//") ||
-         text_starts_with(text, "\\\n") || text_starts_with(text, "\\\r\n")) {
+  while (strspn(text, " \t\r") || starts_with(text, "/*") || starts_with(text, "//") ||
+         starts_with(text, "\\\n") || starts_with(text, "\\\r\n")) {
     text = *text == '\\' ? strchr(text, '\n') + 1 : past_token(text);
   }
   return text;
@@ -29,8 +29,7 @@ static const char *past_blanks(const char *text) {
 // Moves past `token`, if that comes next on this line.
 static bool accept(const char **text, const char *token) {
   const char *start = past_blanks(*text);
-  bool matches =
-      *start && text_starts_with(start, token) && past_token(start) == start + strlen(token);
+  bool matches = *start && starts_with(start, token) && past_token(start) == start + strlen(token);
   *text = matches ? past_token(start) : *text;
   return matches;
 }

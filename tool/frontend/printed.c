@@ -55,7 +55,7 @@ static StringList find_keyword(const Lowering *lowering, const char *text, const
   StringList groups = {0};
   for (const char *end; *text; text = end) {
     end = past_token(text);
-    if ((size_t)(end - text) != strlen(keyword) || !text_starts_with(text, keyword)) {
+    if ((size_t)(end - text) != strlen(keyword) || !starts_with(text, keyword)) {
       continue;
     }
     // Clang prints a space after sizeof only before an expression.

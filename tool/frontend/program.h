@@ -129,8 +129,6 @@ bool is_in_generated_file(CXCursor cursor);
 
 // arguments.c
 const char *find_resource_folder(Arena *arena);
-// False after reporting an error.
-bool add_user_arguments(Frontend *frontend, const char *path, StringList *arguments);
 
 // parse.c
 Unit *parse_source(Frontend *frontend, const char *path); // Null after reporting errors.

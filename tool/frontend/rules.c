@@ -57,7 +57,7 @@ static Function *link_rule(Frontend *frontend, Symbol *symbol, const char *suffi
     return NULL;
   }
   Arena *arena = frontend->arena;
-  bool is_pullback = text_starts_with(suffix, "pullback");
+  bool is_pullback = starts_with(suffix, "pullback");
   Function *function = function_of(frontend, rule);
   const Type *original = signature_of(frontend, symbol->function);
   const Type *actual = signature_of(frontend, function);

@@ -12,7 +12,7 @@ typedef struct {
 
 static const char *path_of(Arena *arena, CXFile file) {
   const char *path = take_string(arena, clang_getFileName(file));
-  return text_starts_with(path, "./") ? path + 2 : path;
+  return starts_with(path, "./") ? path + 2 : path;
 }
 
 // Clang may take as long to find a column as the line is long, which in written-out tables adds up.
@@ -69,7 +69,7 @@ Location node_location(Frontend *frontend, Node *node) {
 bool is_generated_file(CXTranslationUnit unit, CXFile file) {
   size_t size = 0;
   const char *text = file ? clang_getFileContents(unit, file, &size) : NULL;
-  return text && size >= strlen(GENERATED_MARK) && text_starts_with(text, GENERATED_MARK);
+  return text && size >= strlen(GENERATED_MARK) && starts_with(text, GENERATED_MARK);
 }
 
 bool is_in_generated_file(CXCursor cursor) {
@@ -145,9 +145,8 @@ void record_inclusions(Frontend *frontend, Unit *unit) {
 // The parts of a system header that programs must not include themselves.
 static bool is_internal(const Inclusion *inclusion) {
   const char *name = inclusion->spelling;
-  return inclusion->is_system &&
-         (name[0] == '"' || name[1] == '_' || strstr(name, "/_") ||
-          text_starts_with(name, "<bits/") || text_starts_with(name, "<asm"));
+  return inclusion->is_system && (name[0] == '"' || name[1] == '_' || strstr(name, "/_") ||
+                                  starts_with(name, "<bits/") || starts_with(name, "<asm"));
 }
 
 const char *header_of(Frontend *frontend, CXCursor declaration) {

@@ -331,7 +331,7 @@ static const Type *declared_typedef(Frontend *frontend, CXType type) {
   }
   const Type *meaning = declared_type(frontend, clang_getTypedefDeclUnderlyingType(declaration));
   const char *name = spelling_of(frontend->arena, declaration);
-  bool is_nameable = is_at_file_scope(declaration) && !text_starts_with(name, "__");
+  bool is_nameable = is_at_file_scope(declaration) && !starts_with(name, "__");
   return is_nameable ? alias_of(frontend, declaration, name, meaning) : meaning;
 }
 
@@ -350,8 +350,8 @@ static const Type *declared_unqualified(Frontend *frontend, CXType type) {
     CXCursor declaration = clang_getTypeDeclaration(type);
     const char *name = tag_name(frontend->arena, declaration);
     const Type *integer = convert_type(frontend, type);
-    return name && text_starts_with(name, "enum ") ? alias_of(frontend, declaration, name, integer)
-                                                   : integer;
+    return name && starts_with(name, "enum ") ? alias_of(frontend, declaration, name, integer)
+                                              : integer;
   }
   case CXType_Pointer:
     return type_pointer(&frontend->module->types,

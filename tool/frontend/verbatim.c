@@ -41,11 +41,10 @@ Operand call_verbatim(Lowering *lowering, const char *name, OperandList argument
     return build_verbatim(lowering, "__builtin_va_copy(" ARGUMENT_LIST(0) ", " ARGUMENT_LIST(1) ")",
                           arguments, result);
   }
-  const char *text =
-      arena_format(lowering->arena, "%s(",
-                   text_starts_with(name, "__c11_")
-                       ? arena_format(lowering->arena, "__%s", name + strlen("__c11_"))
-                       : name);
+  const char *text = arena_format(
+      lowering->arena, "%s(",
+      starts_with(name, "__c11_") ? arena_format(lowering->arena, "__%s", name + strlen("__c11_"))
+                                  : name);
   EACH (index, arguments) {
     text = arena_format(lowering->arena, "%s%s$%zu", text, index ? ", " : "", index);
   }
@@ -68,8 +67,8 @@ static Operand lower_atomic(Lowering *lowering, Node *node, const char *name) {
   Arena *arena = lowering->arena;
   const char *verb = strstr(name, "atomic_") + strlen("atomic_");
   bool is_direct =
-      text_starts_with(name, "__c11_") || text_ends_with(name, "_n") || strstr(verb, "fetch");
-  bool compares = text_starts_with(verb, "compare_exchange");
+      starts_with(name, "__c11_") || text_ends_with(name, "_n") || strstr(verb, "fetch");
+  bool compares = starts_with(verb, "compare_exchange");
   if (!is_direct) {
     return refuse_construct(lowering, node, "this atomic builtin",
                             "use its _n form, or <stdatomic.h>");
@@ -85,11 +84,10 @@ static Operand lower_atomic(Lowering *lowering, Node *node, const char *name) {
   }
   Place object = place_at(pointer);
   object.is_atomic = true;
-  if (text_starts_with(verb, "load") && object.type->kind == TYPE_FLOAT) {
+  if (starts_with(verb, "load") && object.type->kind == TYPE_FLOAT) {
     return load_place(lowering, object);
   }
-  if (!strcmp(verb, "init") ||
-      (text_starts_with(verb, "store") && object.type->kind == TYPE_FLOAT)) {
+  if (!strcmp(verb, "init") || (starts_with(verb, "store") && object.type->kind == TYPE_FLOAT)) {
     return convert(lowering, store_place(lowering, object, arguments.items[1]), &type_void);
   }
   if (object.type->kind == TYPE_FLOAT ||
@@ -115,7 +113,7 @@ Operand lower_unexposed(Lowering *lowering, Node *node) {
   if (!strcmp(name, "__builtin_va_arg")) {
     return lower_va_arg(lowering, node);
   }
-  if (text_starts_with(name, "__c11_atomic_") || text_starts_with(name, "__atomic_")) {
+  if (starts_with(name, "__c11_atomic_") || starts_with(name, "__atomic_")) {
     return lower_atomic(lowering, node, name);
   }
   if (is_one_of(name, "__builtin_offsetof __builtin_types_compatible_p __builtin_LINE") &&

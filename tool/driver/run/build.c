@@ -19,8 +19,6 @@
 #include "tool/probes/probes.h"
 
 extern const EmbeddedFile runner_files[];
-// The front end's: adds the flags of -p and of the command line. Its own header needs libclang's.
-bool add_user_arguments(Frontend *frontend, const char *path, StringList *arguments);
 
 enum { MOST_LOG_LINES = 12 };
 
@@ -101,7 +99,7 @@ static void add_source_flags(const Run *run, StringList *command) {
   StringList flags = {0};
   StringList files = run->options->files;
   for (size_t index = 0; index < (run->options->build_folder ? files.count : 1); index++) {
-    add_user_arguments(run->compilation->frontend, files.items[index], &flags);
+    frontend_add_arguments(run->compilation->frontend, files.items[index], &flags);
   }
   EACH (index, flags) {
     const char *flag = flags.items[index];

@@ -28,10 +28,6 @@ void image_close(Image *image) {
   }
 }
 
-static size_t rounded_up(size_t size, size_t unit) {
-  return (size + unit - 1) / unit * unit;
-}
-
 static size_t size_of(const Block *block) {
   return block->count * block->element->size;
 }
@@ -57,11 +53,11 @@ static size_t place_blocks(Arguments *arguments, size_t next) {
     Block *block = arguments->blocks.items[index];
     size_t gap = gap_after(arguments, index);
     size_t alignment = block->element->alignment > 0 ? block->element->alignment : 1;
-    size_t end = rounded_up(next + size_of(block), gap > 0 ? page_size() : alignment);
+    size_t end = size_rounded_up(next + size_of(block), gap > 0 ? page_size() : alignment);
     block->offset = end - size_of(block);
     next = end + gap;
   }
-  return rounded_up(next, page_size());
+  return size_rounded_up(next, page_size());
 }
 
 static size_t slot_count(const Recipe *recipe) {
@@ -71,7 +67,7 @@ static size_t slot_count(const Recipe *recipe) {
 // Sets where each table goes, and returns where they end.
 static size_t place_tables(gad_run_call *call, const Arguments *arguments, const Recipe *recipe) {
   size_t slots = LAYER_COUNT * slot_count(recipe) + 1;
-  call->slots = rounded_up(sizeof *call, sizeof(void *));
+  call->slots = size_rounded_up(sizeof *call, sizeof(void *));
   call->links.offset = call->slots + slots * sizeof(void *);
   call->bindings.offset =
       call->links.offset + (slots + LAYER_COUNT * arguments->links.count) * sizeof(gad_run_link);
@@ -123,11 +119,11 @@ static void write_tables(const Image *image, const Recipe *recipe) {
 bool image_lay_out(Image *image, Arguments *arguments, const Recipe *recipe, size_t extra_size) {
   unmap(image);
   gad_run_call call = {0};
-  size_t start = rounded_up(place_tables(&call, arguments, recipe), page_size());
+  size_t start = size_rounded_up(place_tables(&call, arguments, recipe), page_size());
   image->arguments = arguments;
   image->layer_size = place_blocks(arguments, start) - start;
-  image->extra_size = rounded_up(extra_size, sizeof(double));
-  size_t end = start + LAYER_COUNT * image->layer_size + rounded_up(extra_size, page_size());
+  image->extra_size = size_rounded_up(extra_size, sizeof(double));
+  size_t end = start + LAYER_COUNT * image->layer_size + size_rounded_up(extra_size, page_size());
   image->extra = end - image->extra_size;
   call.image_size = image->size = end + page_size();
 

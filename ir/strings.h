@@ -1,0 +1,12 @@
+// Questions about strings that the front end, the passes and the emitter all ask.
+#ifndef GADC_IR_STRINGS_H
+#define GADC_IR_STRINGS_H
+
+#include <stdbool.h>
+
+bool starts_with(const char *string, const char *prefix);
+// Whether `path`, such as `model.weights`, is `name` or a member of it.
+bool starts_with_name(const char *path, const char *name);
+const char *path_file_name(const char *path); // Without its folder.
+
+#endif
