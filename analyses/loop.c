@@ -3,7 +3,8 @@
 
 #include "ir/fold.h"
 
-Instruction *loop_guard(const Instruction *loop) {
+// The `if` that ends a loop's region and decides alone whether it goes on, or null.
+static Instruction *loop_guard(const Instruction *loop) {
   const Region *body = loop->regions[0];
   Instruction *last = body->last;
   return last && last->opcode == OP_IF && OPERAND(last, 0) == body->condition ? last : NULL;

@@ -33,8 +33,6 @@ typedef struct {
 
 // For an OP_LOOP.
 Count loop_count(const Instruction *loop);
-// The `if` that ends a loop's region and decides alone whether it goes on, or null.
-Instruction *loop_guard(const Instruction *loop);
 
 // A subscript that most iterations may leave alone.
 typedef struct {

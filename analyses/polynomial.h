@@ -44,7 +44,6 @@ const Polynomial *polynomial_offset(Algebra *algebra, const Polynomial *a, int64
 const Polynomial *polynomial_multiply(Algebra *algebra, const Polynomial *a, const Polynomial *b);
 // Null unless every coefficient is a multiple of `divisor`.
 const Polynomial *polynomial_divide(Algebra *algebra, const Polynomial *a, int64_t divisor);
-const Polynomial *polynomial_of_term(Algebra *algebra, const Term *term);
 
 // Writes `a` as slope * variable + rest. False if it is not linear in `variable`.
 bool polynomial_split(Algebra *algebra, const Polynomial *a, const Value *variable,

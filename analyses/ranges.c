@@ -1,6 +1,7 @@
 #include "analyses/ranges.h"
 
-Instruction *loop_of_index(const Value *value) {
+// The counted loop that `value` is the index of, or null.
+static Instruction *loop_of_index(const Value *value) {
   Instruction *owner = value->region ? value->region->owner : NULL;
   return owner && owner->opcode == OP_FOR && loop_index(owner) == value ? owner : NULL;
 }
@@ -45,11 +46,6 @@ const Polynomial *range_bound(Algebra *algebra, const Polynomial *a, const Regio
                               const Region *scope, bool is_upper) {
   a = bound_below(algebra, a, where, region_parent(scope), is_upper);
   return a && (!scope->owner || !polynomial_factor_inside(a, scope)) ? a : NULL;
-}
-
-const Polynomial *range_bound_within(Algebra *algebra, const Polynomial *a, const Region *where,
-                                     const Region *scope, bool is_upper) {
-  return bound_below(algebra, a, where, scope, is_upper);
 }
 
 static bool is_trip_count(const Value *value) {

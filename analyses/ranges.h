@@ -10,16 +10,10 @@ typedef struct {
   const Polynomial *low, *high;
 } Extent;
 
-// The counted loop that `value` is the index of, or null.
-Instruction *loop_of_index(const Value *value);
-
 // The largest, or least, value that `a` takes at `where`, over the loops within `scope` and the
 // one that owns it. The bound uses only values from outside `scope`; null if none was found.
 const Polynomial *range_bound(Algebra *algebra, const Polynomial *a, const Region *where,
                               const Region *scope, bool is_upper);
-// The same over the loops within `scope` only, so that its own index may remain.
-const Polynomial *range_bound_within(Algebra *algebra, const Polynomial *a, const Region *where,
-                                     const Region *scope, bool is_upper);
 
 // Whether `a` is at least 0 whenever `where` runs.
 bool range_is_nonnegative(Algebra *algebra, const Polynomial *a, const Region *where);

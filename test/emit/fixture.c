@@ -17,7 +17,7 @@ int fixture_start(void **state) {
   const char *temporary = getenv("TMPDIR");
   fixture->folder =
       mkdtemp(arena_format(fixture->arena, "%s/gadc-emit-XXXXXX", temporary ? temporary : "/tmp"));
-  fixture->options = (EmitOptions){.header_name = "f.h", .folder = fixture->folder};
+  fixture->options = (EmitOptions){.folder = fixture->folder};
   APPEND(fixture->arena, fixture->options.sources, "input.c");
   return fixture->folder ? 0 : -1;
 }

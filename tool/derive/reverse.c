@@ -5,11 +5,10 @@ Value *adjoint_of(const Sweep *sweep, const Value *value) {
   return map_get(&sweep->adjoints, value);
 }
 
-Builder *reverse_builder(Sweep *sweep, const Instruction *original) {
+static void reverse_at(Sweep *sweep, const Instruction *original) {
   sweep->reverse.location = original->location;
   sweep->reverse.disabled = original->disabled;
   sweep->reverse.enabled = original->enabled;
-  return &sweep->reverse;
 }
 
 void add_adjoint(Reverser *reverser, Sweep *sweep, Value *value, Value *contribution) {
@@ -221,7 +220,7 @@ void sweep_backward(Reverser *reverser, Sweep *sweep, Region *region, ValueList 
     }
     reverser->current = sweep;
     sweep->position = instruction;
-    reverse_builder(sweep, instruction);
+    reverse_at(sweep, instruction);
     if (has_trait(instruction, TRAIT_PURE)) {
       reverse_pure(reverser, sweep, instruction);
     } else if (has_trait(instruction, TRAIT_CONTROL)) {

@@ -84,6 +84,7 @@ void release_scratch_if_taken(Builder *builder);
 bool forward_checkpointed(Reverser *reverser, Builder *builder, Instruction *loop);
 Instruction *reverse_checkpointed(Reverser *reverser, Sweep *sweep, Instruction *loop, Value *steps,
                                   ValueList seeds);
+
 // snapshot.c
 bool is_printing(const Instruction *instruction);
 
@@ -99,7 +100,6 @@ size_t *carry_adjoints(Reverser *reverser, const Instruction *loop, Instruction 
                        ValueList seeds);
 void yield_adjoints(Reverser *reverser, const Sweep *body, Instruction *built, ValueList seeds,
                     const size_t *positions);
-Builder *reverse_builder(Sweep *sweep, const Instruction *original);
 
 // reverse_memory.c
 void reverse_access(Reverser *reverser, Sweep *sweep, Instruction *access);

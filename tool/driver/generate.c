@@ -79,9 +79,7 @@ static OutputFile dependency_file(const Compilation *compilation) {
 
 static EmitOptions emit_options(Arena *arena, const Options *options) {
   const char *header = header_path(arena, options);
-  EmitOptions emit = {.sources = options->files,
-                      .header_name = path_file_name(header),
-                      .folder = path_folder(arena, header)};
+  EmitOptions emit = {.sources = options->files, .folder = path_folder(arena, header)};
   for (size_t index = 0; options->embeds && index < options->files.count; index++) {
     APPEND(arena, emit.embedded, path_relative(arena, emit.folder, options->files.items[index]));
   }

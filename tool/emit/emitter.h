@@ -80,7 +80,6 @@ bool record_is_borrowed(const Emitter *emitter, const Type *record);
 bool type_is_plain(const Emitter *emitter, const Type *declared);
 // Whether a typedef or enum is printed by its name, instead of as what it stands for.
 bool alias_is_kept(const Emitter *emitter, const Type *alias);
-const char *record_name(Emitter *emitter, const Type *record);
 const char *field_name(Emitter *emitter, const Type *record, const Field *field);
 // Defines the records named so far that are not borrowed.
 void print_records(Emitter *emitter);

@@ -75,7 +75,8 @@ bool name_is_reserved(const char *name) {
          looks_like_macro(name, length);
 }
 
-const char *name_cleaned(Arena *arena, const char *wish) {
+// `wish` with only the characters of an identifier.
+static const char *name_cleaned(Arena *arena, const char *wish) {
   Text text = {.arena = arena};
   bool is_system = wish[0] == '_' && (wish[1] == '_' || (wish[1] >= 'A' && wish[1] <= 'Z'));
   if (is_system || !*wish || (*wish >= '0' && *wish <= '9') || starts_with(wish, "gad_") ||

@@ -29,7 +29,5 @@ void names_release(Names *names, size_t mark);
 // Whether C, C++ or a standard header may mean something else by it.
 bool name_is_reserved(const char *name);
 bool name_is_library_function(const char *name);
-// `wish` with only the characters of an identifier.
-const char *name_cleaned(Arena *arena, const char *wish);
 
 #endif

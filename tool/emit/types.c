@@ -35,7 +35,7 @@ static const char *claim_tag(Emitter *emitter, const Type *record) {
   return FORMAT("%s %s", record->is_union ? "union" : "struct", names_claim(&emitter->tags, wish));
 }
 
-const char *record_name(Emitter *emitter, const Type *record) {
+static const char *record_name(Emitter *emitter, const Type *record) {
   const char *name = map_get(&emitter->spellings, record);
   if (name) {
     return name;

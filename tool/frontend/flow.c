@@ -39,7 +39,6 @@ void flow_place_label(Flow *flow, Builder *builder, Label *label) {
 
 void flow_jump(Flow *flow, Builder *builder, Label *label) {
   map_put(&flow->targets, build_instruction(builder, OP_VERBATIM, NULL, NULL, NULL, NULL), label);
-  flow->has_jumps = true;
 }
 
 Value *flow_loop(Flow *flow, Builder *builder) {

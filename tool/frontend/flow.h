@@ -12,7 +12,6 @@ typedef struct {
   Module *module;
   Map labels, targets; // By marker: the Label that it is, or that it jumps to.
   Map repeats;         // By loop of the source: the variable that says whether to go round again.
-  bool has_jumps;
 } Flow;
 
 Flow flow_create(Module *module);

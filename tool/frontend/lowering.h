@@ -56,7 +56,6 @@ Place new_variable(Lowering *lowering, const Type *type, const char *name);
 Place lower_place(Lowering *lowering, Node *node);
 Place place_at(Operand pointer);
 Place member_place(Lowering *lowering, Place record, const Member *member);
-Place complex_part(Lowering *lowering, Place number, int part);
 // The member called `name`, or the anonymous one that leads to it.
 const Member *find_member(const Frontend *frontend, const Type *record, const char *name);
 Operand place_address(Lowering *lowering, Place place);

@@ -43,7 +43,7 @@ Place member_place(Lowering *lowering, Place record, const Member *member) {
   return place;
 }
 
-Place complex_part(Lowering *lowering, Place number, int part) {
+static Place complex_part(Lowering *lowering, Place number, int part) {
   number.type = number.type->element;
   number.address = build_element(&lowering->builder, place_address(lowering, number).value,
                                  long_constant(lowering, part));

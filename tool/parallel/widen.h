@@ -63,8 +63,6 @@ void widen_region(Widener *widener, Builder *builder, const Region *region, cons
 void widen_local(Widener *widener, Builder *builder, const Instruction *site);
 void widen_access(Widener *widener, Builder *builder, const Instruction *access,
                   const Vectors *mask);
-// `base` moved along the uniform steps of `path`.
-Value *follow_path(Builder *builder, Value *base, const Path *path, const Map *values);
 void transpose_rows(Widener *widener, Builder *builder);
 void plan_deferred(Widener *widener, Builder *builder);
 void add_deferred(Widener *widener, Builder *builder);

@@ -11,7 +11,8 @@ static Value *scaled(Builder *builder, Value *index, int64_t factor) {
   return build_with_number(builder, OP_MULTIPLY, build_convert(builder, index, type), (int)factor);
 }
 
-Value *follow_path(Builder *builder, Value *base, const Path *path, const Map *values) {
+// `base` moved along the uniform steps of `path`.
+static Value *follow_path(Builder *builder, Value *base, const Path *path, const Map *values) {
   EACH (index, path->uniform) {
     const PathStep *step = &path->uniform.items[index];
     base = build_element(builder, base, scaled(builder, cloned(values, step->index), step->factor));

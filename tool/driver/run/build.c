@@ -218,7 +218,6 @@ static bool write_sources(const Run *run, const Product *product, StringList lin
   size_t sole = has_code ? sole_embedded_file(run) : links.count;
   EmitOptions emit = {.sources = run->options->files,
                       .embedded = sole == links.count ? links : (StringList){0},
-                      .header_name = "derivative.h",
                       .folder = run->folder};
   StringStream code, thunks;
   string_stream_open(&code);
