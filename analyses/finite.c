@@ -26,7 +26,11 @@ static Sign sign_of(const Value *value, int depth) {
   if (opcode == OP_ADD) {
     Sign left = sign_of(OPERAND(definition, 0), depth - 1);
     Sign right = sign_of(OPERAND(definition, 1), depth - 1);
-    return !left || !right ? SIGN_UNKNOWN : left > right ? left : right;
+    if (left == SIGN_UNKNOWN || right == SIGN_UNKNOWN) {
+      return SIGN_UNKNOWN;
+    }
+    return left == SIGN_CLEAR_OF_ZERO || right == SIGN_CLEAR_OF_ZERO ? SIGN_CLEAR_OF_ZERO
+                                                                     : SIGN_NONNEGATIVE;
   }
   if (opcode == OP_SQRT) {
     return sign_of(OPERAND(definition, 0), depth - 1);

@@ -1,5 +1,6 @@
 #include "ir/fold.h"
 
+#include <assert.h>
 #include <math.h>
 
 Opcode comparison_negated(Opcode opcode) {
@@ -23,6 +24,7 @@ static bool is_float(const Value *value) {
 }
 
 static bool compare(Opcode opcode, bool less, bool equal, bool greater) {
+  assert(opcode >= OP_EQUAL && opcode <= OP_GREATER_EQUAL);
   const bool answers[] = {equal, !equal, less, less || equal, greater, greater || equal};
   return answers[opcode - OP_EQUAL];
 }
@@ -278,7 +280,7 @@ static Value *fold_not(Builder *builder, Value *x) {
     return build_binary(builder, comparison_negated(inner->opcode), OPERAND(inner, 0),
                         OPERAND(inner, 1));
   }
-  return defined_by(x, OP_NOT) ? OPERAND(x->definition, 0) : NULL;
+  return inner && inner->opcode == OP_NOT ? OPERAND(inner, 0) : NULL;
 }
 
 static Value *fold_element(Builder *builder, Value *pointer, Value *index) {
