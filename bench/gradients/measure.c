@@ -29,6 +29,14 @@ static void require(int condition, const char *message) {
   }
 }
 
+static double *new_doubles(size_t count) {
+  require(count > 0, "there are no inputs");
+  // NOLINTNEXTLINE(clang-analyzer-optin.taint.TaintedAlloc): the files decide the size on purpose.
+  double *doubles = malloc(count * sizeof *doubles);
+  require(doubles != NULL, "out of memory");
+  return doubles;
+}
+
 static void read_array(int index, const char *path) {
   struct stat facts;
   FILE *file = fopen(path, "rb");
@@ -73,8 +81,7 @@ static double direction(size_t index) {
 static double value_after(double step) {
   void *moved[MAX_ARRAYS];
   memcpy(moved, arrays, sizeof moved);
-  double *point = malloc(gradient_length * sizeof *point);
-  require(point != NULL, "out of memory");
+  double *point = new_doubles(gradient_length);
   size_t position = 0;
   for (int input = 0; input < input_count; input++) {
     const double *start = arrays[input];
@@ -113,8 +120,7 @@ int main(int count, char **words) {
   for (int index = 0; index < count - 3; index++) {
     read_array(index, words[index + 3]);
   }
-  double *results = malloc((1 + gradient_length) * sizeof *results);
-  require(results != NULL, "out of memory");
+  double *results = new_doubles(1 + gradient_length);
   double *gradient = results + 1;
   // Written entry by entry, so that its pages are not counted as the gradient's own.
   for (size_t index = 0; index < gradient_length; index++) {
