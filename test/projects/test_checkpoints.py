@@ -26,3 +26,24 @@ class State(Project):
               return s; }""",
             2140,
         )
+
+    def test_an_array_that_may_belong_to_an_outer_call(self):
+        self.refused(
+            """static double level(int depth, double *above, double a) {
+              double u[4] = {a, a * a, 1, 2}, *target = above ? above : u;
+              #pragma gad checkpoint
+              for (int t = 0; t < 9 + depth; t++) target[t % 4] *= sin(u[t % 3]); // here
+              return depth ? level(depth - 1, u, 0.9 * a) + u[1] : u[0]; }
+            double f(int n, const double *x) { return level(n, NULL, x[0]); }""",
+            2140,
+        )
+
+    def test_memory_that_an_earlier_rule_reads(self):
+        source = """double first(const double *v) { return v[0]; }
+        void first_pullback(const double *v, double seed, double *d_v) { d_v[0] += seed + 0 * *v; }
+        double f(int n, const double *x) {
+          double u[3] = {x[0], x[1], x[2]}, a = first(u);
+          #pragma gad checkpoint
+          for (int t = 0; t < n; t++) u[t % 3] = sin(a * u[(t + 1) % 3]); // here
+          return u[0]; }"""
+        self.assertIn("custom rule", self.refused(source, 2140))

@@ -1,5 +1,7 @@
 #include "tool/derive/snapshot.h"
 
+#include <string.h>
+
 #include "ir/probe.h"
 #include "tool/derive/formula.h"
 
@@ -34,19 +36,25 @@ static const char *length_of_parameter(const Reverser *reverser, const Object *o
 }
 
 // Whether the allocation has one live block, which the loop can name.
-static bool is_one_block(const Search *search, const Instruction *site) {
+static bool is_one_block(const Search *search, const Object *object) {
+  const Instruction *site = object->site;
   const Order *order = search->reverser->facts->order;
   if (!region_is_inside(search->loop->parent, site->parent) ||
       order_position(order, site) > order_position(order, search->loop)) {
     return false;
   }
-  for (const Region *region = site->parent; site->opcode != OP_LOCAL && region->owner;
-       region = region_parent(region)) {
-    if (instruction_is_loop(region->owner)) {
+  const Region *region = site->parent;
+  for (; region->owner; region = region_parent(region)) {
+    if (site->opcode != OP_LOCAL && instruction_is_loop(region->owner)) {
       return false;
     }
   }
-  return site->opcode == OP_LOCAL || site->opcode == OP_SCRATCH;
+  // A pointer may lead to the block of another call: an outer one, or for scratch an earlier one.
+  if (site->opcode == OP_LOCAL) {
+    return !object->callees || !map_has(object->callees, region);
+  }
+  return site->opcode == OP_SCRATCH &&
+         (!object->is_captured || region == order->aliases->functions.items[0]->body);
 }
 
 static bool add_object(Search *search, const Object *object, const Instruction *access) {
@@ -61,7 +69,7 @@ static bool add_object(Search *search, const Object *object, const Instruction *
     part.length = length_of_parameter(search->reverser, object);
   }
   if (!part.length && object->kind != OBJECT_GLOBAL &&
-      !(object->site && is_one_block(search, object->site))) {
+      !(object->site && is_one_block(search, object))) {
     return refuse(search, access,
                   "this memory changes, and gadc cannot tell how much of it to save",
                   object->kind == OBJECT_PARAMETER
@@ -140,6 +148,11 @@ static bool can_repeat(const Search *search, const Instruction *instruction, boo
 
 static bool search_region(Search *search, const Region *region, bool is_in_callee) {
   EACH_NESTED (instruction, region) {
+    if (instruction->opcode == OP_SUPPORT && !strcmp(instruction->text, "journal")) {
+      return refuse(search, instruction,
+                    "this overwrites memory that is needed again, as by a custom rule",
+                    "let the loop work on a copy");
+    }
     if (!can_repeat(search, instruction, is_in_callee)) {
       return refuse(search, instruction, "this has an effect that would happen again",
                     "move it out of the loop");
