@@ -88,6 +88,8 @@ Value *apply_partial(Builder *builder, const Facts *facts, const Instruction *in
                    partial_is_finite(&operands, partial, DEEPEST_PARTIAL);
   // In the tangent of scale(a, p), it is still a zero `a` that must silence `p`.
   bool swaps = instruction->opcode == OP_SCALE && operand == 1;
+  // fmin and fmax pass over a NaN, and so must pass over its tangent.
+  swaps |= !is_adjoint && (instruction->opcode == OP_FMIN || instruction->opcode == OP_FMAX);
   Value *product =
       swaps ? build_binary(builder, OP_SCALE, partial, derivative)
             : build_binary(builder, is_finite ? OP_MULTIPLY : OP_SCALE, derivative, partial);
