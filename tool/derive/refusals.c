@@ -1,5 +1,7 @@
 // Finds what a derivative would have to pass through and cannot. It uses no switchable analysis,
 // so turning one off never changes what is accepted.
+#include <assert.h>
+
 #include "tool/derive/derive.h"
 
 // The last arm of a dispatch over known targets fails at run time instead.
@@ -23,6 +25,7 @@ bool ends_dispatch(const Instruction *call) {
 static void refuse_call(const Facts *facts, const Instruction *call) {
   Diagnostics *diagnostics = facts->context->diagnostics;
   const Function *callee = call->callee;
+  assert(callee);
   if (callee->is_variadic && callee->body) {
     report_error(diagnostics, 2102, call->location,
                  "a derivative cannot pass through '%s', which takes variable arguments",

@@ -130,7 +130,7 @@ void yield_adjoints(Reverser *reverser, const Sweep *body, Instruction *built, V
                     const size_t *positions) {
   Module *module = reverser->mirror.module;
   const Instruction *loop = body->original->owner;
-  EACH (index, loop->results) {
+  EACH (index, seeds) {
     const Value *argument = loop_argument(loop, index);
     if (seeds.items[index]) {
       *loop_next(built, positions[index]) =

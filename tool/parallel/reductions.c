@@ -52,11 +52,10 @@ static Value *lane_of(Builder *builder, Value *lanes, Value *lane) {
 
 // Takes the best lane of one part. Among equals, the one that scalar code would have kept wins.
 static void combine_extreme(Widener *widener, Builder *outer, const Instruction *wide, size_t best,
-                            size_t part, Value *orders, Value **found_by, ValueList totals) {
+                            Extreme extreme, size_t part, Value *orders, Value **found_by,
+                            ValueList totals) {
   const Shape *shape = widener->shape;
   Module *module = widener->module;
-  Extreme extreme;
-  find_extreme(widener, best, &extreme);
   Instruction *loop =
       build_for(outer, build_number(outer, &type_int, 0), widener->lane_count, "lane");
   Builder builder = builder_in(outer, loop->regions[0]);
@@ -117,7 +116,7 @@ ValueList finish_reductions(Widener *widener, Builder *builder, const Instructio
     } else if (find_extreme(widener, index, &extreme)) {
       Value *found_by = widener->start;
       for (size_t part = 0; part < widener->parts; part++) {
-        combine_extreme(widener, builder, wide, index, part,
+        combine_extreme(widener, builder, wide, index, extreme, part,
                         extreme.wins ? wide->results.items[next_order++] : NULL, &found_by, totals);
       }
     }
