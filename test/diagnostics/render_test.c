@@ -21,7 +21,8 @@ static Location at(const SourceFile *file, unsigned line, unsigned column) {
 
 // Destroys the collection. The caller frees the text.
 static char *rendered(Diagnostics *diagnostics, DiagnosticsFormat format) {
-  char *text = NULL;
+  // Static, since GCC 12 takes the result for a pointer to this variable.
+  static char *text;
   size_t size = 0;
   FILE *stream = open_memstream(&text, &size);
   diagnostics_render(diagnostics, format, stream);
