@@ -80,7 +80,7 @@ static void require_close(const char *variant, const char *what, int index, doub
 static Outcome evaluate(const Program *program, const Variant *variant, const Sample *sample,
                         double step) {
   int n = sample->n, m = sample->m;
-  double point[MOST], start[MOST];
+  double point[MOST] = {0}, start[MOST] = {0};
   for (int index = 0; index < 3 * n; index++) {
     point[index] = sample->point[index] + step * sample->direction[index];
     start[index] = index < 2 * n ? 1 : sample->weights[index];

@@ -127,7 +127,7 @@ static void check_opaque(const Facts *facts, const Instruction *instruction) {
     check_side_doors(facts, instruction);
     return;
   }
-  if (instruction->opcode == OP_CALL) {
+  if (instruction->callee) {
     refuse_call(facts, instruction);
   } else if (instruction->opcode == OP_VERBATIM) {
     report_error(diagnostics, 2102, instruction->location,
