@@ -30,7 +30,9 @@ static const Type *unit_of(const Value *address) {
 static void copy_elements(Builder *builder, Value *to, Value *from, Value *length) {
   Value *bytes = build_with_number(builder, OP_MULTIPLY, length, (int)unit_of(from)->size);
   // These are the program's own values, whose tangents a Hessian product must copy too.
-  build_instruction(builder, OP_COPY, NULL, to, from, build_convert(builder, bytes, &type_unsigned_long))->is_derivative = false;
+  build_instruction(builder, OP_COPY, NULL, to, from,
+                    build_convert(builder, bytes, &type_unsigned_long))
+      ->is_derivative = false;
 }
 
 static const char *snapshot_name(Module *module, const char *name, const char *suffix) {
