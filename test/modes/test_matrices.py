@@ -100,7 +100,7 @@ class Matrices(Workplace):
         self.call("cc", "main.c", "d.c", "-lm")
         errors = self.call("./a.out").stderr.splitlines()
         self.assertEqual(len(errors), 2, errors)
-        self.assertIn("out overlaps another argument", errors[0])
+        self.assertIn("out overlaps r", errors[0])
         self.assertIn("out is null", errors[1])
 
     def test_an_unknown_length_is_asked_for(self):
