@@ -231,7 +231,7 @@ def summing(body, ahead=""):
 class Independence(Marked):
     def test_remarks(self):
         for words, body, ahead in [
-            (r"'p' is set .* at 8:\d+", "@p += x[i];\ns += sin(p);", "double p = 0;"),
+            (r"'p' is set .* at 8:\d+", "@p += x[i];\ns += p * p;", "double p = 0;"),
             (r"'y' is written .* read .* at 8:12", "@y[i + 1] =\n    x[i] * y[i];", ""),
             (
                 "earlier iteration wrote in 't'",
