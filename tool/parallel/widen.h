@@ -64,6 +64,11 @@ void widen_local(Widener *widener, Builder *builder, const Instruction *site);
 void widen_access(Widener *widener, Builder *builder, const Instruction *access,
                   const Vectors *mask);
 void transpose_rows(Widener *widener, Builder *builder);
+// An access like `original`. With a position it goes lane by lane. Gives a load's value.
+Value *build_access(Widener *widener, Builder *builder, const Instruction *original, Value *address,
+                    Value *position, Value *value, Value *mask);
+
+// stencils.c
 void plan_deferred(Widener *widener, Builder *builder);
 void add_deferred(Widener *widener, Builder *builder);
 
