@@ -166,10 +166,20 @@ static bool reads_float_bytes(const Activity *activity, const Instruction *load,
   return false;
 }
 
+// Whether the pointer certainly comes from a detached one, by arithmetic and loads.
+static bool is_detached(const Activity *activity, const Value *pointer) {
+  while (activity->detaches_pointers &&
+         (is_pointer_arithmetic(pointer->definition) || defined_by(pointer, OP_LOAD))) {
+    pointer = OPERAND(pointer->definition, 0);
+  }
+  return detaches_pointer(pointer->definition);
+}
+
 static void visit_load(Activity *activity, const Instruction *load) {
   Place place = aliases_place(activity->aliases, load);
   const Value *result = RESULT(load);
-  if (result->type->kind == TYPE_FLOAT && activity_of_place(activity, load, &place)) {
+  if (result->type->kind == TYPE_FLOAT && activity_of_place(activity, load, &place) &&
+      !is_detached(activity, OPERAND(load, 0))) {
     activate(activity, result);
   } else if (result->type->kind == TYPE_INTEGER &&
              (marks_before(&activity->tainted_stores, load, &place) ||
@@ -327,6 +337,9 @@ Activity *activity_analyze(Arena *arena, const Order *order, InputList inputs, S
   FunctionList functions = order->aliases->functions;
   EACH (index, functions) {
     find_integer_stores(activity, functions.items[index]);
+    EACH_NESTED (instruction, functions.items[index]->body) {
+      activity->detaches_pointers |= detaches_pointer(instruction);
+    }
   }
   HandoverList handovers = {0};
   do {
@@ -346,7 +359,8 @@ bool activity_has_twin(const Activity *activity, const Object *object) {
 }
 
 bool activity_may_have_twin(const Activity *activity, const Value *pointer) {
-  return points_to_twin(activity, aliases_targets(activity->aliases, pointer));
+  return points_to_twin(activity, aliases_targets(activity->aliases, pointer)) &&
+         !is_detached(activity, pointer);
 }
 
 const Object *activity_find_target(const Activity *activity, const Value *pointer, bool has_twin) {
@@ -362,9 +376,11 @@ const Object *activity_find_target(const Activity *activity, const Value *pointe
 bool activity_may_lack_twin(const Activity *activity, const Value *pointer) {
   ObjectList targets = aliases_targets(activity->aliases, pointer);
   EACH (index, targets) {
+    const Object *object = targets.items[index];
+    const Input *input = activity->detaches_pointers ? input_of(activity->inputs, object) : NULL;
+    bool may_be_detached = input && input->members.count && pointer != input->argument;
     // The caller marks a constant member with a null pointer in its twin.
-    if (targets.items[index]->kind == OBJECT_MEMBER ||
-        !activity_has_twin(activity, targets.items[index])) {
+    if (object->kind == OBJECT_MEMBER || may_be_detached || !activity_has_twin(activity, object)) {
       return true;
     }
   }

@@ -33,7 +33,7 @@ typedef struct {
   // An unseen function that was given active data, and may hand it back through another.
   const Instruction *leak;
   Switch forced;
-  bool changed;
+  bool detaches_pointers, changed;
 } Activity;
 
 // With `forced`, values are active wherever the switch is off, and opaque calls make nothing

@@ -341,7 +341,7 @@ static void visit(Aliases *aliases, Instruction *instruction) {
   Opcode opcode = instruction->opcode;
   if (has_trait(instruction, TRAIT_ALLOCATES)) {
     visit_allocation(aliases, instruction);
-  } else if (opcode == OP_ELEMENT || opcode == OP_FIELD) {
+  } else if (opcode == OP_ELEMENT || opcode == OP_FIELD || detaches_pointer(instruction)) {
     point(aliases, RESULT(instruction), targets_of(aliases, OPERAND(instruction, 0)));
   } else if (opcode == OP_CONVERT || opcode == OP_BITS) {
     visit_convert(aliases, instruction);

@@ -94,6 +94,8 @@ bool objects_contain(ObjectList objects, const Object *object);
 // The pointer that `pointer` was computed from by arithmetic and casts.
 Value *pointer_root(Value *pointer);
 bool is_pointer_arithmetic(const Instruction *instruction);
+// Whether it gives the same address, but with no twin behind it.
+bool detaches_pointer(const Instruction *instruction);
 const Field *pointer_field(const Value *pointer);
 
 #endif

@@ -10,6 +10,11 @@ bool is_pointer_arithmetic(const Instruction *instruction) {
            OPERAND(instruction, 0)->type->kind == TYPE_POINTER));
 }
 
+bool detaches_pointer(const Instruction *instruction) {
+  return instruction && instruction->opcode == OP_DETACH &&
+         RESULT(instruction)->type->kind == TYPE_POINTER;
+}
+
 Value *pointer_root(Value *pointer) {
   while (is_pointer_arithmetic(pointer->definition)) {
     pointer = value_resolve(OPERAND(pointer->definition, 0));
@@ -19,9 +24,9 @@ Value *pointer_root(Value *pointer) {
 
 const Field *pointer_field(const Value *pointer) {
   bool is_indexed = false;
-  while (defined_by(pointer, OP_ELEMENT)) {
+  while (defined_by(pointer, OP_ELEMENT) || defined_by(pointer, OP_DETACH)) {
+    is_indexed |= pointer->definition->opcode == OP_ELEMENT;
     pointer = OPERAND(pointer->definition, 0);
-    is_indexed = true;
   }
   const Instruction *member = defined_by(pointer, OP_FIELD);
   // Indexing from a scalar member, as in (&v.x)[1], reaches its neighbours.

@@ -8,6 +8,7 @@
 #include "tool/cuda/cuda.h"
 #include "tool/derive/derive.h"
 #include "tool/entry/entry.h"
+#include "tool/entry/members.h"
 #include "tool/parallel/parallel.h"
 #include "tool/probes/probes.h"
 #include "tool/remarks/remarks.h"
@@ -85,7 +86,9 @@ static bool run_mode(Context *context, const Signature *signature) {
   InputList inputs = entry->mode == MODE_VALUE
                          ? (InputList){0}
                          : signature_inputs(module->arena, signature, function);
-  if (!probes_suit_target(context, function) || !is_differentiable(context, function, inputs)) {
+  if (!probes_suit_target(context, function) ||
+      !detach_unchosen_members(context, function, inputs) ||
+      !is_differentiable(context, function, inputs)) {
     return false;
   }
   context->ledger = ledger_open(context, function);

@@ -162,6 +162,68 @@ class Structures(Project):
             "--fn f --wrt p.b",
         )
 
+    def test_wrt_tells_apart_two_structs_of_one_type(self):
+        self.check(
+            """struct layer { double *w, b; }; struct net { struct layer first, second; };
+            __attribute__((noinline)) static double apply(const struct layer *l, int n, double h) {
+              double s = l->b * l->b; for (int i = 0; i < n; i++) s += sin(l->w[i] * h); return s; }
+            double f(int n, const struct net *net) { struct layer copy = net->first;
+              return apply(&net->second, n, apply(&net->first, n, 0.3)) * copy.b * *copy.w; }""",
+            """double u[N], v[N], d_u[N] = {0}, d_v[N] = {0}, h_u[N] = {0}, h_v[N] = {0}, slope;
+            fill(u, N, 1); fill(v, N, 2);
+            struct net net = {{u, 0.5}, {v, 0.7}}, twin = {{d_u, 0}, {d_v, 0}};
+            f_grad(N, &net, &twin); CLOSE(twin.first.b, 0);
+            SLOPE(twin.second.b, f(N, &net), net.second.b);
+            double along = twin.second.b * 0.7;
+            EACH (i, N) { CLOSE(d_u[i], 0); SLOPE(d_v[i], f(N, &net), v[i]);
+              along += d_v[i] * v[i]; }
+            double t[N]; fill(t, N, 2); struct net way = {{t, 9}, {t, 0.7}};
+            f_tangent(N, &net, &way, &slope); CLOSE(slope, along);
+            struct net product = {{h_u, 0}, {h_v, 0}}; f_hvp(N, &net, &way, &twin, &product);
+            CLOSE(product.first.b, 0); CLOSE(h_u[0], 0); CLOSE(d_u[0], 0);
+            CLOSE(product.second.b, 2 * 0.7 * 0.5 * u[0]);""",
+            "--fn f --wrt net.second --mode=gradient,tangent,hvp",
+        )
+
+    def test_wrt_follows_a_pointer_that_may_be_to_either_member(self):
+        self.check(
+            """struct node { double a, b, *w, *data; const struct node *next; };
+            double cube(const double *p) { return *p * *p * *p; }
+            void cube_pullback(const double *p, double seed, double *d_p) {
+              if (d_p) *d_p += 3 * *p * *p * seed; }
+            double f(int n, const struct node *s) { double sum = cube(&s->a) + cube(&s->b);
+              const double *table[] = {&s->a, &s->b, s->w, s->data};
+              for (int i = 0; i < n; i++) sum += (i + 1) * *table[i];
+              for (; s; s = s->next) sum += 100 * s->b;
+              return sum; }""",
+            """double w = 1, data = 1, d_w = 0, d_data = 0;
+            struct node last = {1, 1}, s = {2, 3, &w, &data, &last};
+            struct node d_last = {0}, twin = {0, 0, &d_w, &d_data, &d_last}; f_grad(4, &s, &twin);
+            CLOSE(twin.a, 0); CLOSE(twin.b, 129); CLOSE(d_w, 3); CLOSE(d_data, 0);
+            CLOSE(d_last.b, 0);""",
+            "--fn f --wrt s.b,s.w",
+        )
+
+    def test_wrt_tells_apart_members_in_an_array_and_by_value(self):
+        self.check(
+            """typedef struct { double x, y; } Point; typedef struct { Point at, speed; } Body;
+            double f(int n, const Body *b, Body one) { double s = one.at.x * one.speed.x;
+              for (int i = 0; i < n; i++) s += b[i].at.x * b[i].speed.x + b[i].at.y * b[i].speed.y;
+              return s; }""",
+            """Body b[N], d[N] = {0}, d_one = {0}; EACH (i, N) b[i] = (Body){{i, 2}, {3, 4}};
+            f_grad(N, b, b[5], d, &d_one); HOLDS(&d_one.at.x, 3, 0, 0, 0);
+            EACH (i, N) HOLDS(&d[i].at.x, 0, 4, i, 0);""",
+            "--fn f --wrt b.at.y,b.speed.x,one.at",
+        )
+
+    def test_wrt_refuses_a_member_that_it_cannot_follow(self):
+        for body in (
+            "return (&s->a)[n]; // here",
+            "if (n) s->other = &s->b; // here\nreturn *(n > 1 ? s->other : &s->a);",
+        ):
+            head = "struct s { double a, b, *other; };\ndouble f(int n, struct s *s)"
+            self.refused(f"{head} {{\n{body}\n}}", 2114, "--wrt s.b")
+
     def test_a_scratch_member_carries_the_derivative(self):
         self.check(
             """struct model { double *w, *hidden; };

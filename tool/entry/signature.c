@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "tool/entry/members.h"
+
 size_t find_parameter(const Function *function, const char *path) {
   size_t length = strcspn(path, ".");
   size_t index = 0;
@@ -12,20 +14,6 @@ size_t find_parameter(const Function *function, const char *path) {
     }
   }
   return index;
-}
-
-static const Type *member_type(const Type *type, const char *name, size_t length) {
-  while (type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY) {
-    type = type->element;
-  }
-  EACH (index, type->fields) {
-    const Field *field = type->fields.items[index];
-    const Type *found = field->is_anonymous ? member_type(field->type, name, length) : NULL;
-    if (found || (strlen(field->name) == length && !strncmp(field->name, name, length))) {
-      return found ? found : field->type;
-    }
-  }
-  return NULL;
 }
 
 static const char *floating_parameters(Arena *arena, const Function *function) {
@@ -45,8 +33,9 @@ static bool choose_input(const Context *context, Signature *signature, const cha
   const Type *type = index < source->parameters.count
                          ? type_canonical(source->parameters.items[index].declared)
                          : NULL;
-  for (const char *dot = strchr(path, '.'); type && dot; dot = strchr(dot + 1, '.')) {
-    type = member_type(type, dot + 1, strcspn(dot + 1, "."));
+  const char *dot = strchr(path, '.');
+  if (type && dot) {
+    type = member_type(context->module->arena, type, dot + 1);
   }
   if (!type || !type_leads_to_floats(type)) {
     const char *choices = floating_parameters(context->module->arena, source);
@@ -60,7 +49,6 @@ static bool choose_input(const Context *context, Signature *signature, const cha
     return false;
   }
   ParameterRole *role = &signature->roles[index];
-  const char *dot = strchr(path, '.');
   if (!dot) {
     role->members.count = 0;
   } else if (!role->is_input || role->members.count) {
