@@ -8,7 +8,7 @@ void mirror_start(Mirror *mirror, const Facts *facts, unsigned plane) {
   mirror->module = facts->context->module;
   mirror->facts = facts;
   mirror->plane = plane;
-  mirror->copies[0].arena = mirror->copies[1].arena = facts->arena;
+  mirror->copies[0].arena = mirror->copies[1].arena = mirror->tested.arena = facts->arena;
   EACH (index, facts->aliases->objects) {
     const Object *object = facts->aliases->objects.items[index];
     if (object->kind == OBJECT_GLOBAL && activity_has_twin(facts->activity, object)) {
@@ -84,6 +84,12 @@ static Value *build_has_twin(Mirror *mirror, Builder *builder, Value *pointer) {
   }
   remark_on_tested_pointer(mirror->facts->context, mirror->facts->activity, root,
                            builder->location);
+  ObjectList objects = aliases_targets(mirror->facts->aliases, root);
+  EACH (index, objects) {
+    if (objects.items[index]->kind == OBJECT_PARAMETER) {
+      map_add(&mirror->tested, objects.items[index]->address);
+    }
+  }
   Value *shadow = shadow_of(mirror, root);
   return build_binary(builder, OP_NOT_EQUAL, shadow, original_of(mirror, root));
 }
@@ -131,6 +137,20 @@ static Value *load_from_twin(Mirror *mirror, Builder *builder, const Instruction
                        RESULT(build_twin_access(mirror, &inside, OP_LOAD, load, NULL)));
 }
 
+void require_own_tangent(Mirror *mirror, Builder *builder, Value *tangent, Value *original,
+                         const char *name) {
+  const Entry *entry = mirror->facts->context->entry;
+  if (mirror->plane != PLANE_TANGENT || (entry->mode != MODE_TANGENT && entry->mode != MODE_HVP)) {
+    return;
+  }
+  Value *is_same = build_binary(builder, OP_EQUAL, tangent, original);
+  build_fail_if(
+      builder,
+      build_binary(builder, OP_AND, is_same, build_with_number(builder, OP_NOT_EQUAL, tangent, 0)),
+      arena_format(mirror->module->arena, "%s: the tangent of %s is %s itself; pass a copy",
+                   entry->name, name ? name : "an array", name ? name : "that array"));
+}
+
 Value *mirror_pointer(Mirror *mirror, Builder *builder, const Instruction *original) {
   Value *result = RESULT(original);
   if (original->opcode == OP_LOAD) {
@@ -143,6 +163,10 @@ Value *mirror_pointer(Mirror *mirror, Builder *builder, const Instruction *origi
       return stored;
     }
     Value *own = original_of(mirror, result);
+    if (targets_outside(mirror, OPERAND(original, 0))) {
+      const Field *field = pointer_field(OPERAND(original, 0));
+      require_own_tangent(mirror, builder, stored, own, field ? field->name : NULL);
+    }
     return build_select(builder, build_with_number(builder, OP_NOT_EQUAL, stored, 0), stored, own);
   }
   if (original->opcode != OP_SELECT && !is_pointer_arithmetic(original)) {

@@ -25,6 +25,7 @@ struct Mirror {
   // and last takes the twins of the globals.
   Function *(*callee_for)(Mirror *mirror, Function *original);
   ValueList globals; // Those with twins.
+  Map tested;        // The arguments whose twins are tested for at run time.
 };
 
 void mirror_start(Mirror *mirror, const Facts *facts, unsigned plane);
@@ -45,6 +46,9 @@ Value *mirror_allocation(Mirror *mirror, Builder *builder, const Instruction *si
 Builder where_twin_exists(Mirror *mirror, Builder *builder, Value *pointer);
 // Ends such a test. Returns `value` where there is a twin, and zero elsewhere.
 Value *value_or_zero(Builder *outer, const Builder *inner, Value *value);
+// A tangent at the original's own address would pass for constant data, so the call fails.
+void require_own_tangent(Mirror *mirror, Builder *builder, Value *tangent, Value *original,
+                         const char *name);
 // An access like `original`, in the twin. With no `value` it is a load.
 Instruction *build_twin_access(Mirror *mirror, Builder *builder, Opcode opcode,
                                const Instruction *original, Value *value);

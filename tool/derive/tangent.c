@@ -232,6 +232,17 @@ static void build_root(Mirror *mirror, Region *copy, Region *body, InputList inp
   }
 }
 
+static void check_tested_inputs(Mirror *mirror, Function *root, InputList inputs) {
+  Builder builder = {.module = mirror->module, .region = root->body, .before = root->body->first};
+  EACH (index, inputs) {
+    Value *input = inputs.items[index].argument;
+    if (map_has(&mirror->tested, input)) {
+      require_own_tangent(mirror, &builder, fetch(mirror, input, SIDE_SHADOW),
+                          fetch(mirror, input, SIDE_ORIGINAL), input->name);
+    }
+  }
+}
+
 Function *derive_tangent(const Context *context, Function *function, InputList inputs) {
   Arena arena = {0};
   Map empty = {.arena = &arena};
@@ -260,6 +271,7 @@ Function *derive_tangent(const Context *context, Function *function, InputList i
     fill_region(mirror, &(Builder){.module = context->module, .region = copy}, body);
     mirror_set_yields(mirror, copy, body);
   }
+  check_tested_inputs(mirror, root, inputs);
   for (Side side = SIDE_ORIGINAL; side <= SIDE_SHADOW; side++) {
     EACH (index, tangent.pops[side]) {
       Instruction *pop = tangent.pops[side].items[index];
