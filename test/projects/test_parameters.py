@@ -405,3 +405,47 @@ class Aliasing(Project):
             CHECK(isnan(f_grad(3, &y, &y, &d_a, &d_y)) || d_a == 6);""",
             "--fn f --wrt a -fmay-alias",
         )
+
+    def test_may_alias_requires_derivatives_to_overlap_as_the_arguments_do(self):
+        errors = self.check(
+            """double f(int n, const double x[n], double y[n], double a) {
+              for (int i = 0; i < n; i++) y[i] = a * x[i] * x[i];
+              return y[n - 1]; }""",
+            """double b[] = {2, 0, 0}, y[2], d_b[4] = {0}, d_y[2] = {0}, d_a = 0, out[12], slope;
+            CHECK(isnan(f_grad(2, b, b + 1, 1, d_b, d_y, &d_a)) && errno == EINVAL);
+            CHECK(isnan(f_grad(2, b, b + 1, 1, d_b, d_b + 2, &d_a)));
+            CHECK(isnan(f_grad(2, b, y, 1, d_b, d_b, &d_a)));
+            CHECK(isnan(f_grad(2, b, y, 1, d_b, d_y, d_y)));
+            CHECK(isnan(f_grad(2, b, y, 1, b, d_y, &d_a)));
+            CHECK(isnan(f_tangent(2, b, b + 1, 1, d_b, d_y, 0, &slope)));
+            CHECK(isnan(f_jacobian(2, b, b + 1, 1, out)));
+            CLOSE(f_grad(2, b, b + 1, 1, d_b, d_b + 1, &d_a), 16); HOLDS(d_b, 32, 0, 0);""",
+            "--fn f -fmay-alias --mode=gradient,tangent,jacobian",
+        ).stderr
+        self.assertIn("f_grad: d_x and d_y must overlap as x and y do", errors)
+
+    def test_may_alias_does_not_lose_a_derivative_in_a_global(self):
+        errors = self.check(
+            """double shared[2];
+            double f(double a, const double *c) { shared[1] = a * a; return *c * shared[1]; }""",
+            """double c = 2, d_a = 0; CHECK(isnan(f_grad(3, shared + 1, &d_a)));
+            f_grad(3, &c, &d_a); CLOSE(d_a, 12);""",
+            "--fn f --wrt a -fmay-alias",
+        ).stderr
+        self.assertIn("f_grad: c overlaps shared", errors)
+
+    def test_a_tangent_that_is_the_point_is_never_taken_for_constant_data(self):
+        errors = self.check(
+            """struct model { const double *w; };
+            double plain(const double *x) { return *x * *x; }
+            double either(int k, const double *x, const double *c) { return plain(k ? x : c); }
+            double member(const struct model *m) { return plain(m->w); }""",
+            """double x = 3, copy = 3, c = 1, slope; struct model m = {&x}, way = {&copy};
+            plain_tangent(&x, &x, &slope); CLOSE(slope, 18);
+            CHECK(isnan(either_tangent(1, &x, &c, &x, &slope)));
+            either_tangent(1, &x, &c, &copy, &slope); CLOSE(slope, 18);
+            struct model shallow = m; CHECK(isnan(member_tangent(&m, &shallow, &slope)));
+            member_tangent(&m, &way, &slope); CLOSE(slope, 18);""",
+            "--fn plain --fn either --wrt x --fn member --mode=tangent",
+        ).stderr
+        self.assertIn("either_tangent: the tangent of x is x itself; pass a copy", errors)

@@ -1,4 +1,4 @@
-// What an entry asks of its caller: no null adjoint, and no overlap with what is written.
+// What an entry asks of its caller: no null adjoint, and no overlap that would lose a derivative.
 #include <string.h>
 
 #include "tool/entry/entry.h"
@@ -11,7 +11,13 @@ typedef struct {
   bool is_written;
 } Block;
 
+typedef LIST(Block) BlockList;
+
 // Where a length is unknown, the first byte stands for the block.
+static Value *extent_of(Builder *builder, const Block *block) {
+  return block->bytes ? block->bytes : build_number(builder, &type_long, 1);
+}
+
 static void require_apart(Builder *builder, const Entry *entry, const Block *a, const Block *b) {
   Module *module = builder->module;
   Global *message = NEW(module->arena, Global);
@@ -20,11 +26,56 @@ static void require_apart(Builder *builder, const Entry *entry, const Block *a, 
   message->type = message->declared =
       type_array(&module->types, &type_char, strlen(message->string) + 1);
   message->is_defined = message->is_static = message->is_read_only = message->is_local = true;
-  Value *one = build_number(builder, &type_long, 1);
-  Instruction *check = build_support(builder, "require_apart", NULL, a->pointer,
-                                     a->bytes ? a->bytes : one, b->pointer);
-  APPEND(module->arena, check->operands, b->bytes ? b->bytes : one);
+  Instruction *check =
+      build_support(builder, "require_apart", NULL, a->pointer, extent_of(builder, a), b->pointer);
+  APPEND(module->arena, check->operands, extent_of(builder, b));
   APPEND(module->arena, check->operands, constant_global(module, message));
+}
+
+static Value *build_overlap(Builder *builder, const Block *a, const Block *b) {
+  Instruction *apart =
+      build_support(builder, "apart", &type_bool, a->pointer, extent_of(builder, a), b->pointer);
+  APPEND(builder->module->arena, apart->operands, extent_of(builder, b));
+  Value *exist =
+      build_binary(builder, OP_AND, build_with_number(builder, OP_NOT_EQUAL, a->pointer, 0),
+                   build_with_number(builder, OP_NOT_EQUAL, b->pointer, 0));
+  return build_binary(builder, OP_AND, exist, build_unary(builder, OP_NOT, RESULT(apart)));
+}
+
+static Value *build_gap(Builder *builder, const Block *a, const Block *b) {
+  Value *start = build_convert(builder, a->pointer, &type_unsigned_long);
+  return build_binary(builder, OP_SUBTRACT, start,
+                      build_convert(builder, b->pointer, &type_unsigned_long));
+}
+
+// Null for the derivative of a parameter that is passed by value.
+static const Block *original_block(BlockList blocks, const Block *derivative) {
+  EACH (index, blocks) {
+    const EntryParameter *parameter = blocks.items[index].parameter;
+    if (parameter->role == ROLE_ORIGINAL && parameter->source == derivative->parameter->source) {
+      return &blocks.items[index];
+    }
+  }
+  return NULL;
+}
+
+// What is stored through one argument and read through another takes the same way in the twins.
+static void require_alike(Builder *builder, const Entry *entry, BlockList blocks, const Block *a,
+                          const Block *b) {
+  const Block *original_a = original_block(blocks, a);
+  const Block *original_b = original_block(blocks, b);
+  if (!original_a || !original_b) {
+    require_apart(builder, entry, a, b);
+    return;
+  }
+  Value *overlaps = build_overlap(builder, original_a, original_b);
+  overlaps = build_binary(builder, OP_OR, overlaps, build_overlap(builder, a, b));
+  Value *gap = build_gap(builder, original_a, original_b);
+  Value *differs = build_binary(builder, OP_NOT_EQUAL, gap, build_gap(builder, a, b));
+  build_fail_if(builder, build_binary(builder, OP_AND, overlaps, differs),
+                arena_format(builder->module->arena, "%s: %s and %s must overlap as %s and %s do",
+                             entry->name, b->parameter->name, a->parameter->name,
+                             original_b->parameter->name, original_a->parameter->name));
 }
 
 static bool must_be_apart(const Block *a, const Block *b) {
@@ -34,17 +85,52 @@ static bool must_be_apart(const Block *a, const Block *b) {
     return a_is_original ? a->is_written || b->is_written
                          : a->parameter->is_written || b->parameter->is_written;
   }
-  // A direction that is only read may be anything, even the point itself.
+  // A direction that is only read may overlap the point.
   return a->is_written || b->is_written || (!a_is_original && !b_is_original);
 }
 
-// Even with -fmay-alias, a derivative would be lost if an output were read as constant data.
-static bool hides_output(const Signature *signature, const Block *output, const Block *other) {
-  if (output->parameter->role != ROLE_ORIGINAL || other->parameter->role != ROLE_ORIGINAL) {
-    return false;
+// Even with -fmay-alias, a derivative would be lost if an output were read as constant data, or
+// through the separate twins that a matrix's entry makes.
+static bool hides_output(const EntryBuilder *building, const Block *output, const Block *other) {
+  Mode mode = building->entry->mode;
+  return output->parameter->is_written && type_leads_to_floats(other->parameter->declared) &&
+         (mode == MODE_JACOBIAN || mode == MODE_HESSIAN ||
+          !has_derivative(building->signature, other->parameter->source));
+}
+
+static void check_pair(const EntryBuilder *building, Builder *builder, BlockList blocks,
+                       const Block *a, const Block *b) {
+  bool is_relaxed =
+      building->context->settings->may_alias && a->parameter->role == b->parameter->role;
+  if (is_relaxed && a->parameter->role == ROLE_ORIGINAL) {
+    if (hides_output(building, a, b) || hides_output(building, b, a)) {
+      require_apart(builder, building->entry, a, b);
+    }
+  } else if (must_be_apart(a, b) && is_relaxed) {
+    require_alike(builder, building->entry, blocks, a, b);
+  } else if (must_be_apart(a, b)) {
+    require_apart(builder, building->entry, a, b);
   }
-  return output->parameter->is_written && !has_derivative(signature, other->parameter->source) &&
-         type_leads_to_floats(other->parameter->declared);
+}
+
+// A global's twin is the entry's own, so no adjoint of the caller's can overlap it.
+static void check_globals(const EntryBuilder *building, Builder *builder, const Block *block) {
+  const Signature *signature = building->signature;
+  const EntryParameter *parameter = block->parameter;
+  if (parameter->role != ROLE_ORIGINAL || !type_leads_to_floats(parameter->declared)) {
+    return;
+  }
+  EACH (index, signature->globals) {
+    GlobalRole role = signature->globals.items[index];
+    if (parameter->is_written || role.is_active ||
+        (role.is_written && has_derivative(signature, parameter->source))) {
+      const Global *global = role.address->global;
+      Value *bytes = constant_integer(builder->module, &type_long, (int64_t)global->type->size);
+      require_apart(builder, building->entry, block,
+                    &(Block){&(EntryParameter){.name = global->name}, role.address,
+                             global->type->size ? bytes : NULL, role.is_written});
+    }
+  }
 }
 
 static Block describe_block(const EntryBuilder *building, Builder *builder, size_t position) {
@@ -118,7 +204,7 @@ void entry_check_arguments(EntryBuilder *building) {
                         arguments.items[index]->name);
   }
   Builder builder = builder_in(&building->builder, check->body);
-  LIST(Block) blocks = {0};
+  BlockList blocks = {0};
   EACH (index, entry->parameters) {
     const Type *type = type_canonical(entry->parameters.items[index].declared);
     if (type->kind == TYPE_POINTER && type->element->kind != TYPE_FUNCTION &&
@@ -126,17 +212,12 @@ void entry_check_arguments(EntryBuilder *building) {
       Block block = describe_block(building, &builder, index);
       APPEND(module->arena, blocks, block);
       check_null(building, &builder, &block);
+      check_globals(building, &builder, &block);
     }
   }
   for (size_t later = 1; later < blocks.count; later++) {
     for (size_t earlier = 0; earlier < later; earlier++) {
-      const Block *a = &blocks.items[later];
-      const Block *b = &blocks.items[earlier];
-      if (building->context->settings->may_alias
-              ? hides_output(building->signature, a, b) || hides_output(building->signature, b, a)
-              : must_be_apart(a, b)) {
-        require_apart(&builder, entry, a, b);
-      }
+      check_pair(building, &builder, blocks, &blocks.items[later], &blocks.items[earlier]);
     }
   }
   build_call(&building->builder, check, arguments);

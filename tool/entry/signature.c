@@ -141,6 +141,40 @@ static bool find_written(const Context *context, Function *function, Signature *
   return is_clear;
 }
 
+static bool is_float_written(const Aliases *aliases, const Object *object) {
+  EACH (index, aliases->functions) {
+    EACH_NESTED (write, aliases->functions.items[index]->body) {
+      AccessList accesses = aliases_accesses(aliases, write);
+      EACH (position, accesses) {
+        const Access *access = &accesses.items[position];
+        if (access->writes && access->pointer && writes_floats(access, object) &&
+            objects_contain(access->place.objects, object)) {
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
+
+static void find_globals(const Context *context, Function *function, Signature *signature) {
+  Arena arena = {0};
+  const Aliases *aliases = aliases_analyze(&arena, function, false);
+  const Activity *activity =
+      activity_analyze(&arena, order_analyze(&arena, aliases),
+                       signature_inputs(&arena, signature, function), (Switch){0});
+  EACH (index, aliases->objects) {
+    const Object *object = aliases->objects.items[index];
+    if (object->kind == OBJECT_GLOBAL && object->float_sizes &&
+        !object->address->global->is_read_only && !object->address->global->is_local) {
+      GlobalRole role = {object->address, is_float_written(aliases, object),
+                         activity_has_twin(activity, object)};
+      APPEND(context->module->arena, signature->globals, role);
+    }
+  }
+  arena_release(&arena);
+}
+
 static bool has_inputs_and_outputs(const Context *context, const Signature *signature) {
   const Function *source = signature->source;
   bool has_input = false;
@@ -183,8 +217,13 @@ bool signature_decide(const Context *context, const Request *request, Function *
     signature->roles[index].is_input =
         type_leads_to_floats(source->parameters.items[index].declared);
   }
-  return is_sound && find_written(context, function, signature) &&
-         has_inputs_and_outputs(context, signature);
+  if (!is_sound || !find_written(context, function, signature)) {
+    return false;
+  }
+  if (context->settings->may_alias) {
+    find_globals(context, function, signature);
+  }
+  return has_inputs_and_outputs(context, signature);
 }
 
 bool has_derivative(const Signature *signature, size_t parameter) {

@@ -18,11 +18,19 @@ typedef struct {
   const Layout *layout; // Only for a matrix, and if it has a derivative.
 } ParameterRole;
 
+// A variable whose floats the function uses.
+typedef struct {
+  Value *address;
+  bool is_written;
+  bool is_active; // What is written has a derivative.
+} GlobalRole;
+
 typedef struct {
   const Request *request;
   const Function *source;
-  size_t first;         // The position of the first parameter among the arguments.
-  ParameterRole *roles; // By parameter.
+  size_t first;             // The position of the first parameter among the arguments.
+  ParameterRole *roles;     // By parameter.
+  LIST(GlobalRole) globals; // Only under -fmay-alias, where an argument may point into one.
   LengthList member_lengths;
   const Layout *result_layout;
 } Signature;
