@@ -129,7 +129,7 @@ struct Instruction {
   const Probe *probe;
   const Exit *exits; // Of a loop, for remarks.
   Instruction *push; // Of a pop: where its value came from.
-  Value *stride;     // Of a rising for in lanes: a constant or lane count to step by, instead of 1.
+  Value *stride;     // Of a for in lanes: what it steps by. If it descends, that divides its count.
   unsigned snapshots; // Of a checkpointed loop; 0 leaves the number to gadc.
   unsigned alignment; // Of a local that asks for more than its type does.
 

@@ -151,6 +151,14 @@ static void print_for(Emitter *emitter, const Instruction *loop) {
                            : FORMAT("%s++", name);
     LINE("for (%s = %s; %s < %s; %s) {", declared, start.text, name, bound(emitter, end, BINDS_SUM),
          step);
+  } else if (loop->stride) {
+    const char *step = bound(emitter, converted_code(emitter, loop->stride), BINDS_PRODUCT);
+    const char *first = bound(emitter, start, BINDS_SUM);
+    // An unsigned index wraps round past the start.
+    const char *test = index->type->is_signed ? FORMAT("%s >= %s", name, first)
+                                              : FORMAT("%s + %s != %s", name, step, first);
+    LINE("for (%s = %s - %s; %s; %s -= %s) {", declared, bound(emitter, end, BINDS_SUM), step, test,
+         name, step);
   } else if (index->type->is_signed && index->type->size >= sizeof(int)) {
     LINE("for (%s = %s; %s >= %s; %s--) {", declared, last_index(emitter, OPERAND(loop, 1)), name,
          bound(emitter, start, BINDS_SUM), name);

@@ -28,6 +28,8 @@ static ValueList build_wide_loop(Widener *widener, Builder *builder) {
   Instruction *wide =
       build_for(builder, widener->start, widener->whole_end, loop_index(shape->loop)->name);
   wide->stride = widener->step;
+  // Processors fetch a tape ahead of its use only if all the loops walk it in one direction.
+  wide->is_descending = shape->loop->is_descending;
   wide->comment = arena_format(widener->module->arena, "%s%sOne iteration in each SIMD lane%s.",
                                shape->loop->comment ? shape->loop->comment : "",
                                shape->loop->comment ? " " : "",
