@@ -94,22 +94,6 @@ static bool precedes(Proof *proof, const Extent *a, const Extent *b) {
                               proof->body);
 }
 
-// Widens `known` to cover `more`, if they differ by constants.
-static bool absorb(Algebra *algebra, Extent *known, const Extent *more, bool applies) {
-  int64_t lower;
-  int64_t higher;
-  if (known->root != more->root ||
-      !polynomial_is_constant(polynomial_add(algebra, more->low, -1, known->low), &lower) ||
-      !polynomial_is_constant(polynomial_add(algebra, more->high, -1, known->high), &higher)) {
-    return false;
-  }
-  if (applies) {
-    known->low = lower < 0 ? more->low : known->low;
-    known->high = higher > 0 ? more->high : known->high;
-  }
-  return true;
-}
-
 static bool add_check(Proof *proof, OverlapCheck check) {
   Algebra *algebra = proof->algebra;
   EACH (index, proof->result.checks) {
@@ -117,13 +101,14 @@ static bool add_check(Proof *proof, OverlapCheck check) {
     if (known->first.root != check.first.root) {
       check = (OverlapCheck){check.second, check.first, check.may_coincide};
     }
-    if (absorb(algebra, &known->first, &check.first, false) &&
-        absorb(algebra, &known->second, &check.second, false)) {
-      known->may_coincide &= check.may_coincide &&
-                             polynomials_equal(algebra, known->first.low, check.first.low) &&
-                             polynomials_equal(algebra, known->second.low, check.second.low);
-      absorb(algebra, &known->first, &check.first, true);
-      return absorb(algebra, &known->second, &check.second, true);
+    OverlapCheck wider = *known;
+    if (extent_absorb(algebra, &wider.first, check.first) &&
+        extent_absorb(algebra, &wider.second, check.second)) {
+      wider.may_coincide &= check.may_coincide &&
+                            polynomials_equal(algebra, known->first.low, check.first.low) &&
+                            polynomials_equal(algebra, known->second.low, check.second.low);
+      *known = wider;
+      return true;
     }
   }
   APPEND(algebra->arena, proof->result.checks, check);

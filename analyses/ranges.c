@@ -157,6 +157,19 @@ Extent range_of_access(Algebra *algebra, const Instruction *access, const Region
   return is_known ? extent : (Extent){.root = address.root};
 }
 
+bool extent_absorb(Algebra *algebra, Extent *known, Extent more) {
+  int64_t lower;
+  int64_t higher;
+  if (known->root != more.root ||
+      !polynomial_is_constant(polynomial_add(algebra, more.low, -1, known->low), &lower) ||
+      !polynomial_is_constant(polynomial_add(algebra, more.high, -1, known->high), &higher)) {
+    return false;
+  }
+  known->low = lower < 0 ? more.low : known->low;
+  known->high = higher > 0 ? more.high : known->high;
+  return true;
+}
+
 Value *build_address(Builder *builder, Algebra *algebra, Value *root, const Polynomial *offset,
                      const Type *element, const Map *values) {
   const Polynomial *count = polynomial_divide(algebra, offset, (int64_t)element->size);

@@ -21,6 +21,8 @@ bool range_is_nonnegative(Algebra *algebra, const Polynomial *a, const Region *w
 // All the bytes that a load, store, accumulate or fill touches while `scope` runs, however often.
 // Its bounds are null if they were not found.
 Extent range_of_access(Algebra *algebra, const Instruction *access, const Region *scope);
+// Widens `known` to cover `more`, if they differ by constants.
+bool extent_absorb(Algebra *algebra, Extent *known, Extent more);
 // Null if it is not a polynomial.
 const Polynomial *access_size(Algebra *algebra, const Instruction *access);
 const Polynomial *allocation_size(Algebra *algebra, const Instruction *allocation);

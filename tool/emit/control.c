@@ -175,12 +175,12 @@ static void print_threads(Emitter *emitter, const Instruction *loop) {
   size_t mark = emitter->names.claims.count;
   Variable *index = plan_of(&emitter->plan, loop_index(loop))->variable;
   const char *team = names_claim(&emitter->names, "team");
-  const char *threads = value_code(emitter, OPERAND(loop, 1)).text;
+  const char *shares = value_code(emitter, OPERAND(loop, 1)).text;
   const char *declared = declare_variable(emitter, index);
-  LINE("gad_context *%s = gad_fork(%s, %s);", team, emitter->context, threads);
-  LINE("GAD_ON_THREADS(%s)", threads);
-  LINE("for (%s = 0; %s < %s; %s++) {", declared, index->name, threads, index->name);
-  LINE("  gad_context *%s = &%s[%s];", emitter->context, team, index->name);
+  LINE("gad_context *%s = gad_fork(%s, %s);", team, emitter->context, shares);
+  LINE("GAD_ON_THREADS(%s)", shares);
+  LINE("for (%s = 0; %s < %s; %s++) {", declared, index->name, shares, index->name);
+  LINE("  gad_context *%s = &%s[gad_thread_number()];", emitter->context, team);
   LINE("  if (setjmp(%s->escape)) {", emitter->context);
   LINE("    continue;");
   LINE("  }");

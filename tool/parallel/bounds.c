@@ -27,7 +27,7 @@ const Bounds *bounds_find(Builder *builder, Algebra *algebra, const Region *scop
   bounds->end = build_variable(builder, &type_long, NULL);
   build_store(builder, bounds->first, constant_integer(module, &type_long, INT32_MAX));
   build_store(builder, bounds->end, constant_integer(module, &type_long, -INT32_MAX));
-  bool is_empty = true;
+  LIST(Extent) extents = {0};
   EACH (index, sites) {
     Extent extent = scalar_extent(algebra, sites.items[index], scope);
     if (!extent.low) {
@@ -36,15 +36,23 @@ const Bounds *bounds_find(Builder *builder, Algebra *algebra, const Region *scop
       named(bounds->end, arena_format(module->arena, "%s_end", name ? name : "range"));
       continue;
     }
-    Value *first = polynomial_build(builder, extent.low, NULL);
-    Value *end = polynomial_build(builder, extent.high, NULL);
-    if (is_empty) {
+    size_t known = 0;
+    while (known < extents.count && !extent_absorb(algebra, &extents.items[known], extent)) {
+      known++;
+    }
+    if (known == extents.count) {
+      APPEND(algebra->arena, extents, extent);
+    }
+  }
+  EACH (index, extents) {
+    Value *first = polynomial_build(builder, extents.items[index].low, NULL);
+    Value *end = polynomial_build(builder, extents.items[index].high, NULL);
+    if (!index) {
       build_store(builder, bounds->first, first);
       build_store(builder, bounds->end, end);
     } else {
       bounds_include(builder, *bounds, first, end);
     }
-    is_empty = false;
   }
   return bounds;
 }

@@ -14,45 +14,125 @@ static bool is_control_steered(const Shape *marks, const Instruction *control) {
          (control->opcode == OP_FOR && is_varying(marks, OPERAND(control, 1)));
 }
 
-// Whether a marked value decides where `site` writes, or whether it runs.
-static bool is_steered(const Shape *marks, const Instruction *site) {
-  return is_varying(marks, OPERAND(site, 0)) || is_masked(marks, site);
-}
-
-// Whether the index steers any of the sites, or with `by_floats`, whether a float does.
-static bool any_is_steered(Algebra *algebra, Instruction *loop, InstructionList sites,
-                           bool by_floats) {
-  Shape marks = {.algebra = algebra,
-                 .loop = loop,
-                 .body = loop->regions[0],
-                 .varying = {.arena = algebra->arena}};
+// Marks what the loop's index decides, or with `by_floats`, what its floats do. Null if the marks
+// may have missed something.
+static const Shape *mark_steered(Algebra *algebra, Instruction *loop, bool by_floats) {
+  Shape *marks = NEW(algebra->arena, Shape);
+  *marks = (Shape){.algebra = algebra,
+                   .loop = loop,
+                   .body = loop->regions[0],
+                   .varying = {.arena = algebra->arena}};
   if (!by_floats) {
-    map_add(&marks.varying, loop_index(loop));
+    map_add(&marks->varying, loop_index(loop));
   }
-  EACH_NESTED (instruction, marks.body) {
+  EACH_NESTED (instruction, marks->body) {
     for (size_t index = 0; by_floats && index < instruction->operands.count; index++) {
       if (OPERAND(instruction, index)->type->kind == TYPE_FLOAT) {
-        map_add(&marks.varying, OPERAND(instruction, index));
+        map_add(&marks->varying, OPERAND(instruction, index));
       }
     }
   }
-  shape_spread(&marks);
-  EACH_NESTED (instruction, marks.body) {
+  shape_spread(marks);
+  EACH_NESTED (instruction, marks->body) {
     // Marks follow neither the trip counts of inner loops nor memory that is reached indirectly.
     bool is_indirect = has_trait(instruction, TRAIT_WRITES) &&
                        OPERAND(instruction, 1)->type->kind != TYPE_FLOAT &&
                        !defined_by(pointer_root(OPERAND(instruction, 0)), OP_LOCAL);
-    bool is_ragged = instruction_is_loop(instruction) && is_control_steered(&marks, instruction);
-    if (is_indirect || is_ragged) {
-      return true;
+    if (is_indirect ||
+        (instruction_is_loop(instruction) && is_control_steered(marks, instruction))) {
+      return NULL;
     }
   }
-  EACH (index, sites) {
-    if (is_steered(&marks, sites.items[index])) {
-      return true;
+  return marks;
+}
+
+// What a site may add to, whichever way the floats steer it.
+typedef struct {
+  size_t target;
+  const Instruction *anchor; // The outermost branch that they decide, or else the site itself.
+  Extent extent;             // In scalars. It is known ahead of the anchor.
+  const Value *winner;       // The one factor of the extent that they choose, if any.
+  Value *limits[3];          // It lies between two of these.
+} Reach;
+typedef LIST(Reach) ReachList;
+
+// Whether `value` is one of the indices of a search, or what it was before the search.
+static bool is_winner(const Shape *marks, const Value *value, Value **limits) {
+  const Instruction *search = defined_by(value, OP_FOR);
+  for (size_t index = 0; search && index < search->results.count; index++) {
+    const Instruction *choice = defined_by(*loop_next(search, index), OP_SELECT);
+    if (search->results.items[index] != value || !choice) {
+      continue;
     }
+    limits[0] = OPERAND(search, 0);
+    limits[1] = OPERAND(search, 1);
+    limits[2] = *loop_start(search, index);
+    return OPERAND(choice, 1) == loop_index(search) &&
+           OPERAND(choice, 2) == loop_argument(search, index) && !is_varying(marks, limits[2]);
   }
   return false;
+}
+
+static bool can_bound_factors(const Shape *marks, const Polynomial *bound, Reach *reach) {
+  EACH (index, *bound) {
+    for (size_t position = 0; position < bound->terms[index].degree; position++) {
+      const Value *factor = bound->terms[index].factors[position];
+      const Polynomial *slope;
+      const Polynomial *rest;
+      if (!is_varying(marks, factor)) {
+        continue;
+      }
+      if ((reach->winner && reach->winner != factor) || !is_winner(marks, factor, reach->limits) ||
+          !polynomial_split(marks->algebra, bound, factor, &slope, &rest)) {
+        return false;
+      }
+      reach->winner = factor;
+    }
+  }
+  return true;
+}
+
+static bool find_reach(Algebra *algebra, const Shape *marks, const Instruction *site,
+                       Reach *reach) {
+  const Region *side = NULL;
+  for (const Region *region = site->parent; region != marks->body; region = region_parent(region)) {
+    side = is_control_steered(marks, region->owner) ? region : side;
+  }
+  reach->anchor = side ? side->owner : site;
+  if (side) {
+    reach->extent = scalar_extent(algebra, site, side);
+  } else {
+    Address address = address_of(algebra, OPERAND(site, 0));
+    const Polynomial *position =
+        polynomial_divide(algebra, address.offset, (int64_t)OPERAND(site, 1)->type->size);
+    reach->extent = (Extent){address.root, position, polynomial_offset(algebra, position, 1)};
+  }
+  return reach->extent.low && reach->extent.high &&
+         can_bound_factors(marks, reach->extent.low, reach) &&
+         can_bound_factors(marks, reach->extent.high, reach);
+}
+
+// Neighbouring elements, such as the members of a point, are bounded together.
+static void add_reach(Algebra *algebra, ReachList *reaches, Reach reach) {
+  EACH (index, *reaches) {
+    Reach *known = &reaches->items[index];
+    if (known->target == reach.target && known->anchor->parent == reach.anchor->parent &&
+        extent_absorb(algebra, &known->extent, reach.extent)) {
+      return;
+    }
+  }
+  APPEND(algebra->arena, *reaches, reach);
+}
+
+// `values` gives the trial's copy of each value.
+static void include_reach(Builder *builder, const Reach *reach, Bounds bounds, Map *values) {
+  for (size_t limit = 0; limit < (reach->winner ? 3 : 1); limit++) {
+    if (reach->winner) {
+      map_put(values, reach->winner, cloned(values, reach->limits[limit]));
+    }
+    Value *first = polynomial_build(builder, reach->extent.low, values);
+    bounds_include(builder, bounds, first, polynomial_build(builder, reach->extent.high, values));
+  }
 }
 
 static bool stores_shared_integers(const Aliases *aliases, const Instruction *loop) {
@@ -66,12 +146,14 @@ static bool stores_shared_integers(const Aliases *aliases, const Instruction *lo
 }
 
 // The copy keeps no floating write, so all that is left of it after clean-up is the addresses.
-static void trial_run(Builder *builder, const Instruction *loop, bool runs_once,
-                      const Map *bounds_of, Arena *arena) {
-  Instruction *trial = clone_instruction(builder, loop, &(Map){.arena = arena});
+static void trial_run(Builder *builder, const Instruction *loop, bool runs_once, ReachList reaches,
+                      const Bounds **bounds, Arena *arena) {
+  Module *module = builder->module;
+  Map values = {.arena = arena};
+  Instruction *trial = clone_instruction(builder, loop, &values);
   trial->comment = "A trial run of the addresses, to find the range that the loop adds to.";
   if (runs_once) {
-    Builder ahead = builder_before(builder->module, trial);
+    Builder ahead = builder_before(module, trial);
     Value *second = build_with_number(&ahead, OP_ADD, OPERAND(loop, 0), 1);
     OPERAND(trial, 1) =
         build_select(&ahead, build_binary(&ahead, OP_LESS, OPERAND(loop, 0), OPERAND(loop, 1)),
@@ -80,15 +162,13 @@ static void trial_run(Builder *builder, const Instruction *loop, bool runs_once,
   Instruction *copy = trial->regions[0]->first;
   EACH_NESTED (original, loop->regions[0]) {
     Instruction *next = walk_next(copy, trial->regions[0]);
-    const Bounds *bounds = map_get(bounds_of, original);
     copy->comment = NULL;
-    if (bounds) {
-      Builder inside = builder_before(builder->module, copy);
-      Value *address = OPERAND(copy, 0);
-      Value *root = build_convert(&inside, pointer_root(address), address->type);
-      Value *position =
-          named(build_pure(&inside, OP_DISTANCE, &type_long, address, root, NULL), "position");
-      bounds_include(&inside, *bounds, position, build_with_number(&inside, OP_ADD, position, 1));
+    EACH (index, reaches) {
+      const Reach *reach = &reaches.items[index];
+      if (reach->anchor == original) {
+        Builder inside = builder_before(module, copy);
+        include_reach(&inside, reach, *bounds[reach->target], &values);
+      }
     }
     if (has_trait(copy, TRAIT_WRITES) && OPERAND(copy, 1)->type->kind == TYPE_FLOAT) {
       instruction_remove(copy);
@@ -99,29 +179,35 @@ static void trial_run(Builder *builder, const Instruction *loop, bool runs_once,
 
 bool measure_targets(Module *module, Algebra *algebra, const Aliases *aliases, Instruction *loop,
                      TargetList targets) {
-  InstructionList unbounded = {0};
+  const Shape *by_floats = mark_steered(algebra, loop, true);
+  const Shape *by_index = mark_steered(algebra, loop, false);
+  ReachList reaches = {0};
+  bool runs_once = true;
   EACH (index, targets) {
-    EACH (site, targets.items[index]->sites) {
-      if (!scalar_extent(algebra, targets.items[index]->sites.items[site], loop->regions[0]).low) {
-        APPEND(algebra->arena, unbounded, targets.items[index]->sites.items[site]);
+    EACH (position, targets.items[index]->sites) {
+      const Instruction *site = targets.items[index]->sites.items[position];
+      if (scalar_extent(algebra, site, loop->regions[0]).low) {
+        continue;
       }
+      // The trial must not lean on floats, which might round differently there than in the loop.
+      Reach reach = {.target = index};
+      if (!by_floats || stores_shared_integers(aliases, loop) ||
+          !find_reach(algebra, by_floats, site, &reach)) {
+        return false;
+      }
+      add_reach(algebra, &reaches, reach);
+      runs_once &=
+          by_index && !is_varying(by_index, OPERAND(site, 0)) && !is_masked(by_index, site);
     }
   }
-  // An address that depends on floats might round differently in the trial than in the loop.
-  if (unbounded.count &&
-      (stores_shared_integers(aliases, loop) || any_is_steered(algebra, loop, unbounded, true))) {
-    return false;
-  }
   Builder builder = builder_before(module, loop);
-  Map bounds_of = {.arena = algebra->arena};
   const Bounds **bounds = NEW_ARRAY(algebra->arena, const Bounds *, targets.count);
   EACH (index, targets) {
-    bounds[index] =
-        bounds_find(&builder, algebra, loop->regions[0], targets.items[index]->sites, &bounds_of);
+    bounds[index] = bounds_find(&builder, algebra, loop->regions[0], targets.items[index]->sites,
+                                &(Map){.arena = algebra->arena});
   }
-  if (unbounded.count) {
-    trial_run(&builder, loop, !any_is_steered(algebra, loop, unbounded, false), &bounds_of,
-              algebra->arena);
+  if (reaches.count) {
+    trial_run(&builder, loop, runs_once, reaches, bounds, algebra->arena);
   }
   EACH (index, targets) {
     Target *target = targets.items[index];

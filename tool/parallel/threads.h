@@ -1,5 +1,6 @@
-// Divides independent loops among threads. Each thread has its own sums and its own copy of the
-// adjoints that it adds to, and they are combined in thread order, so results repeat exactly.
+// Divides independent loops into shares, which threads take as they come free. Each share has its
+// own sums and its own copy of the adjoints that it adds to. They are combined in order, so results
+// repeat exactly, whichever thread took which.
 #ifndef GADC_TOOL_PARALLEL_THREADS_H
 #define GADC_TOOL_PARALLEL_THREADS_H
 
@@ -10,12 +11,13 @@
 typedef struct {
   Value *root;
   const Type *type;
+  unsigned char plane;
   InstructionList sites;
   Value *first, *count; // In scalars from the root.
 } Target;
 typedef LIST(Target *) TargetList;
 
-// threads.c: wraps each chosen loop in a parallel for, with one iteration for each thread.
+// threads.c: wraps each chosen loop in a parallel for, with one iteration for each share.
 void divide_among_threads(const Context *context, Function *root);
 
 // targets.c: measures the targets ahead of `loop`. If that cannot be done, builds nothing.

@@ -14,7 +14,8 @@ static void gad_free_team(gad_context *context) {
 }
 
 /* Gives each thread a context of its own, for its memory and its failure. */
-static gad_context *gad_fork(gad_context *context, int threads) {
+static gad_context *gad_fork(gad_context *context, int shares) {
+  int threads = gad_most_threads(shares);
   if (context->team_size < threads) {
     gad_free_team(context);
     if (!(context->team = calloc((size_t)threads, sizeof *context))) {

@@ -3,7 +3,8 @@
 /* Without OpenMP, the one share runs where it is. */
 #ifdef _OPENMP
 #define GAD_PRAGMA(text) _Pragma(#text)
-#define GAD_ON_THREADS(count) GAD_PRAGMA(omp parallel for schedule(static, 1) num_threads(count))
+#define GAD_ON_THREADS(shares)                                                                     \
+  GAD_PRAGMA(omp parallel for schedule(dynamic) num_threads(gad_most_threads(shares)))
 #else
-#define GAD_ON_THREADS(count)
+#define GAD_ON_THREADS(shares)
 #endif
