@@ -1,13 +1,13 @@
 gad_require_library(gad_lbfgs HEADER lbfgs.h NAMES lbfgs PACKAGE liblbfgs-dev)
 gad_require_library(gad_nlopt HEADER nlopt.h NAMES nlopt PACKAGE libnlopt-dev)
 
-add_library(gad_bench_support STATIC problems.c solvers.c)
+add_library(gad_bench_support STATIC count.c fits.c problems.c solvers.c)
 gad_compile_strictly(gad_bench_support)
 gad_use_library(gad_bench_support gad_lbfgs)
 gad_use_library(gad_bench_support gad_nlopt)
 target_link_libraries(gad_bench_support PUBLIC gad::runtime)
 
-foreach(name evaluations large observers)
+foreach(name evaluations large observers variety)
   add_executable(bench_${name} ${name}.c)
   gad_compile_strictly(bench_${name})
   target_link_libraries(bench_${name} PRIVATE gad_bench_support)

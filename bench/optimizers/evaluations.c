@@ -1,58 +1,10 @@
-// Counts the evaluations that each solver needs on each problem, under one stopping rule.
-//
-// A problem is solved at the first point evaluated that is the lowest so far and has
-// |g| <= tolerance * max(1, |f|). Usage: bench_evaluations [TOLERANCE [START-FACTOR]]
-#include <math.h>
+// Counts the evaluations that each solver needs on each More-Garbow-Hillstrom problem.
+// Usage: bench_evaluations [TOLERANCE [START-FACTOR]]
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "count.h"
 #include "problems.h"
-#include "solvers.h"
-
-enum { MAX_EVALUATIONS = 10000 };
-
-typedef struct Run {
-  Objective objective;
-  const Problem *problem;
-  double tolerance;
-  long evaluations;
-  double lowest;
-  bool solved;
-  double seconds;
-} Run;
-
-static double evaluate(Objective *objective, const double *x, double *gradient) {
-  Run *run = (Run *)objective;
-  double value = problem_evaluate(run->problem, x, gradient);
-  if (objective->finished) {
-    return value;
-  }
-  double norm = 0;
-  for (int index = 0; index < objective->length; index++) {
-    norm = hypot(norm, gradient[index]);
-  }
-  run->evaluations++;
-  run->lowest = fmin(run->lowest, value);
-  run->solved = value <= run->lowest * (1 + 1e-12) && norm <= run->tolerance * fmax(1, value);
-  objective->finished = run->solved || run->evaluations == MAX_EVALUATIONS;
-  return value;
-}
-
-static Run solve(const Solver *solver, const Problem *problem, double tolerance, double factor) {
-  Run run = {.objective = {.length = problem->length, .evaluate = evaluate},
-             .problem = problem,
-             .tolerance = tolerance,
-             .lowest = INFINITY};
-  double start[MAX_LENGTH];
-  problem_start(problem, start);
-  for (int index = 0; index < problem->length; index++) {
-    start[index] *= factor;
-  }
-  double began = seconds_now();
-  solver->minimize(&run.objective, start);
-  run.seconds = seconds_now() - began;
-  return run;
-}
 
 typedef struct Totals {
   int solved;
@@ -62,11 +14,12 @@ typedef struct Totals {
 } Totals;
 
 static void compare_on(const Problem *problem, double tolerance, double factor, Totals *totals) {
-  Run runs[SOLVER_COUNT];
+  Task task = problem_task(problem, factor);
+  Count runs[SOLVER_COUNT];
   bool shared = true;
   printf("%-21s", problem->name);
   for (int index = 0; index < SOLVER_COUNT; index++) {
-    runs[index] = solve(&solvers[index], problem, tolerance, factor);
+    runs[index] = count_evaluations(&solvers[index], &task, tolerance);
     shared = shared && runs[index].solved;
     printf(" %6ld%c %11.4e", runs[index].evaluations, runs[index].solved ? ' ' : '*',
            runs[index].lowest);

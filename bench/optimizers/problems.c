@@ -303,17 +303,11 @@ const Problem problems[] = {
 
 const size_t problem_count = sizeof problems / sizeof *problems;
 
-void problem_start(const Problem *problem, double *x) {
-  for (int index = 0; index < problem->length; index++) {
-    x[index] =
-        problem->start_at ? problem->start_at(problem->length, index) : problem->start[index % 4];
-  }
-}
-
-double problem_evaluate(const Problem *problem, const double *x, double *gradient) {
+static double evaluate(const void *data, const double *x, double *gradient) {
+  const Problem *problem = data;
   const double tiny = 0x1p-200;
   double value = 0;
-  for (int moved = -1; moved < (gradient ? problem->length : 0); moved++) {
+  for (int moved = -1; moved < problem->length; moved++) {
     Number point[MAX_LENGTH];
     Number residuals[MAX_RESIDUALS];
     for (int index = 0; index < problem->length; index++) {
@@ -330,4 +324,13 @@ double problem_evaluate(const Problem *problem, const double *x, double *gradien
     }
   }
   return value;
+}
+
+Task problem_task(const Problem *problem, double factor) {
+  Task task = {.length = problem->length, .evaluate = evaluate, .data = problem};
+  for (int index = 0; index < task.length; index++) {
+    task.start[index] = factor * (problem->start_at ? problem->start_at(task.length, index)
+                                                    : problem->start[index % 4]);
+  }
+  return task;
 }

@@ -6,6 +6,8 @@
 #include <complex.h>
 #include <stddef.h>
 
+#include "task.h"
+
 enum { MAX_LENGTH = 20, MAX_RESIDUALS = 100 };
 
 typedef double complex Number;
@@ -22,8 +24,7 @@ typedef struct Problem {
 extern const Problem problems[];
 extern const size_t problem_count;
 
-void problem_start(const Problem *problem, double *x);
-// The sum of squares. `gradient` may be null.
-double problem_evaluate(const Problem *problem, const double *x, double *gradient);
+// The sum of squares, from `factor` times the standard start.
+Task problem_task(const Problem *problem, double factor);
 
 #endif
