@@ -1,9 +1,10 @@
 // Each method takes the steps that its formula says, worked out here independently.
 #include "support/fixture.h"
 
-static void gradient_at(const Task *task, const double *x, double *gradient) {
+// Returns the value.
+static double gradient_at(const Task *task, const double *x, double *gradient) {
   memset(gradient, 0, (size_t)task->length * sizeof *gradient);
-  task->function(task, x, gradient, NULL, NULL);
+  return task->function(task, x, gradient, NULL, NULL);
 }
 
 static void assert_at(const Fixture *fixture, const double *x, double tolerance) {
@@ -37,7 +38,7 @@ TEST(first_order_methods_follow_their_formulas) {
   }
 }
 
-enum { N = 4, STEPS = 8 };
+enum { N = 4, STEPS = 14 };
 
 static double dot(const double *left, const double *right) {
   double sum = 0;
@@ -62,35 +63,129 @@ static void update_inverse(double inverse[N][N], const double *s, const double *
   }
 }
 
-TEST(quasi_newton_methods_follow_their_formulas) {
+// The second derivative at 1 of the cubic with these values and slopes at 0 and 1.
+static double hermite_end_curvature(double rise, double start_slope, double end_slope) {
+  return 2 * start_slope + 4 * end_slope - 6 * rise;
+}
+
+static void follow_quasi_newton_formulas(gad_method method, gad_search search) {
   const int history = 3;
-  for (int method = GAD_METHOD_LBFGS; method <= GAD_METHOD_DFP; method++) {
-    Fixture *fixture = fixture_create(powell_singular_task(), (gad_method)method, GAD_SEARCH_WOLFE);
-    fixture->options.history = (size_t)history;
-    double x[N] = {3, -1, 0, 1}, s[STEPS][N], y[STEPS][N], g[N];
-    for (int t = 0; t < STEPS; t++) {
-      bool limited = method == GAD_METHOD_LBFGS;
-      double inverse[N][N] = {{0}};
-      for (int i = 0; i < N; i++) {
-        inverse[i][i] = limited && t > 0 ? dot(s[t - 1], y[t - 1]) / dot(y[t - 1], y[t - 1]) : 1;
-      }
-      for (int pair = limited && t > history ? t - history : 0; pair < t; pair++) {
-        update_inverse(inverse, s[pair], y[pair], method == GAD_METHOD_DFP);
-      }
-      gradient_at(&fixture->task, x, g);
-      fixture_step(fixture);
-      gradient_at(&fixture->task, fixture->x, y[t]);
-      for (int i = 0; i < N; i++) {
-        s[t][i] = fixture->x[i] - x[i];
-        y[t][i] -= g[i];
-        assert_near(s[t][i], -fixture->status->step_length * dot(inverse[i], g), 1e-10);
-        x[i] = fixture->x[i];
-      }
-      assert_near(fixture->status->x_change, sqrt(dot(s[t], s[t])), 1e-12);
-      assert_near(fixture->status->x_change_relative, sqrt(dot(s[t], s[t]) / dot(x, x)), 1e-12);
-      assert_near(fixture->status->gradient_change, sqrt(dot(y[t], y[t])), 1e-10);
+  bool limited = method == GAD_METHOD_LBFGS;
+  bool refined = limited && search != GAD_SEARCH_STATIC;
+  Fixture *fixture = fixture_create(powell_singular_task(), method, search);
+  fixture->options.history = (size_t)history;
+  double x[N] = {3, -1, 0, 1}, s[STEPS][N], y[STEPS][N], scales[STEPS], g[N], next_g[N];
+  int mean_wins = 0;
+  for (int t = 0; t < STEPS; t++) {
+    int oldest = limited && t > history ? t - history : 0;
+    double scale = limited && t > 0 ? scales[t - 1] : 1, mean = 0;
+    for (int pair = oldest; pair < t; pair++) {
+      mean += scales[pair] / (t - oldest);
     }
-    fixture_destroy(fixture);
+    mean_wins += mean > scale;
+    double inverse[N][N] = {{0}};
+    for (int i = 0; i < N; i++) {
+      inverse[i][i] = refined ? fmax(scale, mean) : scale;
+    }
+    for (int pair = oldest; pair < t; pair++) {
+      update_inverse(inverse, s[pair], y[pair], method == GAD_METHOD_DFP);
+    }
+    double value = gradient_at(&fixture->task, x, g);
+    fixture_step(fixture);
+    if (search == GAD_SEARCH_STATIC) {
+      gad_set_step(fixture->optimizer, 1); // Safe once there is a pair.
+    }
+    double rise = gradient_at(&fixture->task, fixture->x, next_g) - value;
+    for (int i = 0; i < N; i++) {
+      s[t][i] = fixture->x[i] - x[i];
+      y[t][i] = next_g[i] - g[i];
+      assert_near(s[t][i], -fixture->status->step_length * dot(inverse[i], g), 1e-10);
+      x[i] = fixture->x[i];
+    }
+    assert_near(fixture->status->x_change, sqrt(dot(s[t], s[t])), 1e-12);
+    assert_near(fixture->status->x_change_relative, sqrt(dot(s[t], s[t]) / dot(x, x)), 1e-12);
+    assert_near(fixture->status->gradient_change, sqrt(dot(y[t], y[t])), 1e-10);
+    scales[t] = dot(s[t], y[t]) / dot(y[t], y[t]);
+    double ratio = hermite_end_curvature(rise, dot(s[t], g), dot(s[t], next_g)) / dot(s[t], y[t]);
+    for (int i = 0; refined && i < N; i++) {
+      y[t][i] *= fmin(fmax(ratio, 0.25), 4);
+    }
+  }
+  require(!limited || (mean_wins > 0 && mean_wins < STEPS - 2), "%s tests one kind of scale: %d",
+          gad_search_name(search), mean_wins);
+  fixture_destroy(fixture);
+}
+
+TEST(quasi_newton_methods_follow_their_formulas) {
+  for (int method = GAD_METHOD_LBFGS; method <= GAD_METHOD_DFP; method++) {
+    follow_quasi_newton_formulas((gad_method)method, GAD_SEARCH_WOLFE);
+  }
+  follow_quasi_newton_formulas(GAD_METHOD_LBFGS, GAD_SEARCH_BACKTRACKING);
+  follow_quasi_newton_formulas(GAD_METHOD_LBFGS, GAD_SEARCH_STATIC);
+}
+
+// a[0] - x + x^a[1]
+// NOLINTBEGIN(readability-non-const-parameter): the signature is TaskFunction's.
+static double power(const Task *task, const double *x, double *gradient, const double *direction,
+                    double *product) {
+  (void)direction, (void)product;
+  if (gradient) {
+    gradient[0] += task->a[1] * pow(x[0], task->a[1] - 1) - 1;
+  }
+  return task->a[0] - x[0] + pow(x[0], task->a[1]);
+}
+// NOLINTEND(readability-non-const-parameter)
+
+// Takes two steps on `power`, and checks the curvature that the second assumed. Zero `over_secant`
+// stands for the true one.
+static void assert_assumes(double offset, double exponent, double start, double over_secant) {
+  Task task = {
+      .name = "power", .function = power, .length = 1, .start = {start}, .a = {offset, exponent}};
+  Fixture *fixture = fixture_create(task, GAD_METHOD_LBFGS, GAD_SEARCH_DEFAULT);
+  double start_slope, slope;
+  gradient_at(&task, &start, &start_slope);
+  fixture_step(fixture);
+  double x = fixture->x[0];
+  gradient_at(&task, &x, &slope);
+  fixture_step(fixture);
+  double assumed = -slope * fixture->status->step_length / (fixture->x[0] - x);
+  double expected = over_secant > 0 ? over_secant * (slope - start_slope) / (x - start)
+                                    : exponent * (exponent - 1) * pow(x, exponent - 2);
+  assert_near(assumed / expected, 1, 1e-10);
+  fixture_destroy(fixture);
+}
+
+TEST(lbfgs_learns_the_curvature_at_the_end_of_a_step) {
+  assert_assumes(0, 3, 3, 0);     // On a cubic that makes it Newton's method.
+  assert_assumes(1e13, 3, 3, 1);  // Here the values are too coarse to say.
+  assert_assumes(0, 10, 2, 0.25); // And here the cubic would bend down.
+}
+
+// Whether a method learns from a first step along -(1, slope), on a diagonal quadratic.
+static bool learns_from(gad_method method, double second_curvature, double slope) {
+  Task task = {.name = "diagonal",
+               .function = rayleigh_task().function,
+               .length = 2,
+               .start = {1, slope / second_curvature},
+               .a = {0.5, 0, 0, second_curvature / 2}};
+  Fixture *fixture = fixture_create(task, method, GAD_SEARCH_STATIC);
+  fixture->options.step = 0.5;
+  disable_convergence(&fixture->options);
+  fixture_step(fixture);
+  double downhill = fixture->x[1] * (1 - 0.5 * second_curvature);
+  fixture_step(fixture);
+  assert_int_equal(fixture->status->iterations, 2);
+  bool learned = fabs(fixture->x[1] / downhill - 1) > 1e-6;
+  fixture_destroy(fixture);
+  return learned;
+}
+
+TEST(a_pair_is_skipped_for_cancellation_but_not_for_bad_scaling) {
+  for (int method = GAD_METHOD_LBFGS; method <= GAD_METHOD_DFP; method++) {
+    assert_true(learns_from((gad_method)method, 1e20, 1e-10));  // s'y = 2e-10 |s| |y|
+    assert_false(learns_from((gad_method)method, 1e40, 1e-20)); // s'y = 2e-20 |s| |y|
+    assert_true(learns_from((gad_method)method, -1 + 1e-6, 1));
+    assert_false(learns_from((gad_method)method, -1 + 1e-10, 1));
   }
 }
 
@@ -215,6 +310,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(first_order_methods_follow_their_formulas),
       cmocka_unit_test(quasi_newton_methods_follow_their_formulas),
+      cmocka_unit_test(lbfgs_learns_the_curvature_at_the_end_of_a_step),
+      cmocka_unit_test(a_pair_is_skipped_for_cancellation_but_not_for_bad_scaling),
       cmocka_unit_test(newton_solves_a_quadratic_in_one_step),
       cmocka_unit_test(an_uphill_newton_direction_becomes_the_negative_gradient),
       cmocka_unit_test(a_singular_hessian_becomes_the_negative_gradient),

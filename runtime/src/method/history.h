@@ -13,7 +13,7 @@ typedef struct History {
   size_t spare;
   size_t count;
   double *curvatures; // s'y, by slot.
-  double scale;       // s'y / y'y of the newest pair.
+  double scale;       // The pairs update this multiple of I.
 } History;
 
 // Pair 0 is the oldest.

@@ -2,10 +2,12 @@
 #include "method/history.h"
 #include "method/lbfgs_box.h"
 #include "method/method.h"
+#include "search/search.h"
 
 typedef struct Lbfgs {
   History history;
   double *weights; // By pair, for the two-loop recursion.
+  double *scales;  // By slot: s'y / y'y, as measured.
   BoxModel *box;
 } Lbfgs;
 
@@ -25,6 +27,7 @@ static void *create(gad_optimizer *optimizer) {
   lbfgs->history.rows = gad_new_matrix(vectors, 2 * slots, optimizer->length);
   lbfgs->history.curvatures = gad_new_host(vectors, slots, sizeof(double));
   lbfgs->weights = gad_new_host(vectors, slots, sizeof(double));
+  lbfgs->scales = gad_new_host(vectors, slots, sizeof(double));
   if (optimizer->space.bounded) {
     lbfgs->box = gad_box_model_create(&optimizer->space, &lbfgs->history);
   }
@@ -113,17 +116,46 @@ static void transport(gad_optimizer *optimizer, void *state) {
   }
 }
 
-static void learn(gad_optimizer *optimizer, void *state, double curvature) {
+// s'y is the mean curvature over the step, but the next step starts from its end. The cubic through
+// both values and slopes estimates the curvature there (Biggs, 1971). Returns the ratio of the two.
+static double end_curvature_ratio(const gad_optimizer *optimizer, const Secant *secant) {
+  const double limit = 4;
+  double excess = 2 * (secant->end_slope - secant->rise) - secant->curvature; // 0 for a quadratic.
+  double noise = optimizer->options.value_noise * fabs(optimizer->status.value);
+  return fabs(excess) > noise ? clamp(1 + 3 * excess / secant->curvature, 1 / limit, limit) : 1;
+}
+
+// The scale serves the directions that the pairs have not explored. One pair's s'y / y'y is ruled
+// by the stiffest direction in y, so it is often far too small for them, and BFGS is slow to
+// recover from short steps.
+static double mean_scale(const Lbfgs *lbfgs) {
+  const History *history = &lbfgs->history;
+  double sum = 0;
+  for (size_t pair = 0; pair < history->count; pair++) {
+    sum += lbfgs->scales[gad_history_slot(history, pair)];
+  }
+  return sum / (double)history->count;
+}
+
+static void learn(gad_optimizer *optimizer, void *state, const Secant *secant) {
   Lbfgs *lbfgs = state;
   History *history = &lbfgs->history;
-  double change_norm = optimizer->status.gradient_change;
-  history->curvatures[history->spare] = curvature;
-  history->scale = curvature / change_norm / change_norm;
-  if (lbfgs->box) {
-    gad_box_learn(lbfgs->box, history->spare);
+  size_t slot = history->spare;
+  // Under Static, values may come from different minibatches, and nothing catches a long step.
+  bool searching = optimizer->search->needs_descent;
+  double ratio = searching ? end_curvature_ratio(optimizer, secant) : 1;
+  if (ratio != 1) {
+    gad_scale(history->vectors, optimizer->length, optimizer->change, ratio, optimizer->change);
   }
-  history->spare = (history->spare + 1) % history->slot_count;
+  history->curvatures[slot] = ratio * secant->curvature;
+  double change_norm = optimizer->status.gradient_change;
+  lbfgs->scales[slot] = secant->curvature / change_norm / change_norm;
+  if (lbfgs->box) {
+    gad_box_learn(lbfgs->box, slot);
+  }
+  history->spare = (slot + 1) % history->slot_count;
   history->count += history->count + 1 < history->slot_count;
+  history->scale = fmax(lbfgs->scales[slot], searching ? mean_scale(lbfgs) : 0);
   offer_spare_slot(optimizer, history);
 }
 

@@ -12,6 +12,13 @@ typedef enum Direction {
   DIRECTION_STOPPED,  // The run has ended.
 } Direction;
 
+// What the last step s, with its change of gradient y, showed of f.
+typedef struct Secant {
+  double curvature; // s'y, which is safely positive.
+  double end_slope; // s'g at the new point.
+  double rise;      // The change in f.
+} Secant;
+
 // Only `direct` is required.
 struct Method {
   const char *name;
@@ -28,8 +35,8 @@ struct Method {
   double (*first_step)(gad_optimizer *optimizer, void *state);
   // Carries tangents in the state along the accepted move. Only called on manifolds.
   void (*transport)(gad_optimizer *optimizer, void *state);
-  // Takes in `optimizer->step` and `change`, whose dot product, `curvature`, is safely positive.
-  void (*learn)(gad_optimizer *optimizer, void *state, double curvature);
+  // Takes in `optimizer->step` and `change`, and may overwrite them.
+  void (*learn)(gad_optimizer *optimizer, void *state, const Secant *secant);
   // Called in place of `learn` when the pair is not fit to learn from.
   void (*skip)(void *state);
   // Discards what `learn` gathered.

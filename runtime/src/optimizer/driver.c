@@ -99,6 +99,22 @@ static void transport(gad_optimizer *optimizer) {
   gad_exit(optimizer->options.observer, GAD_PHASE_RETRACTION);
 }
 
+// Lets the method learn from the last step, if s'y is safely positive. It is compared with its own
+// terms, which the units of the variables do not change. A test of the angle between s and y would
+// refuse every pair of a badly scaled problem, so that only rules out a right angle.
+static void offer_pair(gad_optimizer *optimizer, double rise) {
+  const gad_status *status = &optimizer->status;
+  Operands operands = {.in = {optimizer->step, optimizer->change, optimizer->whitened}};
+  Totals totals = gad_reduce(&optimizer->vectors, KERNEL_SECANT, optimizer->length, &operands);
+  Secant secant = {.curvature = totals.sum[0], .end_slope = totals.sum[2], .rise = rise};
+  if (secant.curvature > 1e-8 * totals.sum[1] &&
+      secant.curvature > DBL_EPSILON * status->x_change * status->gradient_change) {
+    optimizer->method->learn(optimizer, optimizer->method_state, &secant);
+  } else if (optimizer->method->skip) {
+    optimizer->method->skip(optimizer->method_state);
+  }
+}
+
 // Requires the trial to be the point last built, with its gradient in hand.
 static void accept(gad_optimizer *optimizer, const Trial *trial) {
   gad_status *status = &optimizer->status;
@@ -111,8 +127,9 @@ static void accept(gad_optimizer *optimizer, const Trial *trial) {
     transport(optimizer);
     old_gradient = optimizer->change;
   }
-  optimizer->value_rose = trial->value > status->value;
-  status->value_change = fabs(trial->value - status->value);
+  double rise = trial->value - status->value;
+  optimizer->value_rose = rise > 0;
+  status->value_change = fabs(rise);
   status->value_change_relative = relative(status->value_change, fabs(trial->value));
   status->x_change = movement.step_norm;
   status->x_change_relative = relative(movement.step_norm, movement.point_norm);
@@ -123,13 +140,7 @@ static void accept(gad_optimizer *optimizer, const Trial *trial) {
                            optimizer->whitened, -1, old_gradient, optimizer->change));
 
   if (optimizer->method->learn) {
-    double curvature =
-        gad_dot(&optimizer->vectors, optimizer->length, optimizer->step, optimizer->change);
-    if (curvature > 1e-8 * status->x_change * status->gradient_change) {
-      optimizer->method->learn(optimizer, optimizer->method_state, curvature);
-    } else if (optimizer->method->skip) {
-      optimizer->method->skip(optimizer->method_state);
-    }
+    offer_pair(optimizer, rise);
   }
 }
 

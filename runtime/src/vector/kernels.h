@@ -19,6 +19,7 @@
   X(KERNEL_COMBINE, kernel_combine, 0)                                                             \
   X(KERNEL_COMBINE_DOT, kernel_combine_dot, 1)                                                     \
   X(KERNEL_DOT, kernel_dot, 1)                                                                     \
+  X(KERNEL_SECANT, kernel_secant, 3)                                                               \
   X(KERNEL_MULTIPLY, kernel_multiply, 0)                                                           \
   X(KERNEL_FINGERPRINT, kernel_fingerprint, 0)                                                     \
   X(KERNEL_COMMIT, kernel_commit, 2)                                                               \
@@ -123,6 +124,13 @@ KERNEL_FUNCTION Totals kernel_combine_dot(Lane lane) {
 
 KERNEL_FUNCTION Totals kernel_dot(Lane lane) {
   return term(input(lane, 0) * input(lane, 1));
+}
+
+// For a step in0, a change of gradient in1 and a gradient in2, sums s'y, the magnitudes of its
+// terms, and s'g.
+KERNEL_FUNCTION Totals kernel_secant(Lane lane) {
+  double product = input(lane, 0) * input(lane, 1);
+  return terms(product, fabs(product), input(lane, 0) * input(lane, 2), 0);
 }
 
 KERNEL_FUNCTION Totals kernel_multiply(Lane lane) {
