@@ -38,6 +38,34 @@ TEST(lbfgs_finds_optimal_points_in_random_boxes) {
   }
 }
 
+// A convex quadratic with a narrow valley that runs into the bounds.
+static Task boxed_valley(unsigned seed) {
+  enum { LENGTH = 6 };
+  Task task = random_box(seed, LENGTH);
+  task.function = rayleigh_task().function;
+  for (int row = 0; row < LENGTH; row++) {
+    for (int column = 0; column < LENGTH; column++) {
+      task.a[row * LENGTH + column] = 1.0 / (row + column + 1) + (row == column ? 1e-3 : 0);
+    }
+  }
+  return task;
+}
+
+// A step that projection has made nearly level would change f too little to show in a float.
+TEST(a_projected_step_does_not_end_a_run_early) {
+  for (unsigned seed = 1; seed <= 300; seed++) {
+    double values[2];
+    for (int precision = GAD_DOUBLE; precision <= GAD_FLOAT; precision++) {
+      Fixture *fixture = fixture_create(boxed_valley(seed), GAD_METHOD_LBFGS, GAD_SEARCH_DEFAULT);
+      fixture->precision = (gad_precision)precision;
+      fixture_solve(fixture);
+      values[precision] = fixture->status->value;
+      fixture_destroy(fixture);
+    }
+    assert_near(values[GAD_FLOAT], values[GAD_DOUBLE], 1e-4 * fmax(1, values[GAD_DOUBLE]));
+  }
+}
+
 TEST(distant_bounds_do_not_change_the_steps) {
   Task boxed = rosenbrock_task(4);
   boxed.shape = SHAPE_BOX;
@@ -104,6 +132,7 @@ TEST(long_steps_that_reach_one_corner_evaluate_it_once) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(lbfgs_finds_optimal_points_in_random_boxes),
+      cmocka_unit_test(a_projected_step_does_not_end_a_run_early),
       cmocka_unit_test(distant_bounds_do_not_change_the_steps),
       cmocka_unit_test(the_subspace_step_is_the_quasi_newton_step),
       cmocka_unit_test(a_start_is_clamped_and_a_corner_is_converged),

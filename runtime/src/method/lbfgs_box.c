@@ -4,6 +4,12 @@
 
 enum { ENOUGH_PATH_POINTS = 6, MAX_PATH_POINTS = 60, MAX_PULLBACKS = 20 };
 
+// A matrix of the model's order, and the pivots of its LU factors.
+typedef struct Factored {
+  double *entries;
+  lapack_int *pivots;
+} Factored;
+
 struct BoxModel {
   Space *space;
   const History *history;
@@ -21,12 +27,17 @@ struct BoxModel {
   double *step_products; // By slot: its s times each row, of which only older ones are used.
   double *rows;          // `row_values`
   double *gram;
-  double *middle; // M^-1, factored.
-  double *reduced;
-  lapack_int *pivots;
+  Factored middle; // M^-1
+  Factored reduced;
+  double cauchy_value;
   double *cauchy_weights; // M W' cauchy
   double *small[2];
 };
+
+static Factored new_factored(Vectors *vectors, size_t order) {
+  return (Factored){gad_new_host(vectors, order * order, sizeof(double)),
+                    gad_new_host(vectors, order, sizeof(lapack_int))};
+}
 
 BoxModel *gad_box_model_create(Space *space, const History *history) {
   Vectors *vectors = space->vectors;
@@ -45,9 +56,8 @@ BoxModel *gad_box_model_create(Space *space, const History *history) {
   model->step_products = gad_new_host(vectors, history->slot_count * rows, sizeof(double));
   model->rows = gad_new_host(vectors, rows, sizeof(double));
   model->gram = gad_new_host(vectors, rows * rows, sizeof(double));
-  model->middle = gad_new_host(vectors, rows * rows, sizeof(double));
-  model->reduced = gad_new_host(vectors, rows * rows, sizeof(double));
-  model->pivots = gad_new_host(vectors, rows, sizeof(lapack_int));
+  model->middle = new_factored(vectors, rows);
+  model->reduced = new_factored(vectors, rows);
   model->cauchy_weights = gad_new_host(vectors, rows, sizeof(double));
   model->small[0] = gad_new_host(vectors, rows, sizeof(double));
   model->small[1] = gad_new_host(vectors, rows, sizeof(double));
@@ -125,17 +135,17 @@ static void fill_middle(const BoxModel *model, double *matrix) {
   }
 }
 
-static bool factor(BoxModel *model, double *matrix) {
+static bool factor(const BoxModel *model, Factored matrix) {
   lapack_int order = (lapack_int)model->order;
-  return LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, order, order, matrix, order, model->pivots) == 0;
+  return LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, order, order, matrix.entries, order,
+                             matrix.pivots) == 0;
 }
 
-// Requires `matrix` to be the one factored last.
-static void solve(BoxModel *model, const double *matrix, const double *right, double *solution) {
+static void solve(const BoxModel *model, Factored matrix, const double *right, double *solution) {
   lapack_int order = (lapack_int)model->order;
   memcpy(solution, right, model->order * sizeof(double));
-  LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', order, 1, matrix, order, model->pivots, solution,
-                      order);
+  LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', order, 1, matrix.entries, order, matrix.pivots,
+                      solution, order);
 }
 
 static double small_dot(const BoxModel *model, const double *left, const double *right) {
@@ -144,6 +154,19 @@ static double small_dot(const BoxModel *model, const double *left, const double 
     sum += left[index] * right[index];
   }
   return sum;
+}
+
+// The model's value at a step, given the sums of gradient times step and of step squared. Leaves
+// M W' step in `weights`.
+static double value_at(BoxModel *model, const void *step, Totals totals, double *weights) {
+  double *compressed = model->small[0];
+  if (totals.sum[1] > 0) {
+    compress(model, step, compressed);
+  } else {
+    memset(compressed, 0, model->order * sizeof(double));
+  }
+  solve(model, model->middle, compressed, weights);
+  return totals.sum[0] + (model->theta * totals.sum[1] - small_dot(model, compressed, weights)) / 2;
 }
 
 // The model at one time on the projected gradient path, with its derivatives from the right.
@@ -163,16 +186,8 @@ static PathPoint visit_path(BoxModel *model, const void *gradient, double time) 
   Totals totals = gad_reduce(space->vectors, KERNEL_BOX_PATH, space->length, &operands);
   double linear = totals.sum[0];
   double speed_squared = totals.sum[2];
+  model->cauchy_value = value_at(model, model->cauchy, totals, model->cauchy_weights);
   double *compressed = model->small[0];
-  if (time > 0) {
-    compress(model, model->cauchy, compressed);
-  } else {
-    memset(compressed, 0, model->order * sizeof(double));
-  }
-  solve(model, model->middle, compressed, model->cauchy_weights);
-  double value =
-      linear +
-      (model->theta * totals.sum[1] - small_dot(model, compressed, model->cauchy_weights)) / 2;
   compress(model, model->work, compressed);
   solve(model, model->middle, compressed, model->small[1]);
   return (PathPoint){
@@ -181,7 +196,7 @@ static PathPoint visit_path(BoxModel *model, const void *gradient, double time) 
                small_dot(model, compressed, model->cauchy_weights),
       .curvature = model->theta * speed_squared - small_dot(model, compressed, model->small[1]),
       .free_count = totals.sum[3],
-      .sufficient = value <= 0.01 * linear,
+      .sufficient = model->cauchy_value <= 0.01 * linear,
   };
 }
 
@@ -191,7 +206,7 @@ static PathPoint visit_path(BoxModel *model, const void *gradient, double time) 
 CauchyResult gad_box_find_cauchy_point(BoxModel *model, const void *gradient) {
   model->theta = 1 / model->history->scale;
   model->order = 2 * model->history->count;
-  fill_middle(model, model->middle);
+  fill_middle(model, model->middle.entries);
   if (!factor(model, model->middle)) {
     return CAUCHY_SINGULAR;
   }
@@ -236,12 +251,12 @@ static bool factor_reduced(BoxModel *model) {
                                model->free);
   vectors->device->download(vectors->device, model->gram, model->device_gram,
                             rows.rows * rows.rows * sizeof(double));
-  fill_middle(model, model->reduced);
+  fill_middle(model, model->reduced.entries);
   for (size_t first = 0; first < model->order; first++) {
     for (size_t second = 0; second < model->order; second++) {
       Column left = column_of(model, first);
       Column right = column_of(model, second);
-      model->reduced[first * model->order + second] -=
+      model->reduced.entries[first * model->order + second] -=
           left.factor * right.factor * model->gram[left.row * rows.rows + right.row] / model->theta;
     }
   }
@@ -267,13 +282,17 @@ void gad_box_minimize_free(BoxModel *model, const void *gradient, void *directio
   gad_combine(vectors, length, direction, -1 / model->theta, direction, 1, model->cauchy);
 }
 
-// Projection can turn the step uphill. The Cauchy step never is, so retreat towards that.
+// Projection can turn the step uphill, or so nearly level that the run seems to have converged. So
+// retreat towards the Cauchy step until the model is at least as low as it is there.
 void gad_box_project(BoxModel *model, const void *gradient, void *direction) {
   const Space *space = model->space;
   Operands operands = {.out = {model->work},
                        .in = {space->point, space->lower, space->upper, gradient, direction}};
   for (int count = 0; count < MAX_PULLBACKS; count++) {
-    if (gad_reduce(space->vectors, KERNEL_BOX_SHORTEN, space->length, &operands).sum[0] < 0) {
+    Totals totals = gad_reduce(space->vectors, KERNEL_BOX_SHORTEN, space->length, &operands);
+    bool cut = totals.sum[2] > 0;
+    if (totals.sum[0] < 0 &&
+        (!cut || value_at(model, model->work, totals, model->small[1]) <= model->cauchy_value)) {
       gad_copy(space->vectors, space->length, direction, model->work);
       return;
     }

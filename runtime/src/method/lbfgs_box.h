@@ -23,7 +23,7 @@ void gad_box_learn(BoxModel *model, size_t slot);
 // These go in order, with at least one pair in the history. Vectors are whitened.
 CauchyResult gad_box_find_cauchy_point(BoxModel *model, const void *gradient);
 void gad_box_minimize_free(BoxModel *model, const void *gradient, void *direction);
-// Brings the model's minimizer into the box, keeping it a descent direction.
+// Brings the model's minimizer into the box, keeping it no worse than the Cauchy point.
 void gad_box_project(BoxModel *model, const void *gradient, void *direction);
 
 #endif

@@ -34,7 +34,7 @@
   X(KERNEL_BOX_SLOPE, kernel_box_slope, 1)                                                         \
   X(KERNEL_BOX_GRADIENT, kernel_box_gradient, 1)                                                   \
   X(KERNEL_BOX_PATH, kernel_box_path, 4)                                                           \
-  X(KERNEL_BOX_SHORTEN, kernel_box_shorten, 1)
+  X(KERNEL_BOX_SHORTEN, kernel_box_shorten, 3)
 
 #define KERNEL_ENUMERATOR(name, function, sums) name,
 typedef enum Kernel { FOR_EACH_KERNEL(KERNEL_ENUMERATOR) } Kernel;
@@ -256,9 +256,12 @@ KERNEL_FUNCTION Totals kernel_box_path(Lane lane) {
   return terms(gradient * step, step * step, velocity * velocity, output(lane, 2, stopped ? 0 : 1));
 }
 
-// out0 = the part of the step in4 that stays in the box. Sums its slope.
+// out0 = the part of the step in4 that stays in the box. Sums its slope, its squares, and the
+// entries that were cut.
 KERNEL_FUNCTION Totals kernel_box_shorten(Lane lane) {
-  return term(input(lane, 3) * output(lane, 0, within_box(lane, input(lane, 4))));
+  double wanted = input(lane, 4);
+  double step = output(lane, 0, within_box(lane, wanted));
+  return terms(input(lane, 3) * step, step * step, step != wanted ? 1 : 0, 0);
 }
 
 #endif
