@@ -13,12 +13,4 @@ static void learn(gad_optimizer *optimizer, void *state, const Secant *secant) {
   gad_dense_add_outer(optimizer, dense, 1, dense->product, optimizer->step);
 }
 
-const Method gad_bfgs_method = {.name = "bfgs",
-                                .search = GAD_SEARCH_BACKTRACKING,
-                                .refuses_boxes = true,
-                                .must_descend = true,
-                                .create = gad_dense_create,
-                                .direct = gad_dense_direct,
-                                .transport = gad_dense_transport,
-                                .learn = learn,
-                                .forget = gad_dense_forget};
+const Method gad_bfgs_method = DENSE_METHOD("bfgs", learn);

@@ -11,7 +11,18 @@ typedef struct Dense {
   bool learned;  // H is no longer I.
 } Dense;
 
-// These four serve as Method's functions.
+// A Method that differs from the others of its kind only in how it updates H.
+#define DENSE_METHOD(method_name, update)                                                          \
+  {.name = (method_name),                                                                          \
+   .search = GAD_SEARCH_BACKTRACKING,                                                              \
+   .refuses_boxes = true,                                                                          \
+   .must_descend = true,                                                                           \
+   .create = gad_dense_create,                                                                     \
+   .direct = gad_dense_direct,                                                                     \
+   .transport = gad_dense_transport,                                                               \
+   .learn = (update),                                                                              \
+   .forget = gad_dense_forget}
+
 void *gad_dense_create(gad_optimizer *optimizer);
 Direction gad_dense_direct(gad_optimizer *optimizer, void *state);
 void gad_dense_transport(gad_optimizer *optimizer, void *state);
