@@ -12,9 +12,48 @@
 
 enum { MAX_RECORD_SIZE = 6 * MAX_KEY_SIZE + 256, BUFFER_SIZE = 1 << 16 };
 
+enum { FIELD_COUNT = 7 };
+
+// Both formats hold the same fields in the same order.
+typedef struct Format {
+  const char *heading;
+  const char *leads[FIELD_COUNT]; // What comes before each field.
+  const char *ending;
+  void (*add_string)(Text *text, const char *string);
+  void (*add_word)(Text *text, const char *word); // One of ours, with nothing to escape.
+  void (*add_object)(Text *text, const char *json);
+} Format;
+
+// Quoted as in RFC 4180. A spreadsheet would run even a quoted field that starts like a formula, so
+// such a field gains an apostrophe. So does one that starts with an apostrophe, to stay reversible.
+static void add_csv_text(Text *text, const char *string) {
+  gad_text_add(text, *string && strchr("=+-@\t\r'", *string) ? "\"'" : "\"");
+  for (; *string; string++) {
+    gad_text_add_bytes(text, string, 1);
+    gad_text_add(text, *string == '"' ? "\"" : "");
+  }
+  gad_text_add(text, "\"");
+}
+
+static const Format csv = {.heading = "step,name,split,reducer,value,count,meta\n",
+                           .leads = {"", ",", ",", ",", ",", ",", ","},
+                           .ending = "\n",
+                           .add_string = add_csv_text,
+                           .add_word = gad_text_add,
+                           .add_object = add_csv_text};
+
+static const Format json_lines = {
+    .heading = "",
+    .leads = {"{\"step\":", ",\"name\":", ",\"split\":", ",\"reducer\":", ",\"value\":",
+              ",\"count\":", ",\"meta\":"},
+    .ending = "}\n",
+    .add_string = gad_text_add_json_string,
+    .add_word = gad_text_add_json_string,
+    .add_object = gad_text_add};
+
 struct Writer {
   int descriptor;
-  bool csv;
+  const Format *format;
   int failure; // An errno.
   off_t size;  // Of the whole records in the file.
   Text pending;
@@ -72,11 +111,10 @@ Writer *gad_writer_open(const char *path, gad_format format, gad_error *error) {
     return NULL;
   }
   bool named_csv = length >= 4 && strcmp(path + length - 4, ".csv") == 0;
-  writer->csv = format == GAD_FORMAT_CSV || (format == GAD_FORMAT_AUTO && named_csv);
+  bool is_csv = format == GAD_FORMAT_CSV || (format == GAD_FORMAT_AUTO && named_csv);
+  writer->format = is_csv ? &csv : &json_lines;
   writer->pending = gad_text_in(writer->buffer, sizeof writer->buffer);
-  if (writer->csv) {
-    gad_text_add(&writer->pending, "step,name,split,reducer,value,count,meta\n");
-  }
+  gad_text_add(&writer->pending, writer->format->heading);
   if (gad_writer_flush(writer, error) != GAD_OK) {
     gad_writer_close(writer, error);
     return NULL;
@@ -84,69 +122,32 @@ Writer *gad_writer_open(const char *path, gad_format format, gad_error *error) {
   return writer;
 }
 
-static void add_value(Text *text, double value, const char *quote) {
+static void add_value(Text *text, double value, const Format *format) {
   if (isfinite(value)) {
     gad_text_add_number(text, value);
-    return;
+  } else {
+    format->add_word(text, isnan(value) ? "NaN" : value > 0 ? "Inf" : "-Inf");
   }
-  gad_text_add(text, quote);
-  gad_text_add(text, isnan(value) ? "NaN" : value > 0 ? "Inf" : "-Inf");
-  gad_text_add(text, quote);
 }
 
-static void add_json(Text *text, const gad_series_record *record) {
-  gad_text_add(text, "{\"step\":");
-  gad_text_add_integer(text, record->step);
-  gad_text_add(text, ",\"name\":");
-  gad_text_add_json_string(text, record->name);
-  gad_text_add(text, ",\"split\":");
-  gad_text_add_json_string(text, record->split);
-  gad_text_add(text, ",\"reducer\":");
-  gad_text_add_json_string(text, gad_reducer_name(record->reducer));
-  gad_text_add(text, ",\"value\":");
-  add_value(text, record->value, "\"");
-  gad_text_add(text, ",\"count\":");
-  gad_text_add_integer(text, (long long)record->count);
-  gad_text_add(text, ",\"meta\":");
-  gad_text_add(text, record->meta);
-  gad_text_add(text, "}\n");
-}
-
-// Quoted as in RFC 4180. A spreadsheet would run even a quoted field that starts like a formula, so
-// such a field gains an apostrophe. So does one that starts with an apostrophe, to stay reversible.
-static void add_csv_text(Text *text, const char *string) {
-  gad_text_add(text, *string && strchr("=+-@\t\r'", *string) ? "\"'" : "\"");
-  for (; *string; string++) {
-    gad_text_add_bytes(text, string, 1);
-    gad_text_add(text, *string == '"' ? "\"" : "");
-  }
-  gad_text_add(text, "\"");
-}
-
-static void add_csv(Text *text, const gad_series_record *record) {
-  gad_text_add_integer(text, record->step);
-  gad_text_add(text, ",");
-  add_csv_text(text, record->name);
-  gad_text_add(text, ",");
-  gad_text_add(text, record->split);
-  gad_text_add(text, ",");
-  gad_text_add(text, gad_reducer_name(record->reducer));
-  gad_text_add(text, ",");
-  add_value(text, record->value, "");
-  gad_text_add(text, ",");
-  gad_text_add_integer(text, (long long)record->count);
-  gad_text_add(text, ",");
-  add_csv_text(text, record->meta);
-  gad_text_add(text, "\n");
+// Begins the next field, and returns where to write it.
+static Text *field(Writer *writer, const char *const **lead) {
+  gad_text_add(&writer->pending, *(*lead)++);
+  return &writer->pending;
 }
 
 void gad_writer_add(Writer *writer, const gad_series_record *record) {
   if (writer->pending.length + MAX_RECORD_SIZE > BUFFER_SIZE) {
     write_pending(writer);
   }
-  if (writer->csv) {
-    add_csv(&writer->pending, record);
-  } else {
-    add_json(&writer->pending, record);
-  }
+  const Format *format = writer->format;
+  const char *const *lead = format->leads;
+  gad_text_add_integer(field(writer, &lead), record->step);
+  format->add_string(field(writer, &lead), record->name);
+  format->add_word(field(writer, &lead), record->split);
+  format->add_word(field(writer, &lead), gad_reducer_name(record->reducer));
+  add_value(field(writer, &lead), record->value, format);
+  gad_text_add_integer(field(writer, &lead), (long long)record->count);
+  format->add_object(field(writer, &lead), record->meta);
+  gad_text_add(&writer->pending, format->ending);
 }
