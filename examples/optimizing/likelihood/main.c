@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "../solve.h"
 #include "weibull_grad.h"
 
 // An invented test of twelve bearings, stopped after 1,500 hours.
@@ -15,19 +16,11 @@ int main(void) {
   double log_shape = 0;
   double log_scale = log(1000);
   gad_problem *problem = weibull_problem(UNITS, &log_shape, &log_scale, hours, failed);
-
-  gad_error error;
-  gad_optimizer *optimizer = gad_optimizer_create(problem, NULL, &error);
-  if (!optimizer) {
-    fprintf(stderr, "%s\n", error.message);
-    gad_problem_destroy(problem);
+  bool converged = solve(problem);
+  gad_problem_destroy(problem);
+  if (!converged) {
     return 1;
   }
-  gad_solve(optimizer);
-  gad_status status = *gad_get_status(optimizer);
-  printf("%s\nshape: %.9g\nscale: %.9g\n", status.message, exp(log_shape), exp(log_scale));
-
-  gad_optimizer_destroy(optimizer);
-  gad_problem_destroy(problem);
-  return status.converged ? 0 : 1;
+  printf("shape: %.9g\nscale: %.9g\n", exp(log_shape), exp(log_scale));
+  return 0;
 }

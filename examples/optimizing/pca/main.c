@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "../solve.h"
 #include "variance_grad.h"
 
 enum { DIMENSIONS = 8, AXES = 3 };
@@ -22,16 +23,11 @@ int main(void) {
 
   gad_problem *problem = weighted_variance_problem(DIMENSIONS, AXES, axes, covariance);
   gad_problem_set_stiefel(problem, "axes", DIMENSIONS, AXES);
-  gad_error error;
-  gad_optimizer *optimizer = gad_optimizer_create(problem, NULL, &error);
-  if (!optimizer) {
-    fprintf(stderr, "%s\n", error.message);
-    gad_problem_destroy(problem);
+  bool converged = solve(problem);
+  gad_problem_destroy(problem);
+  if (!converged) {
     return 1;
   }
-  gad_solve(optimizer);
-  gad_status status = *gad_get_status(optimizer);
-  puts(status.message);
   for (int axis = 0; axis < AXES; axis++) {
     printf("axis %d:", axis + 1);
     for (int row = 0; row < DIMENSIONS; row++) {
@@ -39,8 +35,5 @@ int main(void) {
     }
     putchar('\n');
   }
-
-  gad_optimizer_destroy(optimizer);
-  gad_problem_destroy(problem);
-  return status.converged ? 0 : 1;
+  return 0;
 }
