@@ -34,9 +34,12 @@ static void compare_on(const Task *task, double tolerance, Tally *tally) {
 }
 
 static void print_row(const char *name, const Tally *tally) {
-  printf("%-22s %5d %8d %8d %8ld %8ld %6.2f\n", name, tally->runs, tally->solved[0],
-         tally->solved[1], tally->evaluations[0], tally->evaluations[1],
-         exp(tally->log_ratios / tally->shared));
+  printf("%-22s %5d %8d %8d", name, tally->runs, tally->solved[0], tally->solved[1]);
+  if (tally->shared > 0) {
+    printf(" %8ld %8ld %6.2f", tally->evaluations[0], tally->evaluations[1],
+           exp(tally->log_ratios / tally->shared));
+  }
+  putchar('\n');
 }
 
 // Each entry of each start is multiplied by `factor`, then moved by about `spread` times its size.
