@@ -26,7 +26,8 @@ Sweep *sweep_begin(Reverser *reverser, Region *original, Region *forward, bool i
   if (!owner || owner->opcode == OP_LOOP) {
     sweep->uses_tape = !is_direct;
   } else if (owner->opcode == OP_IF) {
-    sweep->uses_tape = !is_direct && sweep->parent->uses_tape;
+    // Lanes cannot push from both sides of a branch, so in a fused loop it hands its values out.
+    sweep->uses_tape = !is_direct && sweep->parent->uses_tape && !is_in_fused_loop(sweep);
   } else {
     sweep->uses_tape = !is_direct && calls_reversed_function(reverser, original);
   }

@@ -152,6 +152,7 @@ static void reverse_loop(Reverser *reverser, Sweep *sweep, Builder *aside,
   } else {
     built = build_for(aside, constant_number(module, &type_long, 0),
                       recover_trip_count(reverser, sweep, loop), "trip");
+    built->is_descending = true;
   }
   built->comment = sweep->is_direct ? "This loop, in reverse." : NULL;
   ValueList seeds = result_adjoints(reverser, sweep, loop);

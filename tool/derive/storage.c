@@ -47,7 +47,7 @@ static bool try_layout(Reverser *reverser, Sweep *inner, Sweep *top, const Polyn
   return layout->widths[0] != NULL;
 }
 
-static bool is_in_fused_loop(const Sweep *sweep) {
+bool is_in_fused_loop(const Sweep *sweep) {
   for (; sweep; sweep = sweep->parent) {
     if (sweep->is_direct && sweep->original->owner && instruction_is_loop(sweep->original->owner)) {
       return true;

@@ -113,6 +113,7 @@ Value *recover(Reverser *reverser, Value *value);
 
 // storage.c: brings a value of the sweep's forward code to its reverse code.
 Value *save_value(Reverser *reverser, Sweep *sweep, Value *forward);
+bool is_in_fused_loop(const Sweep *sweep);
 // Makes a local outlive its region, and gives its address in the reverse code.
 Value *keep_local(Reverser *reverser, Sweep *sweep, const Instruction *site);
 
