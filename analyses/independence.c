@@ -16,7 +16,13 @@ typedef struct {
   const Instruction *loop;
   const Region *body;
   Independence result;
+  Map harmless; // Effects that end with the iteration.
 } Proof;
+
+static Proof proof_begin(Algebra *algebra, const Instruction *loop) {
+  Map empty = {.arena = algebra->arena};
+  return (Proof){algebra, loop, loop->regions[0], {.ordered = empty}, empty};
+}
 
 static Shared describe(Proof *proof, const Instruction *access, Place place) {
   Algebra *algebra = proof->algebra;
@@ -201,7 +207,8 @@ static bool has_effect(const Instruction *instruction) {
 static bool check_memory(Proof *proof, const Aliases *aliases, const Map *private_objects) {
   LIST(Shared) shared = {0};
   EACH_NESTED (instruction, proof->body) {
-    if (has_effect(instruction) || shared.count > MOST_SHARED_ACCESSES) {
+    if ((has_effect(instruction) && !map_has(&proof->harmless, instruction)) ||
+        shared.count > MOST_SHARED_ACCESSES) {
       return fail(proof, DEPENDENCE_EFFECT, instruction, NULL, NULL);
     }
     AccessList accesses = aliases_accesses(aliases, instruction);
@@ -233,23 +240,54 @@ static bool check_memory(Proof *proof, const Aliases *aliases, const Map *privat
 
 Independence independence_analyze(Algebra *algebra, const Aliases *aliases, const Uses *uses,
                                   const Instruction *loop) {
-  Proof proof = {algebra, loop, loop->regions[0], {.ordered = {.arena = algebra->arena}}};
+  Proof proof = proof_begin(algebra, loop);
   if (check_carried(&proof, uses)) {
     check_memory(&proof, aliases, &(Map){0});
   }
   return proof.result;
 }
 
+Independence independence_with_tape(Algebra *algebra, const Aliases *aliases, const Uses *uses,
+                                    const Instruction *loop) {
+  Proof proof = proof_begin(algebra, loop);
+  Map scratch = {.arena = algebra->arena};
+  const Instruction *release = proof.body->last;
+  while (release && release->opcode != OP_RELEASE) {
+    release = release->previous;
+  }
+  const Instruction *mark = release ? defined_by(OPERAND(release, 0), OP_MARK) : NULL;
+  mark = mark && mark->parent == proof.body ? mark : NULL;
+  if (mark) {
+    map_add(&proof.harmless, mark);
+    map_add(&proof.harmless, release);
+  }
+  EACH_NESTED (instruction, proof.body) {
+    if (instruction->push && region_is_inside(instruction->push->parent, proof.body)) {
+      map_add(&proof.harmless, instruction);
+      map_add(&proof.harmless, instruction->push);
+    } else if (instruction->opcode == OP_SCRATCH && !mark) {
+      fail(&proof, DEPENDENCE_EFFECT, instruction, NULL, NULL);
+      return proof.result;
+    } else if (instruction->opcode == OP_SCRATCH) {
+      map_add(&scratch, aliases_targets(aliases, RESULT(instruction)).items[0]);
+    }
+  }
+  if (check_carried(&proof, uses)) {
+    check_memory(&proof, aliases, &scratch);
+  }
+  return proof.result;
+}
+
 Independence independence_of_memory(Algebra *algebra, const Aliases *aliases,
                                     const Instruction *loop, const Map *private_objects) {
-  Proof proof = {algebra, loop, loop->regions[0], {.ordered = {.arena = algebra->arena}}};
+  Proof proof = proof_begin(algebra, loop);
   check_memory(&proof, aliases, private_objects);
   return proof.result;
 }
 
 bool accesses_keep_apart(Algebra *algebra, const Instruction *loop, const Instruction *a,
                          const Instruction *b) {
-  Proof proof = {algebra, loop, loop->regions[0], {.ordered = {.arena = algebra->arena}}};
+  Proof proof = proof_begin(algebra, loop);
   Shared first = describe(&proof, a, (Place){0});
   Shared second = describe(&proof, b, (Place){0});
   return are_independent(&proof, &first, a == b ? &first : &second) && !proof.result.checks.count;

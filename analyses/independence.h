@@ -36,6 +36,9 @@ typedef struct {
 // `uses` must cover the loop's body.
 Independence independence_analyze(Algebra *algebra, const Aliases *aliases, const Uses *uses,
                                   const Instruction *loop);
+// The same, but an iteration may use the tape and take scratch, if it leaves both as it found them.
+Independence independence_with_tape(Algebra *algebra, const Aliases *aliases, const Uses *uses,
+                                    const Instruction *loop);
 // Asks about memory alone, as if the objects in `private_objects` were allocated in the body.
 Independence independence_of_memory(Algebra *algebra, const Aliases *aliases,
                                     const Instruction *loop, const Map *private_objects);

@@ -69,6 +69,8 @@ class Loops(Expressions):
             (1.2 if scope.indices else 0.2, self.scratch),
             (0.2 * outermost, self.tally),
             (0.2 * outermost, self.grid),
+            (0.8 if scope.indices else 0.1, self.iteration),
+            (0.3 * outermost, self.pointer_rows),
             (2, self.branch),
             (0.3, self.switch),
             (0.3, self.goto),
@@ -290,6 +292,52 @@ class Loops(Expressions):
             "int # = 0;\nfor (int #_from = 0; #_from < n; #_from++) {\n$# += k[#_from] & 1;\n}",
         )
         return form.replace("#", name).replace("$", self.block(body))
+
+    def iteration(self, scope: Scope) -> str:
+        """A recurrence whose length differs with the enclosing index, as a path's or a solver's."""
+        if scope.long_loops > 1:
+            return ""
+        name, state = self.name("i"), self.name("state")
+        start, length = self.expression(scope, 1), f"k[{self.own_index(scope)}] % 7"
+        body = self.enter_loop(scope, Index(name), False)
+        body.sums, body.variables, body.outputs = [state], [state], []
+        body.values.append(state)
+        body.exits = ["break;"]
+        step = f"{state} = 0.6 * {state} + 0.3 * sin({state} * {self.expression(body, 1)});\n"
+        step += self.block(body, 2) if self.chance(0.6) else ""
+        form = self.pick(
+            "for (int # = 0; # < m + 4; #++) {\n$if (?) break;\n}",
+            "for (int # = 0; # < m + 4; #++) {\nif (# >= @) break;\n$}",
+            "for (int # = 0; # < @; #++) {\n$}",
+            "for (int # = @; # < 8; #++) {\n$}",
+            "for (int # = @; # >= 2; #--) {\n$}",
+            "for (size_t # = @; # < 5; #++) {\n$}",
+            "int # = 0;\ndo {\n$} while (++# < 9 && (?));\n~ += 0.01 * #;",
+            "int # = @;\nwhile (# < 9 && (?)) {\n$# += 2;\n}\n~ += 0.01 * #;",
+        )
+        parts = {"#": name, "~": state, "@": length, "$": step, "?": self.condition(body)}
+        scope.values.append(state)
+        loop = "".join(parts.get(letter, letter) for letter in form)
+        return f"{self.real_type()} {state} = {start};\n{loop}\n{self.add(scope, state)}"
+
+    def pointer_rows(self, scope: Scope) -> str:
+        """A loop that reads through a pointer which it loads from a table, or chooses."""
+        pointers = sorted({array.pointer for array in scope.inputs if array.pointer})
+        if not pointers or scope.long_loops:
+            return ""
+        table, row = self.name("table"), self.name("row")
+        header, body = self.loop_head(scope)
+        index = body.indices[-1].name
+        first, second = self.pick(*pointers), self.pick(*pointers)
+        text = f"const double *{table}[n];\n"
+        text += f"for (int j = 0; j < n; j++) {table}[j] = k[j] & 1 ? {first} : {second};\n"
+        choice = self.pick(
+            f"{table}[{index}]",
+            f"{table}[k[{index}]]",
+            f"{self.condition(body)} ? {first} : {second}",
+        )
+        body.inputs = [*body.inputs, *[Array(row + "[{}]", writable=False)] * 3]
+        return f"{text}{header}const double *{row} = {choice};\n{self.block(body)}}}"
 
     def time_steps(self, scope: Scope) -> str:
         """Sweeps from one buffer into another, and swaps them."""

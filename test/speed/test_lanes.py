@@ -51,6 +51,24 @@ class Lanes(Workplace):
                 self.assertNotIn("gad_push", code)
                 self.assertNotIn("gad_scratch", code)
 
+    def test_loops_that_diverge_or_follow_pointers_get_lanes(self):
+        lines = {
+            "divergent_floats": ("g < groups; g++) {", "i < paths"),
+            "paths_that_stop_early": ("i < paths; i++) {", "i < count"),
+            "pointers_that_vary": ("i < count; i++) {\n    double z", "i < count; i++) {\n    if"),
+            "ragged_groups": ("g < groups; g++) {",),
+            "rows_under_branches": ("i < count",),
+        }
+        for name, heads in lines.items():
+            source = ROOT / f"test/cases/tuned/{name}.c"
+            text = source.read_text()
+            code = " ".join(self.gadc(f"'{source}' --fn f -o -").stdout.replace(" * ", " ").split())
+            in_lanes = re.findall(r"each SIMD lane[^(]*\([^:]*:(\d+)\)", code)
+            for head in re.finditer("|".join(map(re.escape, heads)), text):
+                line = text.count("\n", 0, head.start()) + 1
+                with self.subTest(name=name, line=line):
+                    self.assertIn(str(line), in_lanes)
+
     def test_no_vectorize_writes_iso_c(self):
         self.gadc(f"{self.request('gmm')} -fno-vectorize -o a.c")
         self.assertNotIn("vector_size", self.read("a.c"))

@@ -95,8 +95,10 @@ static Code select_code(Emitter *emitter, const Instruction *select) {
 static Code spread_code(Emitter *emitter, const Instruction *access, const Type *type,
                         size_t mask_position) {
   const Value *position = OPERAND(access, 1);
-  const char *form =
-      is_lanes(position) ? FORMAT("_by_%s", type_tag(emitter->arena, position->type->element)) : "";
+  const char *form = is_lanes(OPERAND(access, 0)) ? "_at"
+                     : is_lanes(position)
+                         ? FORMAT("_by_%s", type_tag(emitter->arena, position->type->element))
+                         : "";
   const char *name = FORMAT("%s%s%s", opcode_table[access->opcode].spelling,
                             access->operands.count > mask_position ? "_masked" : "", form);
   return support_code(emitter, name, type, operand_list(emitter, access));

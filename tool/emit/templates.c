@@ -102,6 +102,7 @@ static const char *fill_lanes(Types *types, const char *text, const Type *type) 
                            : arena_format(arena, "gad_from_%s_%s(mask)", mask_element, bits)},
       {"BITS", bits},
       {"MASK", lanes_tag(types, &type_bool, type)},
+      {"ADDRESSES", lanes_tag(types, &type_unsigned_long, type)},
       {"FLOATING", lanes_tag(types, floating, type)},
       {"COUNT", type->is_wide ? "GAD_WIDE_LANES" : "GAD_LANES"},
       {"LIST_OF", type->is_wide ? "GAD_WIDE_LIST" : "GAD_LIST"},

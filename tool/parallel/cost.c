@@ -1,9 +1,11 @@
 #include "tool/parallel/cost.h"
 
+#include "tool/parallel/rows.h"
+
 // The output serves every vector width, so the model takes a middling one.
-enum { LANES = 4, ADD_LATENCY = 3, LANE_SUM_COST = 6 };
-// Outermost loops tend to run over the data, and inner ones over its dimensions.
-enum { OUTER_TRIPS = 1000, INNER_TRIPS = 32 };
+enum { LANES = 4, ADD_LATENCY = 3, LANE_SUM_COST = 6, SETTING_UP = 20 };
+// The trips of the lane that stays longest in a divergent loop, over the mean.
+static const double SLOWEST_LANE = 1.4;
 
 static bool is_outermost(const Instruction *loop) {
   const Region *region = loop->parent;
@@ -13,19 +15,31 @@ static bool is_outermost(const Instruction *loop) {
   return !region->owner;
 }
 
-double assumed_trips(const Instruction *loop) {
+double trips_given(const Instruction *loop, double inner_trips) {
   if (loop->is_parallel) {
     return 1;
   }
   if (loop->opcode != OP_FOR || OPERAND(loop, 0)->kind != VALUE_INTEGER ||
       OPERAND(loop, 1)->kind != VALUE_INTEGER) {
-    return is_outermost(loop) ? OUTER_TRIPS : INNER_TRIPS;
+    return is_outermost(loop) ? OUTER_TRIPS : inner_trips;
   }
   double trips = (double)OPERAND(loop, 1)->integer - (double)OPERAND(loop, 0)->integer;
   return trips > OUTER_TRIPS ? OUTER_TRIPS : trips < 0 ? 0 : trips;
 }
 
-double scalar_cost(const Instruction *instruction) {
+double assumed_trips(const Instruction *loop) {
+  return trips_given(loop, INNER_TRIPS);
+}
+
+double runs_given(const Instruction *control, double inner_trips) {
+  if (control->opcode != OP_IF) {
+    return instruction_is_loop(control) ? trips_given(control, inner_trips) : 0;
+  }
+  // A branch with nothing on one side tends to be a guard, which most iterations pass.
+  return control->regions[0]->first && control->regions[1]->first ? 0.5 : 0.8;
+}
+
+double scalar_cost(const Instruction *instruction, double inner_trips) {
   double cost = opcode_table[instruction->opcode].cost;
   // Index arithmetic mostly folds into addressing modes.
   if (has_trait(instruction, TRAIT_PURE) && RESULT(instruction)->type->kind == TYPE_INTEGER &&
@@ -37,7 +51,7 @@ double scalar_cost(const Instruction *instruction) {
        index++) {
     carries_floats |= instruction->results.items[index]->type->kind == TYPE_FLOAT;
   }
-  return carries_floats ? cost + (ADD_LATENCY - 1) * assumed_trips(instruction) : cost;
+  return carries_floats ? cost + (ADD_LATENCY - 1) * trips_given(instruction, inner_trips) : cost;
 }
 
 static bool runs_lane_by_lane(const Instruction *instruction) {
@@ -51,7 +65,7 @@ static bool runs_lane_by_lane(const Instruction *instruction) {
 }
 
 static double access_cost(const Shape *shape, const Instruction *instruction, double lanes) {
-  double scalar = scalar_cost(instruction);
+  double scalar = opcode_table[instruction->opcode].cost;
   bool is_guarded = is_masked(shape, instruction);
   switch (shape_of_access(shape, instruction)->kind) {
   case ACCESS_UNIFORM:
@@ -61,45 +75,55 @@ static double access_cost(const Shape *shape, const Instruction *instruction, do
   case ACCESS_PRIVATE:
     return scalar + is_guarded;
   case ACCESS_CONTIGUOUS:
-    return is_guarded ? lanes * (scalar + 1) : scalar;
+    return !is_guarded ? scalar : instruction->opcode == OP_LOAD ? scalar + 1 : scalar + lanes;
   case ACCESS_STRIDED:
-    if (row_loop_of(shape, instruction)) {
-      // Two passes over a row share its transposition; a deeper nest hardly notices it.
-      return region_parent(instruction->parent) == shape->body ? scalar + 0.75 * lanes : scalar;
-    }
     return lanes * (scalar + 0.5 + is_guarded);
   default:
     return lanes * (scalar + 1 + is_guarded);
   }
 }
 
-static double region_cost(const Shape *shape, const Region *region, double lanes) {
+static double region_cost(const Shape *shape, const Region *region, double lanes,
+                          double inner_trips) {
   double total = 0;
   EACH_INSTRUCTION (instruction, region) {
     // Interleaving hides the latency of what inner loops carry.
-    double cost =
-        instruction_is_loop(instruction) ? opcode_table[OP_FOR].cost : scalar_cost(instruction);
+    double cost = instruction_is_loop(instruction) ? opcode_table[OP_FOR].cost
+                                                   : scalar_cost(instruction, inner_trips);
     if (is_scalar_access(instruction)) {
-      cost = access_cost(shape, instruction, lanes);
+      cost = row_use_of(shape, instruction) ? cost : access_cost(shape, instruction, lanes);
     } else if (has_trait(instruction, TRAIT_PURE) && is_varying(shape, RESULT(instruction))) {
       cost *= runs_lane_by_lane(instruction) ? lanes + 1 : cost > 1 ? 1.3 : 1;
     }
     EACH_REGION (nested, instruction) {
-      double share = instruction_is_loop(instruction)             ? assumed_trips(instruction)
-                     : is_varying(shape, OPERAND(instruction, 0)) ? 1
-                                                                  : 0.5;
-      cost += share * region_cost(shape, nested, lanes);
+      bool runs_both = instruction->opcode == OP_IF && is_varying(shape, OPERAND(instruction, 0));
+      double share = runs_both ? 1 : runs_given(instruction, inner_trips);
+      cost += share * region_cost(shape, nested, lanes, inner_trips);
+    }
+    for (size_t index = 0; instruction->opcode == OP_FOR && index < shape->rows.count; index++) {
+      const Row *row = shape->rows.items[index];
+      if (row->nest == instruction && row_use_of(shape, row->load)) {
+        cost += trips_given(row->loop, inner_trips) * access_cost(shape, row->load, lanes);
+      }
+    }
+    if (is_divergent(shape, instruction)) {
+      // It runs as long as its slowest lane, and blends what it carries on every trip.
+      cost = SLOWEST_LANE *
+             (cost + LANE_SUM_COST +
+              trips_given(instruction, inner_trips) * (2 + (double)instruction->results.count));
     }
     total += cost;
   }
   return total;
 }
 
-double lanes_cost(const Shape *shape) {
+double lanes_cost(const Shape *shape, double trips, double inner_trips) {
   double lanes = shape->is_wide ? 2 * LANES : LANES;
-  double trips = assumed_trips(shape->loop);
-  double iteration = region_cost(shape, shape->body, lanes);
-  double overhead = 6 + LANE_SUM_COST * (double)shape->loop->results.count +
+  double iteration = region_cost(shape, shape->body, lanes, inner_trips);
+  if (shape->loop->results.count && choose_interleaving(shape) == 1) {
+    iteration += ADD_LATENCY - 1;
+  }
+  double overhead = SETTING_UP + LANE_SUM_COST * (double)shape->loop->results.count +
                     4 * (double)shape->independence.checks.count;
   // About one vector's worth of iterations is left over for scalar code.
   return trips < 2 * lanes ? 1e30 : overhead + iteration * (trips / lanes + 1);
@@ -107,15 +131,14 @@ double lanes_cost(const Shape *shape) {
 
 bool is_worth_skipping(const Shape *shape, const Region *branch) {
   enum { DEARER_THAN_A_TEST = 80 };
-  return region_cost(shape, branch, LANES) > DEARER_THAN_A_TEST;
+  return region_cost(shape, branch, LANES, INNER_TRIPS) > DEARER_THAN_A_TEST;
 }
 
 double plain_cost(const Instruction *instruction) {
-  double cost = scalar_cost(instruction);
+  double cost = scalar_cost(instruction, INNER_TRIPS);
   EACH_REGION (region, instruction) {
     EACH_INSTRUCTION (nested, region) {
-      cost += (instruction_is_loop(instruction) ? assumed_trips(instruction) : 0.5) *
-              plain_cost(nested);
+      cost += runs_given(instruction, INNER_TRIPS) * plain_cost(nested);
     }
   }
   return cost;
@@ -130,7 +153,7 @@ size_t choose_interleaving(const Shape *shape) {
     return shape->has_inner_loops && trips >= 8 * LANES && size <= LARGE_NEST ? 2 : 1;
   }
   if (shape->has_inner_loops) {
-    return size <= SMALL_NEST ? 4 : 2;
+    return size <= SMALL_NEST && !shape->has_divergence ? 4 : 2;
   }
   return shape->loop->results.count && size <= SMALL_BODY ? 2 : 1;
 }

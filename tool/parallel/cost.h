@@ -4,14 +4,20 @@
 
 #include "tool/parallel/shape.h"
 
-// The iterations that a loop is assumed to run.
+// Outermost loops tend to run over the data, and inner ones over its dimensions.
+enum { OUTER_TRIPS = 1000, INNER_TRIPS = 32 };
+
+// The iterations of a loop, if inner loops of unknown length run `inner_trips` times.
+double trips_given(const Instruction *loop, double inner_trips);
 double assumed_trips(const Instruction *loop);
+// How often each region of `control` runs for each run of it.
+double runs_given(const Instruction *control, double inner_trips);
 // One instruction in scalar code, without what is nested in it.
-double scalar_cost(const Instruction *instruction);
+double scalar_cost(const Instruction *instruction, double inner_trips);
 // The same with all that is nested in it.
 double plain_cost(const Instruction *instruction);
-// The whole loop, in lanes.
-double lanes_cost(const Shape *shape);
+// `trips` iterations of the loop, in lanes.
+double lanes_cost(const Shape *shape, double trips, double inner_trips);
 // Whether a varying branch should be skipped when no lane takes it.
 bool is_worth_skipping(const Shape *shape, const Region *branch);
 // How many vectors of iterations to run side by side, to hide latency.

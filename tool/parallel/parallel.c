@@ -10,37 +10,147 @@
 // Very long bodies gain little, and take compilers long.
 enum { LARGEST_BODY = 6000 };
 
+// A loop with lanes keeps the lanes of its inner loops too, up to this size.
+enum { LARGEST_TWOFOLD_BODY = 600 };
+
 typedef struct {
   const Context *context;
   const Aliases *aliases;
   Algebra *algebra;
-  LIST(Shape *) chosen;
+  LIST(Shape *) chosen; // Inner loops come before those round them.
+  Map shapes;           // Of the chosen, by loop.
 } Chooser;
 
-// Returns the cost of the region with the loops that it chose in lanes.
-static double choose_in(Chooser *chooser, Region *region) {
-  double total = 0;
+static double cost_as_chosen(const Chooser *chooser, const Instruction *instruction,
+                             double inner_trips);
+
+// The cost of `trips` runs of its regions, with lanes only in the loops chosen within them.
+static double cost_within(const Chooser *chooser, const Instruction *instruction, double trips,
+                          double inner_trips) {
+  double cost = scalar_cost(instruction, trips);
+  EACH_REGION (region, instruction) {
+    EACH_INSTRUCTION (nested, region) {
+      cost += trips * cost_as_chosen(chooser, nested, inner_trips);
+    }
+  }
+  return cost;
+}
+
+static double cost_as_chosen(const Chooser *chooser, const Instruction *instruction,
+                             double inner_trips) {
+  double trips = runs_given(instruction, inner_trips);
+  double cost = cost_within(chooser, instruction, trips, inner_trips);
+  const Shape *shape = map_get(&chooser->shapes, instruction);
+  double in_lanes = shape ? lanes_cost(shape, trips, inner_trips) : cost;
+  return in_lanes < cost ? in_lanes : cost;
+}
+
+static bool lanes_pay(const Chooser *chooser, const Shape *shape, double inner_trips) {
+  double trips = assumed_trips(shape->loop);
+  return lanes_cost(shape, trips, inner_trips) <
+         cost_within(chooser, shape->loop, trips, inner_trips);
+}
+
+static size_t depth_of(const Instruction *loop) {
+  return loop ? 1 + depth_of(enclosing_loop(loop)) : 0;
+}
+
+// Lists the lengths of the deepest loops from `first` on. False if one cannot be had ahead of time.
+static bool find_lengths(const Chooser *chooser, Shape *shape, size_t first) {
+  Algebra *algebra = chooser->algebra;
+  size_t deepest = 0;
+  for (size_t index = first; index < chooser->chosen.count; index++) {
+    size_t depth = depth_of(chooser->chosen.items[index]->loop);
+    deepest = depth > deepest ? depth : deepest;
+  }
+  for (size_t index = first; index < chooser->chosen.count; index++) {
+    const Instruction *inner = chooser->chosen.items[index]->loop;
+    if (depth_of(inner) < deepest) {
+      continue;
+    }
+    const Polynomial *length = polynomial_add(algebra, polynomial_of(algebra, OPERAND(inner, 1)),
+                                              -1, polynomial_of(algebra, OPERAND(inner, 0)));
+    length = range_bound(algebra, length, inner->parent, shape->body, true);
+    int64_t constant;
+    if (!length || polynomial_is_constant(length, &constant)) {
+      return false;
+    }
+    bool is_new = true;
+    EACH (known, shape->inner_lengths) {
+      is_new &= !polynomials_equal(algebra, shape->inner_lengths.items[known], length);
+    }
+    if (is_new) {
+      APPEND(algebra->arena, shape->inner_lengths, length);
+    }
+  }
+  return true;
+}
+
+// Slots for a large array are refused at run time, and the whole loop is then left over.
+static bool may_lack_slots(const Shape *shape) {
+  EACH_NESTED (add, shape->body) {
+    if (add->opcode == OP_ACCUMULATE && can_use_slots(shape, add) &&
+        enclosing_loop(add) != shape->loop) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Drops the loops from `first` on, but perhaps not the innermost.
+static void drop_within(Chooser *chooser, size_t first, bool keeps_innermost) {
+  size_t kept = first;
+  for (size_t index = first; index < chooser->chosen.count; index++) {
+    Shape *shape = chooser->chosen.items[index];
+    if (keeps_innermost && !shape->has_inner_loops) {
+      chooser->chosen.items[kept++] = shape;
+    } else {
+      map_put(&chooser->shapes, shape->loop, NULL);
+    }
+  }
+  chooser->chosen.count = kept;
+}
+
+// Short inner loops fill no vectors, and long ones may be the better place for lanes. Where the
+// model changes its mind in between, both get lanes, and their length decides at run time.
+static void choose_or_pass(Chooser *chooser, Shape *shape, size_t first) {
+  static const int lengths[] = {8, 12, 16, 24, 32, 48, 64, 128, 256};
+  enum { LENGTH_COUNT = sizeof lengths / sizeof *lengths, RAGGED_TRIPS = 8 };
+  size_t wins = 0;
+  while (first < chooser->chosen.count && wins < LENGTH_COUNT &&
+         lanes_pay(chooser, shape, lengths[wins])) {
+    wins++;
+  }
+  bool is_small = region_size(shape->body) <= LARGEST_TWOFOLD_BODY;
+  if (wins && wins < LENGTH_COUNT && !shape->has_divergence && is_small &&
+      find_lengths(chooser, shape, first)) {
+    shape->longest_inner = lengths[wins - 1];
+    drop_within(chooser, first, true);
+  } else if (lanes_pay(chooser, shape, shape->has_divergence ? RAGGED_TRIPS : INNER_TRIPS)) {
+    shape->inner_lengths.count = 0;
+    drop_within(chooser, first, is_small && may_lack_slots(shape));
+  } else {
+    return;
+  }
+  APPEND(chooser->algebra->arena, chooser->chosen, shape);
+  map_put(&chooser->shapes, shape->loop, shape);
+}
+
+static void choose_in(Chooser *chooser, Region *region) {
   EACH_INSTRUCTION (instruction, region) {
     size_t chosen_before = chooser->chosen.count;
-    double cost = scalar_cost(instruction);
     EACH_REGION (nested, instruction) {
-      cost += (instruction_is_loop(instruction) ? assumed_trips(instruction) : 0.5) *
-              choose_in(chooser, nested);
+      choose_in(chooser, nested);
     }
     bool is_candidate = instruction->opcode == OP_FOR && !instruction->is_parallel &&
                         analysis_is_on(chooser->context, ANALYSIS_LOOP, instruction) &&
                         region_size(instruction->regions[0]) <= LARGEST_BODY;
     Shape *shape =
         is_candidate ? shape_analyze(chooser->algebra, chooser->aliases, instruction) : NULL;
-    double in_lanes = shape ? lanes_cost(shape) : cost;
-    if (in_lanes < cost) {
-      chooser->chosen.count = chosen_before;
-      APPEND(chooser->algebra->arena, chooser->chosen, shape);
-      cost = in_lanes;
+    if (shape) {
+      choose_or_pass(chooser, shape, chosen_before);
     }
-    total += cost;
   }
-  return total;
 }
 
 // Lanes double a loop's text, which setting up for a much deeper nest does not repay.
@@ -63,14 +173,25 @@ static Chooser choose_loops(Arena *arena, const Context *context, Function *root
   Chooser chooser = {context,
                      aliases_analyze(arena, root, context->settings->may_alias),
                      NEW(arena, Algebra),
-                     {0}};
+                     {0},
+                     {.arena = arena}};
   *chooser.algebra = algebra_create(arena);
   EACH (index, chooser.aliases->functions) {
     Region *body = chooser.aliases->functions.items[index]->body;
     size_t first = chooser.chosen.count;
-    drop_negligible(&chooser, first, choose_in(&chooser, body));
+    choose_in(&chooser, body);
+    double total = 0;
+    EACH_INSTRUCTION (instruction, body) {
+      total += cost_as_chosen(&chooser, instruction, INNER_TRIPS);
+    }
+    drop_negligible(&chooser, first, total);
   }
   return chooser;
+}
+
+static bool is_second_best(const Chooser *chooser, const Instruction *loop) {
+  const Instruction *outer = enclosing_loop(loop);
+  return outer && (map_has(&chooser->shapes, outer) || is_second_best(chooser, outer));
 }
 
 static void put_in_lanes(const Context *context, Function *root) {
@@ -78,7 +199,9 @@ static void put_in_lanes(const Context *context, Function *root) {
   Chooser chooser = choose_loops(&arena, context, root);
   bool has_packed = false;
   EACH (index, chooser.chosen) {
-    has_packed |= pack_strided_arrays(context->module, chooser.chosen.items[index]);
+    const Shape *shape = chooser.chosen.items[index];
+    has_packed |=
+        !is_second_best(&chooser, shape->loop) && pack_strided_arrays(context->module, shape);
   }
   if (has_packed) {
     tidy(context->module, root);
@@ -86,6 +209,9 @@ static void put_in_lanes(const Context *context, Function *root) {
   }
   EACH (index, chooser.chosen) {
     decide(context, ANALYSIS_LOOP, chooser.chosen.items[index]->loop);
+  }
+  // An outer loop is copied before the loops in it change.
+  for (size_t index = chooser.chosen.count; index--;) {
     vectorize_loop(context->module, chooser.chosen.items[index]);
   }
   arena_release(&arena);

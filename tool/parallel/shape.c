@@ -1,16 +1,22 @@
 #include "tool/parallel/shape.h"
 
 #include "tool/parallel/bounds.h"
-#include "tool/simplify/loop_memory.h"
+#include "tool/parallel/divergence.h"
+#include "tool/parallel/rows.h"
 
 bool is_varying(const Shape *shape, const Value *value) {
   return map_has(&shape->varying, value);
 }
 
+bool is_divergent(const Shape *shape, const Instruction *control) {
+  return instruction_is_loop(control) && map_has(&shape->varying, control);
+}
+
 bool is_masked(const Shape *shape, const Instruction *instruction) {
   for (const Region *region = instruction->parent; region != shape->body;
        region = region_parent(region)) {
-    if (region->owner->opcode == OP_IF && is_varying(shape, OPERAND(region->owner, 0))) {
+    if (region->owner->opcode == OP_IF ? is_varying(shape, OPERAND(region->owner, 0))
+                                       : is_divergent(shape, region->owner)) {
       return true;
     }
   }
@@ -26,15 +32,75 @@ bool is_scalar_access(const Instruction *instruction) {
          instruction->opcode == OP_ACCUMULATE;
 }
 
-static const Instruction *private_site(const Shape *shape, Value *pointer) {
-  const Instruction *site = defined_by(pointer_root(pointer), OP_LOCAL);
+// An array of saved values reaches the reverse code on the tape, or from the branch that made it.
+static const Instruction *allocation_behind(const Value *array) {
+  const Instruction *source = array->definition;
+  if (!source || array->type->kind != TYPE_POINTER) {
+    return NULL;
+  }
+  if (source->push) {
+    return allocation_behind(OPERAND(source->push, 0));
+  }
+  for (size_t index = 0; source->opcode == OP_IF && index < source->results.count; index++) {
+    for (size_t side = 0; source->results.items[index] == array && side < 2; side++) {
+      if (value_is_number(source->regions[!side]->yields.items[index], 0)) {
+        return allocation_behind(source->regions[side]->yields.items[index]);
+      }
+    }
+  }
+  return source->opcode == OP_LOCAL || source->opcode == OP_SCRATCH ? source : NULL;
+}
+
+const Instruction *private_site(const Shape *shape, Value *pointer) {
+  const Instruction *site = allocation_behind(pointer_root(pointer));
   return site && region_is_inside(site->parent, shape->body) ? site : NULL;
+}
+
+bool is_held_in_parts(const Shape *shape, Value *value) {
+  const Instruction *site = private_site(shape, value);
+  return is_varying(shape, value) || (site && map_has(&shape->varying, site));
+}
+
+static bool has_varying_step(const Shape *shape, const StepList *steps) {
+  EACH (index, *steps) {
+    if (is_varying(shape, steps->items[index].amount)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool spread_loop(Shape *shape, const Instruction *loop) {
+  bool is_counted = loop->opcode == OP_FOR;
+  bool diverges = is_varying(shape, is_counted ? OPERAND(loop, 1) : loop->regions[0]->condition);
+  bool changed = false;
+  if (is_counted && is_varying(shape, OPERAND(loop, 0))) {
+    diverges = true;
+    changed = map_add(&shape->varying, loop_index(loop));
+  }
+  EACH (index, loop->results) {
+    const Value *argument = loop_argument(loop, index);
+    const StepList *steps = map_get(&shape->counters, argument);
+    bool next_varies = is_varying(shape, *loop_next(loop, index));
+    diverges |= steps && next_varies;
+    if (is_varying(shape, *loop_start(loop, index)) ||
+        (steps ? has_varying_step(shape, steps) : next_varies)) {
+      changed |= map_add(&shape->varying, argument);
+    }
+    if (is_varying(shape, argument) || is_divergent(shape, loop)) {
+      changed |= map_add(&shape->varying, loop->results.items[index]);
+    }
+  }
+  return (diverges && map_add(&shape->varying, loop)) || changed;
 }
 
 static bool spread(Shape *shape, const Instruction *instruction, HandoverList *handovers) {
   bool has_varying_operand = false;
   EACH (index, instruction->operands) {
     has_varying_operand |= is_varying(shape, OPERAND(instruction, index));
+  }
+  if (instruction->opcode == OP_LOCAL || instruction->opcode == OP_SCRATCH) {
+    return has_varying_operand && map_add(&shape->varying, instruction);
   }
   bool changed = false;
   const Instruction *site = has_trait(instruction, TRAIT_READS | TRAIT_WRITES)
@@ -44,11 +110,13 @@ static bool spread(Shape *shape, const Instruction *instruction, HandoverList *h
       (has_varying_operand || is_masked(shape, instruction))) {
     changed |= map_add(&shape->varying, site);
   }
-  if (!instruction_is_loop(instruction) &&
-      (has_varying_operand || (site && map_has(&shape->varying, site)))) {
-    EACH (index, instruction->results) {
-      changed |= map_add(&shape->varying, instruction->results.items[index]);
-    }
+  for (size_t index = 0; (has_varying_operand || (site && map_has(&shape->varying, site))) &&
+                         index < instruction->results.count;
+       index++) {
+    // Lanes that did not make an array never use it, so all may as well have the one that was made.
+    Value *result = instruction->results.items[index];
+    changed |= (instruction->opcode != OP_IF || !private_site(shape, result)) &&
+               map_add(&shape->varying, result);
   }
   handovers_of(shape->algebra->arena, instruction, handovers);
   EACH (index, *handovers) {
@@ -64,20 +132,15 @@ void shape_spread(Shape *shape) {
   for (bool changed = true; changed;) {
     changed = false;
     EACH_NESTED (instruction, shape->body) {
-      changed |= spread(shape, instruction, &handovers);
-      // A carried value and its result are one variable.
-      for (size_t index = 0; instruction_is_loop(instruction) && index < instruction->results.count;
-           index++) {
-        if (is_varying(shape, instruction->results.items[index])) {
-          changed |= map_add(&shape->varying, loop_argument(instruction, index));
-        }
-      }
+      changed |= instruction_is_loop(instruction) ? spread_loop(shape, instruction)
+                                                  : spread(shape, instruction, &handovers);
     }
   }
 }
 
 static bool fits_lanes(const Type *type) {
-  return type->kind >= TYPE_BOOL && type->kind <= TYPE_FLOAT && type->size <= sizeof(double);
+  return type->kind >= TYPE_BOOL && type->kind <= TYPE_POINTER && type->size <= sizeof(double) &&
+         (type->kind != TYPE_POINTER || type->element->kind != TYPE_FUNCTION);
 }
 
 static void add_step(const Shape *shape, Path *path, Value *index, int64_t factor) {
@@ -117,7 +180,7 @@ static bool find_path(const Shape *shape, Value *pointer, size_t size, Path *pat
   return true;
 }
 
-static bool is_uniform_polynomial(const Shape *shape, const Polynomial *polynomial) {
+bool is_uniform_polynomial(const Shape *shape, const Polynomial *polynomial) {
   EACH (index, *polynomial) {
     for (size_t factor = 0; factor < polynomial->terms[index].degree; factor++) {
       if (is_varying(shape, polynomial->terms[index].factors[factor])) {
@@ -137,12 +200,18 @@ static bool classify_access(Shape *shape, const Instruction *instruction) {
   access->has_path = type->size && find_path(shape, pointer, type->size, &access->path);
   const Instruction *site = private_site(shape, pointer);
   if (site && map_has(&shape->varying, site)) {
-    access->kind = access->path.varying.count ? ACCESS_PRIVATE_INDEXED : ACCESS_PRIVATE;
+    access->offset = access->path.varying.count ? offset_in_trips(shape, instruction) : NULL;
+    access->kind =
+        access->path.varying.count && !access->offset ? ACCESS_PRIVATE_INDEXED : ACCESS_PRIVATE;
     return access->has_path && type == type_sole_scalar(RESULT(site)->type->element) &&
            fits_lanes(type) && (access->kind == ACCESS_PRIVATE || type != &type_bool);
   }
   if (!is_varying(shape, pointer)) {
     return instruction->opcode != OP_STORE || !is_varying(shape, OPERAND(instruction, 1));
+  }
+  if (is_varying(shape, pointer_root(pointer)) || type->kind == TYPE_POINTER) {
+    access->kind = ACCESS_ADDRESSED;
+    return fits_lanes(type) && !instruction->is_punned && access->has_path;
   }
   const Polynomial *slope;
   const Polynomial *rest;
@@ -159,41 +228,58 @@ static bool classify_access(Shape *shape, const Instruction *instruction) {
   return fits_lanes(type) && !instruction->is_punned && (access->stride || access->has_path);
 }
 
-static bool can_take_lanes(Shape *shape, const Instruction *instruction) {
-  shape->has_inner_loops |= instruction_is_loop(instruction);
+// Private memory changes its layout, so its addresses may go only where `private_site` follows.
+static bool leaks_private_address(const Shape *shape, const Instruction *instruction) {
   bool reaches_memory = is_scalar_access(instruction) || is_pointer_arithmetic(instruction);
-  EACH (index, instruction->operands) {
+  for (size_t index = reaches_memory; index < instruction->operands.count; index++) {
     Value *operand = OPERAND(instruction, index);
-    bool is_address = operand->type->kind == TYPE_POINTER;
-    if (is_address && !(reaches_memory && index == 0) &&
-        (is_varying(shape, operand) || private_site(shape, operand))) {
-      return false;
-    }
-  }
-  EACH (index, instruction->results) {
-    const Value *result = instruction->results.items[index];
-    if (is_varying(shape, result) && !fits_lanes(result->type) &&
-        !is_pointer_arithmetic(instruction)) {
-      return false;
+    if (private_site(shape, operand) &&
+        (instruction->opcode != OP_PUSH || operand != pointer_root(operand))) {
+      return true;
     }
   }
   EACH_REGION (region, instruction) {
     EACH (index, region->yields) {
-      if (region->yields.items[index]->type->kind == TYPE_POINTER &&
-          private_site(shape, region->yields.items[index])) {
-        return false;
+      if (private_site(shape, region->yields.items[index]) &&
+          !private_site(shape, instruction->results.items[index])) {
+        return true;
       }
     }
   }
+  return false;
+}
+
+static bool can_take_lanes(Shape *shape, const Instruction *instruction) {
+  shape->has_inner_loops |= instruction_is_loop(instruction);
+  shape->has_divergence |= is_divergent(shape, instruction);
+  EACH (index, instruction->results) {
+    const Value *result = instruction->results.items[index];
+    if (is_varying(shape, result) && !fits_lanes(result->type)) {
+      return false;
+    }
+  }
+  if (leaks_private_address(shape, instruction)) {
+    return false;
+  }
   switch (instruction->opcode) {
-  case OP_LOOP:
-    return !is_varying(shape, instruction->regions[0]->condition);
   case OP_FOR:
-    return !is_varying(shape, OPERAND(instruction, 0)) &&
-           !is_varying(shape, OPERAND(instruction, 1)) && !instruction->stride;
+    return !instruction->stride && (!is_divergent(shape, instruction) ||
+                                    (loop_index(instruction)->type->size >= sizeof(int) &&
+                                     fits_lanes(loop_index(instruction)->type)));
   case OP_LOCAL:
+  case OP_SCRATCH:
+    return !map_has(&shape->varying, instruction) ||
+           type_sole_scalar(RESULT(instruction)->type->element);
   case OP_SUPPORT:
+  case OP_DISTANCE:
     return !is_varying(shape, RESULT(instruction));
+  case OP_PUSH:
+  case OP_POP:
+    shape->has_tape = true;
+    return true;
+  case OP_MARK:
+  case OP_RELEASE:
+    return instruction->parent == shape->body;
   default:
     return is_scalar_access(instruction) ? classify_access(shape, instruction)
                                          : has_trait(instruction, TRAIT_PURE | TRAIT_CONTROL);
@@ -235,6 +321,13 @@ static bool fits_wide_lanes(const Shape *shape) {
       }
       APPEND(seen.arena, held, access->path.varying.items[0].index);
     }
+    if (access && access->kind == ACCESS_ADDRESSED) {
+      return false;
+    }
+    for (size_t index = 0; is_divergent(shape, instruction) && index < instruction->results.count;
+         index++) {
+      APPEND(seen.arena, held, instruction->results.items[index]);
+    }
     if (access && access->kind != ACCESS_UNIFORM &&
         OPERAND(instruction, 0)->type->element->size > sizeof(float)) {
       return false;
@@ -270,18 +363,22 @@ Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop
                    .body = loop->regions[0],
                    .uses = {empty},
                    .varying = empty,
+                   .counters = empty,
+                   .trips = empty,
+                   .row_uses = empty,
                    .accesses = empty};
   uses_collect(&shape->uses, shape->body);
   EACH (index, loop->results) {
     Extreme extreme;
     // Which of equal candidates wins depends on the order, and lanes run upwards.
-    if (!fits_lanes(loop->results.items[index]->type) ||
+    const Type *type = loop->results.items[index]->type;
+    if (!fits_lanes(type) || type->kind == TYPE_POINTER ||
         (loop->is_descending && !loop_carries_sum(&shape->uses, loop, index, NULL) &&
          !(loop_carries_extreme(&shape->uses, loop, index, &extreme) && !extreme.wins))) {
       return NULL;
     }
   }
-  shape->independence = independence_analyze(algebra, aliases, &shape->uses, loop);
+  shape->independence = independence_with_tape(algebra, aliases, &shape->uses, loop);
   if (shape->independence.dependence != DEPENDENCE_NONE ||
       loop_index(loop)->type->size < sizeof(int)) {
     return NULL;
@@ -289,6 +386,7 @@ Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop
   EACH (index, shape->body->arguments) {
     map_add(&shape->varying, shape->body->arguments.items[index]);
   }
+  find_counters(shape);
   shape_spread(shape);
   EACH_NESTED (instruction, shape->body) {
     if (!can_take_lanes(shape, instruction) ||
@@ -296,53 +394,14 @@ Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop
       return NULL;
     }
   }
+  if (shape->has_tape && !tape_keeps_in_step(shape)) {
+    return NULL;
+  }
+  if (shape->has_inner_loops) {
+    find_rows(shape);
+  }
   shape->is_wide = fits_wide_lanes(shape);
   return shape;
-}
-
-// As by a forward loop and its reverse.
-static bool is_read_twice(const Shape *shape, const Instruction *load) {
-  const Value *root = pointer_root(OPERAND(load, 0));
-  EACH_NESTED (other, shape->body) {
-    if (other->opcode == OP_LOAD && other->parent != load->parent && other->parent != shape->body &&
-        pointer_root(OPERAND(other, 0)) == root) {
-      return true;
-    }
-  }
-  return false;
-}
-
-const Instruction *row_loop_of(const Shape *shape, const Instruction *load) {
-  const AccessShape *access = shape_of_access(shape, load);
-  const Polynomial *offset = address_of(shape->algebra, OPERAND(load, 0)).offset;
-  if (load->opcode != OP_LOAD || access->kind != ACCESS_STRIDED ||
-      value_is_inside(pointer_root(OPERAND(load, 0)), shape->body)) {
-    return NULL;
-  }
-  const Instruction *row = NULL;
-  size_t depth = 0;
-  for (const Region *region = load->parent; region != shape->body;
-       region = region_parent(region), depth++) {
-    const Instruction *loop = region->owner;
-    const Polynomial *slope;
-    if (loop->opcode != OP_FOR || value_is_inside(OPERAND(loop, 0), shape->body) ||
-        value_is_inside(OPERAND(loop, 1), shape->body) ||
-        !polynomial_split(shape->algebra, offset, loop_index(loop), &slope, &offset) ||
-        (slope->count && row) || polynomial_factor_inside(slope, shape->body)) {
-      return NULL;
-    }
-    row = slope->count ? loop : row;
-  }
-  const Polynomial *slope;
-  polynomial_split(shape->algebra, offset, loop_index(shape->loop), &slope, &offset);
-  if (!row || (depth < 2 && !is_read_twice(shape, load)) ||
-      polynomial_factor_inside(offset, shape->body) ||
-      polynomial_factor_inside(slope, shape->body)) {
-    return NULL;
-  }
-  LoopMemory memory = loop_memory_collect(shape->aliases, shape->loop);
-  Place place = aliases_place(shape->aliases, load);
-  return loop_may_write(&memory, &place) ? NULL : row;
 }
 
 bool can_use_slots(const Shape *shape, const Instruction *instruction) {
@@ -352,7 +411,7 @@ bool can_use_slots(const Shape *shape, const Instruction *instruction) {
       map_has(&shape->independence.ordered, instruction)) {
     return false;
   }
-  // Without bounds, the addresses are found by a trial run, which cannot enter varying branches.
+  // Without bounds, the addresses are found by a trial run, which has no masks and no tape.
   return scalar_extent(shape->algebra, instruction, shape->body).low ||
-         !is_masked(shape, instruction);
+         !(is_masked(shape, instruction) || shape->has_tape);
 }

@@ -12,6 +12,7 @@ typedef enum {
   ACCESS_CONTIGUOUS, // Neighbouring lanes touch neighbouring elements.
   ACCESS_STRIDED,
   ACCESS_INDEXED,
+  ACCESS_ADDRESSED, // Through a pointer that varies. Lanes hold those as integers.
   ACCESS_PRIVATE,
   ACCESS_PRIVATE_INDEXED,
 } AccessKind;
@@ -31,6 +32,7 @@ typedef struct {
 typedef struct {
   AccessKind kind;
   const Polynomial *stride; // Between lanes, in scalars, if contiguous or strided.
+  const Polynomial *offset; // Of a private access in a divergent loop, in place of its path.
   Path path;
   bool has_path;
 } AccessShape;
@@ -42,10 +44,17 @@ typedef struct {
   Region *body;
   Uses uses;
   Independence independence;
-  Map varying;  // Values, and the sites of private memory that is.
+  Map varying;  // Values, the sites of private memory that is, and divergent loops.
+  Map counters; // By argument of an uncounted loop: the StepList of a lane that stays in it.
+  Map trips;    // See `trip_of`.
   Map accesses; // AccessShape, by instruction.
+  LIST(struct Row *) rows;
+  Map row_uses; // RowUse, by load.
   bool is_wide; // Nothing in lanes is wider than a float, so there are twice as many.
-  bool has_inner_loops;
+  // If there are any, lanes are used only where one of these is at most `longest_inner`.
+  LIST(const Polynomial *) inner_lengths;
+  int longest_inner;
+  bool has_inner_loops, has_divergence, has_tape;
 } Shape;
 
 // Null if the loop is not independent, or holds something that lanes cannot do.
@@ -54,14 +63,18 @@ Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop
 // Marks as varying all that depends on the values marked so far.
 void shape_spread(Shape *shape);
 bool is_varying(const Shape *shape, const Value *value);
-// Whether a varying branch encloses it.
+bool is_uniform_polynomial(const Shape *shape, const Polynomial *polynomial);
+// Whether it is a loop whose trips differ between lanes.
+bool is_divergent(const Shape *shape, const Instruction *control);
+// The allocation in the body that `pointer` is into, or null.
+const Instruction *private_site(const Shape *shape, Value *pointer);
+// Whether each interleaved part has its own: it varies, or is private memory that does.
+bool is_held_in_parts(const Shape *shape, Value *value);
+// Whether a varying branch or a divergent loop encloses it.
 bool is_masked(const Shape *shape, const Instruction *instruction);
 const AccessShape *shape_of_access(const Shape *shape, const Instruction *access);
 bool is_scalar_access(const Instruction *instruction);
 
-// Whether a strided load is worth transposing once for each vector of iterations. If so, gives
-// the inner loop that walks along the row; other loops read the row again.
-const Instruction *row_loop_of(const Shape *shape, const Instruction *load);
 // Whether it is a uniform accumulation that can go to lane-wide slots, summed after the loop.
 bool can_use_slots(const Shape *shape, const Instruction *access);
 

@@ -95,14 +95,13 @@ static void trial_run(Widener *widener, Builder *builder, const Region *region,
       Value *position = named(path_position(builder, &access->path, values), "position");
       bounds_include(builder, *bounds, position, build_with_number(builder, OP_ADD, position, 1));
     } else if (has_trait(instruction, TRAIT_CONTROL)) {
-      if (instruction->opcode != OP_IF || !is_varying(shape, OPERAND(instruction, 0))) {
+      if (instruction->opcode == OP_IF ? !is_varying(shape, OPERAND(instruction, 0))
+                                       : !is_divergent(shape, instruction)) {
         trial_control(widener, builder, instruction, unbounded, values);
       }
-    } else if (instruction->results.count
-                   ? !is_varying(shape, RESULT(instruction))
-                   : access->kind == ACCESS_UNIFORM &&
-                         defined_by(pointer_root(OPERAND(instruction, 0)), OP_LOCAL) &&
-                         value_is_inside(pointer_root(OPERAND(instruction, 0)), shape->body)) {
+    } else if (instruction->results.count ? !is_held_in_parts(shape, RESULT(instruction))
+                                          : access && access->kind == ACCESS_UNIFORM &&
+                                                private_site(shape, OPERAND(instruction, 0))) {
       clone_instruction(builder, instruction, values);
     }
   }

@@ -15,6 +15,16 @@ static Value *build_fills_a_vector(const Widener *widener, Builder *builder) {
                             fills);
 }
 
+static Value *build_inner_loops_are_short(const Shape *shape, Builder *builder) {
+  Value *any = build_number(builder, &type_bool, !shape->inner_lengths.count);
+  EACH (index, shape->inner_lengths) {
+    Value *length = polynomial_build(builder, shape->inner_lengths.items[index], NULL);
+    any = build_binary(builder, OP_OR, any,
+                       build_with_number(builder, OP_LESS_EQUAL, length, shape->longest_inner));
+  }
+  return any;
+}
+
 // Returns where the scalar loop starts, and then what it carries there.
 static ValueList build_wide_loop(Widener *widener, Builder *builder) {
   const Shape *shape = widener->shape;
@@ -38,7 +48,6 @@ static ValueList build_wide_loop(Widener *widener, Builder *builder) {
   Builder inside = builder_in(builder, wide->regions[0]);
   start_reductions(widener, &ahead, wide);
   bind_index(widener, &inside, loop_index(wide));
-  transpose_rows(widener, &inside);
   widen_region(widener, &inside, shape->body, NULL);
   continue_reductions(widener, &inside, wide);
   add_deferred(widener, builder);
@@ -70,8 +79,7 @@ void vectorize_loop(Module *module, const Shape *shape) {
                      .arena = empty.arena,
                      .parts = choose_interleaving(shape),
                      .start = OPERAND(loop, 0)};
-  widener.scalars = widener.vectors = widener.slots_of = widener.row_of = widener.deferred_of =
-      empty;
+  widener.scalars = widener.vectors = widener.slots_of = widener.deferred_of = empty;
   Builder builder = builder_before(module, loop);
   Instruction *lane_count = build_instruction(&builder, OP_LANE_COUNT, &type_int, NULL, NULL, NULL);
   lane_count->is_wide = shape->is_wide;
@@ -84,8 +92,14 @@ void vectorize_loop(Module *module, const Shape *shape) {
   gather_slots(&widener);
   // With nothing to set up, a loop too short for a vector simply skips the wide loop.
   bool sets_up = widener.slots.count || shape->has_inner_loops || !widener.start->type->is_signed;
-  Instruction *is_long = build_if(&builder, sets_up ? build_fills_a_vector(&widener, &builder)
-                                                    : build_number(&builder, &type_bool, 1));
+  Value *fills =
+      sets_up ? build_fills_a_vector(&widener, &builder) : build_number(&builder, &type_bool, 1);
+  Instruction *is_long =
+      build_if(&builder,
+               build_binary(&builder, OP_AND, fills, build_inner_loops_are_short(shape, &builder)));
+  is_long->comment = shape->inner_lengths.count
+                         ? "Long inner loops do better with lanes of their own, further down."
+                         : NULL;
   builder = builder_in(&builder, is_long->regions[0]);
   Value *is_possible = measure_slots(&widener, &builder);
   EACH (index, shape->independence.checks) {

@@ -4,11 +4,15 @@
 #include "tool/parallel/cost.h"
 
 const Type *lanes_of_type(const Widener *widener, const Type *type) {
-  return type_lanes(&widener->module->types, type, widener->shape->is_wide);
+  return type_lanes(&widener->module->types,
+                    type->kind == TYPE_POINTER ? &type_unsigned_long : type,
+                    widener->shape->is_wide);
 }
 
 Value *splat(const Widener *widener, Builder *builder, Value *scalar) {
-  return build_pure(builder, OP_SPLAT, lanes_of_type(widener, scalar->type), scalar, NULL, NULL);
+  const Type *type = lanes_of_type(widener, scalar->type);
+  return build_pure(builder, OP_SPLAT, type, build_convert(builder, scalar, type->element), NULL,
+                    NULL);
 }
 
 const char *part_name(const Widener *widener, const char *name, size_t part) {
@@ -58,6 +62,14 @@ void bind_index(Widener *widener, Builder *builder, Value *first) {
   map_put(&widener->vectors, index, indices);
 }
 
+Value *build_any_lane(const Widener *widener, Builder *builder, const Vectors *mask) {
+  Value *live = mask->parts[0];
+  for (size_t part = 1; part < widener->parts; part++) {
+    live = build_binary(builder, OP_OR, live, mask->parts[part]);
+  }
+  return build_pure(builder, OP_LANE_ANY, &type_bool, live, NULL, NULL);
+}
+
 // Index arithmetic is also done for the first lane alone, which is all that a strided access needs.
 static bool has_first_lane(const Widener *widener, const Instruction *instruction) {
   Opcode opcode = instruction->opcode;
@@ -83,7 +95,8 @@ static void widen_pure(Widener *widener, Builder *builder, const Instruction *in
   if (has_first_lane(widener, instruction)) {
     clone_instruction(builder, instruction, &widener->scalars);
   }
-  if (result->type->kind == TYPE_POINTER) {
+  if (is_pointer_arithmetic(instruction)) {
+    widen_address(widener, builder, instruction);
     return;
   }
   Vectors operands[3] = {0};
@@ -109,20 +122,32 @@ static void widen_pure(Widener *widener, Builder *builder, const Instruction *in
   bind_vectors(widener, result, results);
 }
 
-// Adds what stands for `value` to a list of operands or yields.
+// What each part holds for a value that is held in parts.
+static const Type *part_type(const Widener *widener, Value *value) {
+  return private_site(widener->shape, value)
+             ? type_pointer(&widener->module->types,
+                            lanes_of_type(widener, type_sole_scalar(value->type->element)))
+             : lanes_of_type(widener, value->type);
+}
+
+// Adds what stands for `value`, which goes to `target`, to a list of operands or yields.
 static void append_value(Widener *widener, Builder *builder, ValueList *list, Value *value,
-                         bool in_lanes) {
-  Vectors vectors = in_lanes ? vectors_of(widener, builder, value)
+                         Value *target) {
+  bool in_parts = is_held_in_parts(widener->shape, target);
+  Vectors vectors = in_parts ? vectors_of(widener, builder, value)
                              : (Vectors){{cloned(&widener->scalars, value)}};
-  for (size_t part = 0; part < (in_lanes ? widener->parts : 1); part++) {
-    APPEND(widener->module->arena, *list, vectors.parts[part]);
+  for (size_t part = 0; part < (in_parts ? widener->parts : 1); part++) {
+    APPEND(widener->module->arena, *list,
+           in_parts && value_is_number(value, 0) && private_site(widener->shape, target)
+               ? build_number(builder, part_type(widener, target), 0)
+               : vectors.parts[part]);
   }
 }
 
 // Adds results to `owner`, or arguments to `region`, that stand for `value`.
-static void define_value(Widener *widener, Instruction *owner, Region *region, const Value *value) {
-  bool in_lanes = is_varying(widener->shape, value);
-  const Type *type = in_lanes ? lanes_of_type(widener, value->type) : value->type;
+static void define_value(Widener *widener, Instruction *owner, Region *region, Value *value) {
+  bool in_lanes = is_held_in_parts(widener->shape, value);
+  const Type *type = in_lanes ? part_type(widener, value) : value->type;
   Vectors vectors = {0};
   for (size_t part = 0; part < (in_lanes ? widener->parts : 1); part++) {
     vectors.parts[part] = region ? region_add_argument(widener->module, region, type, NULL)
@@ -143,8 +168,7 @@ static void widen_control(Widener *widener, Builder *builder, const Instruction 
   ValueList operands = {0};
   EACH (index, control->operands) {
     append_value(widener, builder, &operands, OPERAND(control, index),
-                 index >= fixed &&
-                     is_varying(widener->shape, control->results.items[index - fixed]));
+                 index < fixed ? OPERAND(control, index) : control->results.items[index - fixed]);
   }
   Instruction *copy = clone_shell(builder, control);
   copy->operands = operands;
@@ -158,7 +182,7 @@ static void widen_control(Widener *widener, Builder *builder, const Instruction 
     widen_region(widener, &inside, from, mask);
     EACH (index, from->yields) {
       append_value(widener, &inside, &to->yields, from->yields.items[index],
-                   is_varying(widener->shape, control->results.items[index]));
+                   control->results.items[index]);
     }
     to->condition = from->condition ? cloned(&widener->scalars, from->condition) : NULL;
   }
@@ -188,11 +212,7 @@ static Vectors *widen_side(Widener *widener, Builder *builder, const Region *reg
   Instruction *skip = NULL;
   Builder inside = *builder;
   if (needs_a_live_lane(widener->shape, region) || is_worth_skipping(widener->shape, region)) {
-    Value *live = mask->parts[0];
-    for (size_t part = 1; part < widener->parts; part++) {
-      live = build_binary(builder, OP_OR, live, mask->parts[part]);
-    }
-    skip = build_if(builder, build_pure(builder, OP_LANE_ANY, &type_bool, live, NULL, NULL));
+    skip = build_if(builder, build_any_lane(widener, builder, mask));
     inside = builder_in(builder, skip->regions[0]);
   }
   widen_region(widener, &inside, region, mask);
@@ -201,8 +221,11 @@ static Vectors *widen_side(Widener *widener, Builder *builder, const Region *reg
   EACH (index, region->yields) {
     Value *yield = region->yields.items[index];
     bool is_inner = skip && value_is_inside(yield, region);
-    yields[index] = vectors_of(widener, is_inner ? &inside : builder, yield);
-    for (size_t part = 0; is_inner && part < widener->parts; part++) {
+    bool is_scalar =
+        private_site(widener->shape, yield) && !is_held_in_parts(widener->shape, yield);
+    yields[index] = is_scalar ? (Vectors){{cloned(&widener->scalars, yield)}}
+                              : vectors_of(widener, is_inner ? &inside : builder, yield);
+    for (size_t part = 0; is_inner && part < (is_scalar ? 1 : widener->parts); part++) {
       Value **vector = &yields[index].parts[part];
       *vector = named(
           if_add_result(widener->module, skip, *vector, build_number(&ahead, (*vector)->type, 0)),
@@ -228,34 +251,53 @@ static void widen_branch(Widener *widener, Builder *builder, const Instruction *
     yields[side] = widen_side(widener, builder, branch->regions[side], &taken);
   }
   EACH (index, branch->results) {
-    Vectors merged = {0};
-    for (size_t part = 0; part < widener->parts; part++) {
+    Value *result = branch->results.items[index];
+    bool is_array = private_site(widener->shape, result);
+    Vectors merged = yields[value_is_number(branch->regions[0]->yields.items[index], 0)][index];
+    for (size_t part = 0; !is_array && part < widener->parts; part++) {
       merged.parts[part] = build_select(builder, condition.parts[part],
                                         yields[0][index].parts[part], yields[1][index].parts[part]);
     }
-    bind_vectors(widener, branch->results.items[index], merged);
+    if (is_held_in_parts(widener->shape, result)) {
+      bind_vectors(widener, result, merged);
+    } else {
+      map_put(&widener->scalars, result, merged.parts[0]);
+    }
   }
 }
 
-void widen_region(Widener *widener, Builder *outer, const Region *region, const Vectors *mask) {
+void widen_instruction(Widener *widener, Builder *outer, Instruction *instruction,
+                       const Vectors *mask) {
   const Shape *shape = widener->shape;
+  Builder builder = builder_before(widener->module, instruction);
+  builder = builder_in(&builder, outer->region);
+  const Instruction *site =
+      is_pointer_arithmetic(instruction) ? private_site(shape, RESULT(instruction)) : NULL;
+  if (site && map_has(&shape->varying, site)) {
+    return; // Each access follows its own path from the allocation.
+  }
+  if (is_scalar_access(instruction)) {
+    widen_access(widener, &builder, instruction, mask);
+  } else if (instruction->opcode == OP_IF && is_varying(shape, OPERAND(instruction, 0))) {
+    widen_branch(widener, &builder, instruction, mask);
+  } else if (is_divergent(shape, instruction)) {
+    widen_divergent(widener, &builder, instruction, mask);
+  } else if (has_trait(instruction, TRAIT_CONTROL)) {
+    transpose_rows(widener, &builder, instruction, mask);
+    widen_control(widener, &builder, instruction, mask);
+  } else if (instruction->opcode == OP_PUSH || instruction->opcode == OP_POP) {
+    widen_tape(widener, &builder, instruction);
+  } else if (map_has(&shape->varying, instruction)) {
+    widen_allocation(widener, &builder, instruction, mask);
+  } else if (instruction->results.count && is_varying(shape, RESULT(instruction))) {
+    widen_pure(widener, &builder, instruction, mask);
+  } else {
+    clone_instruction(&builder, instruction, &widener->scalars);
+  }
+}
+
+void widen_region(Widener *widener, Builder *builder, const Region *region, const Vectors *mask) {
   EACH_INSTRUCTION (instruction, region) {
-    Builder builder = builder_before(widener->module, instruction);
-    builder = builder_in(&builder, outer->region);
-    if (is_scalar_access(instruction)) {
-      widen_access(widener, &builder, instruction, mask);
-    } else if (instruction->opcode == OP_IF && is_varying(shape, OPERAND(instruction, 0))) {
-      widen_branch(widener, &builder, instruction, mask);
-    } else if (has_trait(instruction, TRAIT_CONTROL)) {
-      widen_control(widener, &builder, instruction, mask);
-    } else if (is_varying(shape, RESULT(instruction))) {
-      widen_pure(widener, &builder, instruction, mask);
-    } else {
-      // Private memory keeps a scalar form too, for the addresses made from it; unused, it goes.
-      clone_instruction(&builder, instruction, &widener->scalars);
-      if (map_has(&shape->varying, instruction)) {
-        widen_local(widener, &builder, instruction);
-      }
-    }
+    widen_instruction(widener, builder, instruction, mask);
   }
 }

@@ -3,7 +3,7 @@
 #define GADC_TOOL_PARALLEL_WIDEN_H
 
 #include "ir/clone.h"
-#include "tool/parallel/shape.h"
+#include "tool/parallel/rows.h"
 
 enum { MOST_PARTS = 4 };
 
@@ -21,12 +21,6 @@ typedef struct {
   Value *slots;
 } Slots;
 
-// A row of a matrix, transposed so that each of its elements is a vector.
-typedef struct {
-  const Instruction *load, *row;
-  Vectors array;
-} Row;
-
 // An accumulation put off until after the loop.
 typedef struct {
   const Instruction *site;
@@ -42,10 +36,9 @@ typedef struct {
   Value *lane_count; // An int.
   Value *start, *whole_end, *step;
   Map scalars; // Uniform values, and the first lane of those that move with the index.
-  Map vectors;
-  Map slots_of, row_of, deferred_of; // By access.
+  Map vectors; // Also, by push, its copies, and by row, its arrays.
+  Map slots_of, deferred_of; // By access.
   LIST(Slots *) slots;
-  LIST(Row *) rows;
   LIST(Deferred *) deferred;
 } Widener;
 
@@ -56,14 +49,30 @@ Vectors vectors_of(Widener *widener, Builder *builder, Value *value);
 void bind_vectors(Widener *widener, const Value *value, Vectors vectors);
 const char *part_name(const Widener *widener, const char *name, size_t part);
 void bind_index(Widener *widener, Builder *builder, Value *first);
+Value *build_any_lane(const Widener *widener, Builder *builder, const Vectors *mask);
 // `mask` says which lanes run; null for all.
+void widen_instruction(Widener *widener, Builder *builder, Instruction *instruction,
+                       const Vectors *mask);
 void widen_region(Widener *widener, Builder *builder, const Region *region, const Vectors *mask);
 
+// widen_loops.c
+void widen_divergent(Widener *widener, Builder *builder, const Instruction *loop,
+                     const Vectors *mask);
+void widen_tape(Widener *widener, Builder *builder, const Instruction *instruction);
+// The greatest of `least` and the lanes that run.
+Value *build_greatest(Widener *widener, Builder *builder, Vectors values, const Vectors *mask,
+                      Value *least);
+
 // widen_memory.c
-void widen_local(Widener *widener, Builder *builder, const Instruction *site);
+void widen_allocation(Widener *widener, Builder *builder, const Instruction *site,
+                      const Vectors *mask);
+// The addresses that varying pointer arithmetic gives.
+void widen_address(Widener *widener, Builder *builder, const Instruction *step);
 void widen_access(Widener *widener, Builder *builder, const Instruction *access,
                   const Vectors *mask);
-void transpose_rows(Widener *widener, Builder *builder);
+// Transposes the rows that go ahead of `nest`.
+void transpose_rows(Widener *widener, Builder *builder, const Instruction *nest,
+                    const Vectors *mask);
 // An access like `original`. With a position it goes lane by lane. Gives a load's value.
 Value *build_access(Widener *widener, Builder *builder, const Instruction *original, Value *address,
                     Value *position, Value *value, Value *mask);

@@ -40,15 +40,37 @@ static Value *varying_position(Widener *widener, Builder *builder, const Path *p
   return sum;
 }
 
-void widen_local(Widener *widener, Builder *builder, const Instruction *site) {
+void widen_address(Widener *widener, Builder *builder, const Instruction *step) {
+  const Type *type = lanes_of_type(widener, RESULT(step)->type);
+  Vectors addresses = vectors_of(widener, builder, OPERAND(step, 0));
+  for (size_t part = 0; step->opcode != OP_CONVERT && part < widener->parts; part++) {
+    bool is_field = step->opcode == OP_FIELD;
+    size_t size = is_field ? step->field->offset : RESULT(step)->type->element->size;
+    Value *bytes = splat(widener, builder,
+                         constant_integer(widener->module, &type_unsigned_long, (int64_t)size));
+    if (!is_field) {
+      Value *index = vectors_of(widener, builder, OPERAND(step, 1)).parts[part];
+      bytes = build_binary(builder, OP_MULTIPLY, build_convert(builder, index, type), bytes);
+    }
+    addresses.parts[part] = build_binary(builder, OP_ADD, addresses.parts[part], bytes);
+  }
+  bind_vectors(widener, RESULT(step), addresses);
+}
+
+void widen_allocation(Widener *widener, Builder *builder, const Instruction *site,
+                      const Vectors *mask) {
   const Type *element = RESULT(site)->type->element;
   const Type *scalar = type_sole_scalar(element);
-  Value *count = scaled(builder, cloned(&widener->scalars, OPERAND(site, 0)),
-                        (int64_t)(element->size / scalar->size));
+  Value *count = OPERAND(site, 0);
+  count = is_varying(widener->shape, count)
+              ? build_greatest(widener, builder, vectors_of(widener, builder, count), mask,
+                               build_number(builder, count->type, 0))
+              : cloned(&widener->scalars, count);
+  count = scaled(builder, count, (int64_t)(element->size / scalar->size));
   Vectors arrays = {0};
   for (size_t part = 0; part < widener->parts; part++) {
     arrays.parts[part] =
-        build_allocation(builder, OP_LOCAL, lanes_of_type(widener, scalar), count, NULL);
+        build_allocation(builder, site->opcode, lanes_of_type(widener, scalar), count, NULL);
     arrays.parts[part]->definition->is_zeroed = site->is_zeroed;
   }
   bind_vectors(widener, RESULT(site), arrays);
@@ -97,8 +119,11 @@ static void accumulate_uniform(Widener *widener, Builder *builder, const Instruc
 static Value *access_private(Widener *widener, Builder *builder, const Instruction *access,
                              size_t part, Value *value, Value *mask) {
   const AccessShape *form = shape_of_access(widener->shape, access);
-  Value *address = follow_path(builder, vectors_of(widener, builder, form->path.root).parts[part],
-                               &form->path, &widener->scalars);
+  Value *array = vectors_of(widener, builder, form->path.root).parts[part];
+  Value *address = form->offset
+                       ? build_element(builder, array,
+                                       polynomial_build(builder, form->offset, &widener->scalars))
+                       : follow_path(builder, array, &form->path, &widener->scalars);
   if (form->kind == ACCESS_PRIVATE_INDEXED) {
     const Type *type = lanes_of_type(widener, widener->shape->is_wide ? &type_int : &type_long);
     Value *position =
@@ -109,8 +134,8 @@ static Value *access_private(Widener *widener, Builder *builder, const Instructi
     position = build_binary(builder, OP_ADD, position,
                             build_pure(builder, OP_LANE_NUMBERS, type, NULL, NULL, NULL));
     return build_access(widener, builder, access,
-                        build_pointer_to(builder, address, OPERAND(access, 0)->type->element),
-                        position, value, mask);
+                        build_pointer_to(builder, address, array->type->element->element), position,
+                        value, mask);
   }
   if (mask && access->opcode == OP_STORE) {
     Value *kept = build_load(builder, address);
@@ -144,23 +169,30 @@ static Value *access_strided(Widener *widener, Builder *builder, const Instructi
                       form->kind == ACCESS_CONTIGUOUS && !mask ? NULL : stride, value, mask);
 }
 
-static Value *access_part(Widener *widener, Builder *builder, const Instruction *access,
-                          size_t part, Value *value, Value *mask) {
-  const AccessShape *form = shape_of_access(widener->shape, access);
-  const Row *row = map_get(&widener->row_of, access);
-  const Deferred *deferred = map_get(&widener->deferred_of, access);
-  if (row || deferred) {
-    const Instruction *loop = row ? row_loop_of(widener->shape, access) : widener->shape->loop;
-    Value *at = build_binary(builder, OP_SUBTRACT, cloned(&widener->scalars, loop_index(loop)),
-                             OPERAND(loop, 0));
-    Value *address = build_element(builder, row ? row->array.parts[part] : deferred->buffer, at);
-    if (!row && deferred->fills_buffer) {
-      build_store(builder, address, value);
-    }
-    return row ? build_load(builder, address) : NULL;
+// The uniform part of the address is kept apart, so that inner loops leave the lanes' part alone.
+static Value *access_addressed(Widener *widener, Builder *builder, const Instruction *access,
+                               size_t part, Value *value, Value *mask) {
+  const Path *path = &shape_of_access(widener->shape, access)->path;
+  Value *addresses = vectors_of(widener, builder, path->root).parts[part];
+  if (path->varying.count) {
+    Value *position =
+        build_convert(builder, varying_position(widener, builder, path, part), addresses->type);
+    addresses = build_binary(builder, OP_ADD, addresses,
+                             build_with_number(builder, OP_MULTIPLY, position,
+                                               (int)OPERAND(access, 0)->type->element->size));
   }
+  return build_access(widener, builder, access, addresses,
+                      path_position(builder, path, &widener->scalars), value, mask);
+}
+
+static Value *access_in_place(Widener *widener, Builder *builder, const Instruction *access,
+                              size_t part, Value *value, Value *mask) {
+  const AccessShape *form = shape_of_access(widener->shape, access);
   if (form->kind == ACCESS_PRIVATE || form->kind == ACCESS_PRIVATE_INDEXED) {
     return access_private(widener, builder, access, part, value, mask);
+  }
+  if (form->kind == ACCESS_ADDRESSED) {
+    return access_addressed(widener, builder, access, part, value, mask);
   }
   if (form->kind != ACCESS_INDEXED) {
     return access_strided(widener, builder, access, cloned(&widener->scalars, OPERAND(access, 0)),
@@ -173,13 +205,33 @@ static Value *access_part(Widener *widener, Builder *builder, const Instruction 
                       varying_position(widener, builder, &form->path, part), value, mask);
 }
 
+static Value *access_part(Widener *widener, Builder *builder, const Instruction *access,
+                          size_t part, Value *value, Value *mask) {
+  const RowUse *use = row_use_of(widener->shape, access);
+  const Deferred *deferred = map_get(&widener->deferred_of, access);
+  if (use) {
+    const Vectors *arrays = map_get(&widener->vectors, use->row);
+    Value *at = build_binary(builder, OP_SUBTRACT, cloned(&widener->scalars, loop_index(use->loop)),
+                             cloned(&widener->scalars, OPERAND(use->row->loop, 0)));
+    return build_load(builder, build_element(builder, arrays->parts[part], at));
+  }
+  if (!deferred) {
+    return access_in_place(widener, builder, access, part, value, mask);
+  }
+  if (deferred->fills_buffer) {
+    const Instruction *loop = widener->shape->loop;
+    Value *at = build_binary(builder, OP_SUBTRACT, cloned(&widener->scalars, loop_index(loop)),
+                             OPERAND(loop, 0));
+    build_store(builder, build_element(builder, deferred->buffer, at), value);
+  }
+  return NULL;
+}
+
 void widen_access(Widener *widener, Builder *builder, const Instruction *access,
                   const Vectors *mask) {
   const Shape *shape = widener->shape;
   if (shape_of_access(shape, access)->kind == ACCESS_UNIFORM) {
-    bool is_private = value_is_inside(pointer_root(OPERAND(access, 0)), shape->body) &&
-                      defined_by(pointer_root(OPERAND(access, 0)), OP_LOCAL);
-    if (access->opcode == OP_ACCUMULATE && !is_private) {
+    if (access->opcode == OP_ACCUMULATE && !private_site(shape, OPERAND(access, 0))) {
       accumulate_uniform(widener, builder, access, mask);
     } else {
       clone_instruction(builder, access, &widener->scalars);
@@ -202,41 +254,19 @@ void widen_access(Widener *widener, Builder *builder, const Instruction *access,
   }
 }
 
-// The address of `load` with its row's index at 0, and how far each step along the row moves it.
-static void describe_row(const Shape *shape, const Instruction *load, const Polynomial **step,
-                         const Polynomial **origin) {
-  polynomial_split(shape->algebra, address_of(shape->algebra, OPERAND(load, 0)).offset,
-                   loop_index(row_loop_of(shape, load)), step, origin);
-}
-
-static bool is_same_row(const Shape *shape, const Row *row, const Instruction *load,
-                        const Instruction *loop) {
-  const Polynomial *steps[2];
-  const Polynomial *origins[2];
-  describe_row(shape, row->load, &steps[0], &origins[0]);
-  describe_row(shape, load, &steps[1], &origins[1]);
-  return pointer_root(OPERAND(row->load, 0)) == pointer_root(OPERAND(load, 0)) &&
-         RESULT(row->load)->type == RESULT(load)->type &&
-         OPERAND(row->row, 0) == OPERAND(loop, 0) && OPERAND(row->row, 1) == OPERAND(loop, 1) &&
-         polynomials_equal(shape->algebra, steps[0], steps[1]) &&
-         polynomials_equal(shape->algebra, origins[0], origins[1]);
-}
-
 // Whether the loops round the loads of a row let any of them run.
 static Value *build_row_is_read(Widener *widener, Builder *builder, const Row *row) {
-  const Shape *shape = widener->shape;
   Value *any = build_number(builder, &type_bool, 0);
-  EACH_NESTED (load, shape->body) {
-    if (map_get(&widener->row_of, load) != row) {
-      continue;
-    }
+  EACH (index, row->sure_loads) {
+    const Instruction *load = row->sure_loads.items[index];
     Value *all = build_number(builder, &type_bool, 1);
-    for (const Region *region = load->parent; region != shape->body;
+    for (const Region *region = load->parent; region != row->nest->parent;
          region = region_parent(region)) {
-      if (region->owner != row_loop_of(shape, load)) {
-        all = build_binary(
-            builder, OP_AND, all,
-            build_binary(builder, OP_LESS, OPERAND(region->owner, 0), OPERAND(region->owner, 1)));
+      if (region->owner != row_use_of(widener->shape, load)->loop) {
+        Value *runs =
+            build_binary(builder, OP_LESS, cloned(&widener->scalars, OPERAND(region->owner, 0)),
+                         cloned(&widener->scalars, OPERAND(region->owner, 1)));
+        all = build_binary(builder, OP_AND, all, runs);
       }
     }
     any = any == all ? any : build_binary(builder, OP_OR, any, all);
@@ -244,18 +274,28 @@ static Value *build_row_is_read(Widener *widener, Builder *builder, const Row *r
   return any;
 }
 
-static void transpose_row(Widener *widener, Builder *outer, Row *row) {
+static void widen_subscript(Widener *widener, Builder *builder, const Value *value,
+                            const Row *row) {
+  if (value->definition && value_is_inside(value, row->nest->regions[0])) {
+    EACH (index, value->definition->operands) {
+      widen_subscript(widener, builder, OPERAND(value->definition, index), row);
+    }
+    widen_instruction(widener, builder, value->definition, NULL);
+  }
+}
+
+static void transpose_row(Widener *widener, Builder *outer, const Row *row, const Vectors *mask) {
   const Instruction *load = row->load;
-  Address address = address_of(widener->shape->algebra, OPERAND(load, 0));
-  Value *start = OPERAND(row->row, 0);
-  Value *end = OPERAND(row->row, 1);
-  const char *name = address.root->name
-                         ? arena_format(widener->module->arena, "%s_lanes", address.root->name)
-                         : "row";
+  const char *array = pointer_root(OPERAND(load, 0))->name;
+  const char *name = array ? arena_format(widener->module->arena, "%s_lanes", array) : "row";
+  Value *start = cloned(&widener->scalars, OPERAND(row->loop, 0));
+  Value *end = cloned(&widener->scalars, OPERAND(row->loop, 1));
   Value *length = start->type->is_signed ? build_binary(outer, OP_SUBTRACT, end, start)
                                          : build_trip_count(outer, start, end);
+  Vectors *arrays = NEW(widener->arena, Vectors);
+  map_put(&widener->vectors, row, arrays);
   for (size_t part = 0; part < widener->parts; part++) {
-    row->array.parts[part] =
+    arrays->parts[part] =
         build_allocation(outer, OP_LOCAL, lanes_of_type(widener, RESULT(load)->type), length,
                          part_name(widener, name, part));
   }
@@ -263,37 +303,24 @@ static void transpose_row(Widener *widener, Builder *outer, Row *row) {
   branch->location = load->location;
   branch->comment = "Inner loops read these rows many times, so they are put in lanes once.";
   Builder builder = builder_in(outer, branch->regions[0]);
-  Instruction *loop = build_for(&builder, start, end, loop_index(row->row)->name);
+  Instruction *loop = build_for(&builder, start, end, loop_index(row->loop)->name);
   builder = builder_in(outer, loop->regions[0]);
-  map_put(&widener->scalars, loop_index(row->row), loop_index(loop));
-  Value *first = build_address(&builder, widener->shape->algebra, address.root, address.offset,
-                               RESULT(load)->type, &widener->scalars);
+  map_put(&widener->scalars, loop_index(row->loop), loop_index(loop));
+  widen_subscript(widener, &builder, OPERAND(load, 0), row);
   Value *at = build_binary(&builder, OP_SUBTRACT, loop_index(loop), start);
   for (size_t part = 0; part < widener->parts; part++) {
-    Value *lanes = access_strided(widener, &builder, load, first, part, NULL, NULL);
-    build_store(&builder, build_element(&builder, row->array.parts[part], at), lanes);
+    Value *lanes =
+        access_in_place(widener, &builder, load, part, NULL, mask ? mask->parts[part] : NULL);
+    build_store(&builder, build_element(&builder, arrays->parts[part], at), lanes);
   }
 }
 
-void transpose_rows(Widener *widener, Builder *builder) {
-  const Shape *shape = widener->shape;
-  EACH_NESTED (load, shape->body) {
-    const Instruction *loop = load->opcode == OP_LOAD ? row_loop_of(shape, load) : NULL;
-    Row *row = NULL;
-    for (size_t index = 0; loop && index < widener->rows.count; index++) {
-      row = is_same_row(shape, widener->rows.items[index], load, loop) ? widener->rows.items[index]
-                                                                       : row;
+void transpose_rows(Widener *widener, Builder *builder, const Instruction *nest,
+                    const Vectors *mask) {
+  EACH (index, widener->shape->rows) {
+    const Row *row = widener->shape->rows.items[index];
+    if (row->nest == nest && row_use_of(widener->shape, row->load)) {
+      transpose_row(widener, builder, row, mask);
     }
-    if (loop && !row) {
-      row = NEW(widener->arena, Row);
-      *row = (Row){.load = load, .row = loop};
-      APPEND(widener->arena, widener->rows, row);
-    }
-    if (row) {
-      map_put(&widener->row_of, load, row);
-    }
-  }
-  EACH (index, widener->rows) {
-    transpose_row(widener, builder, widener->rows.items[index]);
   }
 }

@@ -1,5 +1,9 @@
 static inline TYPE gad_gather_masked_TYPE(const STORED *base, long stride, gad_MASK mask) {
-#define GAD_AT(lane) mask[lane] ? FROM_MEMORY(base[(lane) * stride]) : 0
-  return (TYPE){LIST_OF(GAD_AT)};
-#undef GAD_AT
+#if defined __AVX__ && WIDTH * COUNT == 32 && WIDTH >= 4 && defined GAD_X86_FLOATING
+  if (__builtin_constant_p(stride) && stride == 1 && sizeof *base == WIDTH) {
+    return (TYPE)_mm256_maskload_ps((const void *)base, (__m256i)MASK_AS_BITS);
+  }
+#endif
+  return gad_gather_masked_at_TYPE(
+      gad_spaced_ADDRESSES(base, (unsigned long)stride * sizeof *base), 0, mask);
 }

@@ -1,5 +1,4 @@
 static inline TYPE gad_FUNCTION_TYPE(const STORED *base, gad_OTHER at, gad_MASK mask) {
-#define GAD_AT(lane) mask[lane] ? FROM_MEMORY(base[(long)at[lane]]) : 0
-  return (TYPE){LIST_OF(GAD_AT)};
-#undef GAD_AT
+  gad_ADDRESSES bytes = __builtin_convertvector(at, gad_ADDRESSES) * sizeof *base;
+  return gad_gather_masked_at_TYPE((unsigned long)base + bytes, 0, mask);
 }

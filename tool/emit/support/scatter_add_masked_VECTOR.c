@@ -1,8 +1,11 @@
 static inline void gad_FUNCTION_TYPE(STORED *base, long stride, TYPE x, gad_MASK mask) {
-  GAD_UNROLLED
-  for (int lane = 0; lane < COUNT; lane++) {
-    if (mask[lane]) {
-      base[lane * stride] += x[lane];
-    }
+#if defined __AVX__ && WIDTH == 8 && COUNT == 4 && defined GAD_X86_FLOATING
+  if (__builtin_constant_p(stride) && stride == 1) {
+    x += gad_gather_masked_TYPE(base, 1, mask);
+    _mm256_maskstore_pd((void *)base, (__m256i)mask, (__m256d)x);
+    return;
   }
+#endif
+  gad_scatter_add_masked_at_TYPE(
+      gad_spaced_ADDRESSES(base, (unsigned long)stride * sizeof *base), 0, x, mask);
 }

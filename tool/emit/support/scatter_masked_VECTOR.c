@@ -1,8 +1,4 @@
 static inline void gad_FUNCTION_TYPE(STORED *base, long stride, TYPE x, gad_MASK mask) {
-  GAD_UNROLLED
-  for (int lane = 0; lane < COUNT; lane++) {
-    if (mask[lane]) {
-      base[lane * stride] = x[lane];
-    }
-  }
+  gad_scatter_masked_at_TYPE(
+      gad_spaced_ADDRESSES(base, (unsigned long)stride * sizeof *base), 0, x, mask);
 }

@@ -1,8 +1,4 @@
 static inline void gad_FUNCTION_TYPE(STORED *base, gad_OTHER at, TYPE x, gad_MASK mask) {
-  GAD_UNROLLED
-  for (int lane = 0; lane < COUNT; lane++) {
-    if (mask[lane]) {
-      base[(long)at[lane]] = x[lane];
-    }
-  }
+  gad_ADDRESSES bytes = __builtin_convertvector(at, gad_ADDRESSES) * sizeof *base;
+  gad_scatter_masked_at_TYPE((unsigned long)base + bytes, 0, x, mask);
 }

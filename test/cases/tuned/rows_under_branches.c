@@ -1,0 +1,50 @@
+/* Rows that are read under a branch, and inner loops on both sides of the length at which the
+ * lanes move into them. The rows of samples that are left out do not exist.
+ * x: 0.7 -0.4 0.9
+ * value: 67.42577284267463
+ * gradient: 49.631109367 -5.3756405859 17.122598266
+ */
+#include <math.h>
+#include <stdlib.h>
+
+static double dot(int width, const double *a, const double *b) {
+  double sum = 0;
+  for (int j = 0; j < width; j++) sum += a[j] * b[j];
+  return sum;
+}
+
+static double hinge(int count, int width, int classes, const double *weights, const double *data) {
+  double loss = 0;
+  for (int i = 0; i < count; i++) {
+    double own = dot(width, weights + i % classes * width, data + i * width);
+    for (int c = 0; c < classes; c++) {
+      if (c == i % classes) continue;
+      double margin = 0.1 + dot(width, weights + c * width, data + i * width) - own;
+      if (margin > 0) loss += margin * margin;
+    }
+  }
+  return loss;
+}
+
+static double sparse(int count, int kept, int width, const double *weights, const double *data) {
+  double loss = 0;
+  for (int i = 0; i < count; i++) {
+    if (i < kept && i % 4) loss += log1p(exp(dot(width, weights, data + i * width)));
+  }
+  return loss;
+}
+
+double f(int n, const double *x) {
+  double value = 0;
+  for (int width = n; width < 1000; width *= 101) {
+    int count = 12 * n + 1;
+    double *weights = malloc(n * width * sizeof *weights);
+    double *data = malloc(count * width * sizeof *data);
+    for (int j = 0; j < n * width; j++) weights[j] = x[j % n] * cos(j) / sqrt(width);
+    for (int j = 0; j < count * width; j++) data[j] = sin(j * j);
+    value += hinge(count, width, n, weights, data) + sparse(count + 20, count, width, weights, data);
+    free(weights);
+    free(data);
+  }
+  return value;
+}
