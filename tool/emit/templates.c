@@ -162,6 +162,7 @@ static const char *lanes_template(Types *types, const char *name, const Type *ty
   if (other) {
     const char *text =
         support_file(arena_format(arena, "%.*s_OTHER_VECTOR", (int)(last - name), name));
+    text = text ? replaced(arena, text, "OTHER_ELEMENT", last + 1) : NULL;
     return text ? replaced(arena, text, "OTHER", lanes_tag(types, other, type)) : NULL;
   }
   const char *text =

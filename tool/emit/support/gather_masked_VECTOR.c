@@ -4,6 +4,9 @@ static inline TYPE gad_gather_masked_TYPE(const STORED *base, long stride, gad_M
     return (TYPE)_mm256_maskload_ps((const void *)base, (__m256i)MASK_AS_BITS);
   }
 #endif
+  if (!gad_any_MASK(~mask)) {
+    return gad_gather_TYPE(base, stride);
+  }
   return gad_gather_masked_at_TYPE(
       gad_spaced_ADDRESSES(base, (unsigned long)stride * sizeof *base), 0, mask);
 }
