@@ -2,6 +2,14 @@
 
 from project import Project
 
+WITH_RULE = """double norm(const double *v) { return hypot(v[0], v[1]); }
+void norm_pullback(const double *v, double seed, double *d_v) {
+  for (int i = 0; i < 2; i++) d_v[i] += seed * v[i] / norm(v); }
+double f(int n, const double *x) { double s = x[0];
+  #pragma gad checkpoint snapshots(3)
+  for (int t = 0; t < n; t++) { STEP } // here
+  return s; }"""
+
 
 class State(Project):
     def test_an_optional_output_may_be_null(self):
@@ -47,3 +55,15 @@ class State(Project):
           for (int t = 0; t < n; t++) u[t % 3] = sin(a * u[(t + 1) % 3]); // here
           return u[0]; }"""
         self.assertIn("custom rule", self.refused(source, 2140))
+
+    def test_a_rule_may_read_an_array_of_the_step(self):
+        step = "double u[2] = {s, x[t]}; if (t % 4) s = sin(norm(u));"
+        self.differences(WITH_RULE.replace("STEP", step))
+
+    def test_a_rule_may_not_read_an_array_that_the_step_overwrites(self):
+        for step in (
+            "double u[2] = {s, x[t]}; s = norm(u); u[t % 2] = s; s = sin(u[0]);",
+            "for (int i = 0; i < n; i++) { double u[2] = {s, x[i]}; s = sin(norm(u)); }",
+        ):
+            errors = self.refused(WITH_RULE.replace("STEP", step), 2140)
+            self.assertIn("a custom rule needs memory as it was", errors)

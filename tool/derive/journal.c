@@ -188,6 +188,39 @@ bool uses_journal(Arena *arena, Function *root) {
   return false;
 }
 
+static bool is_given_elsewhere(const Aliases *aliases, InstructionList calls, const Object *object,
+                               const Region *step) {
+  EACH (index, calls) {
+    AccessList accesses = aliases_accesses(aliases, calls.items[index]);
+    EACH (position, accesses) {
+      if (objects_contain(accesses.items[position].place.objects, object) &&
+          !region_is_inside(calls.items[index]->parent, step)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+// A checkpointed step is reversed as soon as it has run. Its arrays need only last that long, and
+// what the next step writes to its own is no concern of this step's rules.
+static void keep_in_steps(const Aliases *aliases, InstructionList calls, Map *kept) {
+  EACH (index, aliases->objects) {
+    Object *object = aliases->objects.items[index];
+    Instruction *site = object->site;
+    const Instruction *loop = site && site->opcode == OP_LOCAL ? enclosing_loop(site) : NULL;
+    Region *step = loop && loop->is_checkpointed ? loop->regions[0] : NULL;
+    if (step && object->is_captured && !value_is_inside(OPERAND(site, 0), step) &&
+        region_outermost(step) == aliases->functions.items[0]->body &&
+        !is_given_elsewhere(aliases, calls, object, step)) {
+      instruction_remove(site);
+      instruction_insert(site, step, step->first);
+      object->is_captured = false;
+      map_add(kept, site);
+    }
+  }
+}
+
 bool journal_for_rules(const Context *context, Function *root, Map *marks) {
   Arena *arena = marks->arena;
   InstructionList calls = {0};
@@ -203,6 +236,8 @@ bool journal_for_rules(const Context *context, Function *root, Map *marks) {
     return true;
   }
   const Aliases *aliases = aliases_analyze(arena, root, context->settings->may_alias);
+  Map kept = {.arena = arena};
+  keep_in_steps(aliases, calls, &kept);
   Marks watched = {order_analyze(arena, aliases), {.arena = arena}};
   InstructionList places = {0};
   EACH (index, calls) {
@@ -219,7 +254,10 @@ bool journal_for_rules(const Context *context, Function *root, Map *marks) {
         marks_add(&watched, call, &accesses.items[position].place);
       }
       EACH (object, accesses.items[position].place.objects) {
-        keep_block(accesses.items[position].place.objects.items[object]->site, root);
+        Instruction *site = accesses.items[position].place.objects.items[object]->site;
+        if (site && !map_has(&kept, site)) {
+          keep_block(site, root);
+        }
       }
     }
     Builder builder = builder_before(context->module, call);

@@ -130,8 +130,7 @@ static bool can_repeat(const Search *search, const Instruction *instruction, boo
             (!instruction->results.count || !uses_of(&reverser->uses, RESULT(instruction)).count));
   }
   if (instruction_is_opaque(instruction)) {
-    return effects_of(instruction) == EFFECTS_NONE ||
-           (call_has_rule(instruction) && !reverser->journal_marks.count);
+    return effects_of(instruction) == EFFECTS_NONE || call_has_rule(instruction);
   }
   if (call_is_entered(instruction)) {
     // The runs for values alone make no shadows.
@@ -152,6 +151,16 @@ static bool search_region(Search *search, const Region *region, bool is_in_calle
       return refuse(search, instruction,
                     "this overwrites memory that is needed again, as by a custom rule",
                     "let the loop work on a copy");
+    }
+    if (search->reverser->journal_marks.count &&
+        (call_has_rule(instruction) || instruction->opcode == OP_SCRATCH)) {
+      return refuse(search, instruction,
+                    "a custom rule needs memory as it was, and the function overwrites it",
+                    "give rules only arrays of the loop's own body that nothing writes afterwards");
+    }
+    if (instruction->opcode == OP_SCRATCH) {
+      return refuse(search, instruction, "this memory must outlive the block that it is made in",
+                    "make it an array of the loop's own body, with one length for all steps");
     }
     if (!can_repeat(search, instruction, is_in_callee)) {
       return refuse(search, instruction, "this has an effect that would happen again",
