@@ -9,6 +9,7 @@ const char *analysis_name(unsigned analysis) {
 Module *module_create(Arena *arena) {
   Module *module = NEW(arena, Module);
   module->arena = module->types.derived.arena = module->constants.arena = arena;
+  module->open_rows.arena = arena;
   return module;
 }
 

@@ -222,6 +222,9 @@ typedef struct {
   FunctionList functions;
   LIST(Global *) globals;
   Map constants;
+  // Array types where the source takes a row's address for more than to subscript it, so that a
+  // pointer into one row may go on to the next.
+  Map open_rows;
   bool has_probes; // Any that are selected.
 } Module;
 

@@ -324,6 +324,25 @@ class Structures(Project):
         )
 
 
+class Rows(Project):
+    def test_a_pointer_that_goes_on_past_its_row_is_no_subscript_of_it(self):
+        for parameter, argument, entry in (
+            ("int m, double a[][m]", "3, &A[1]", "a[1][1]"),
+            ("const double *a", "(double *)(A + 1)", "a[4]"),
+            ("const double *a", "&A[1][0]", "a[4]"),
+        ):
+            self.check(
+                f"""static double pick({parameter}) {{ return sin({entry}); }}
+                double f(int n, const double *x) {{ double A[50][3];
+                  for (int i = 0; i < n; i++) for (int j = 0; j < 3; j++) A[i][j] = x[j] * i;
+                  return pick({argument}); }}""",
+                """double x[] = {1, 2, 3}, d_x[3] = {0}; f_grad(3, x, d_x);
+                HOLDS(d_x, 0, 2 * cos(4), 0);""",
+                "--fn f",
+            )
+            self.assertNotIn("[1][4]", self.read("d.c"))
+
+
 class Pullbacks(Project):
     def test_the_seed_scales_a_fused_loop(self):
         self.check(

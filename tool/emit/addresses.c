@@ -97,16 +97,30 @@ Code address_code(Emitter *emitter, const Instruction *instruction) {
 
 // Only a row that was picked by its index. The first may stand for all, as when a matrix is passed
 // for rows of run-time length, and C allows no subscript past a row's end.
-static bool decays(const Instruction *conversion) {
+static bool picks_row(const Instruction *conversion) {
   const Type *from = OPERAND(conversion, 0)->type;
   return defined_by(OPERAND(conversion, 0), OP_ELEMENT) && from->kind == TYPE_POINTER &&
          from->element->kind == TYPE_ARRAY &&
          from->element->element == RESULT(conversion)->type->element;
 }
 
+static bool decays(const Emitter *emitter, const Instruction *conversion) {
+  return picks_row(conversion) &&
+         !map_has(&emitter->module->open_rows, OPERAND(conversion, 0)->type->element);
+}
+
+static bool is_within(const Value *index, size_t length) {
+  const Instruction *loop = index->region ? index->region->owner : NULL;
+  if (loop && loop->opcode == OP_FOR && loop_index(loop) == index) {
+    return is_within(OPERAND(loop, 0), length) && is_within(OPERAND(loop, 1), length + 1) &&
+           value_is_constant(OPERAND(loop, 1));
+  }
+  return index->kind == VALUE_INTEGER && (uint64_t)index->integer < length;
+}
+
 Code pointer_cast_code(Emitter *emitter, const Instruction *conversion) {
   const Value *from = OPERAND(conversion, 0);
-  if (decays(conversion)) {
+  if (decays(emitter, conversion)) {
     return object_code(emitter, from);
   }
   const Type *type = RESULT(conversion)->type;
@@ -126,6 +140,13 @@ static Code subscript_code(Emitter *emitter, const Instruction *element) {
   const Value *base = OPERAND(element, 0);
   const Value *index = OPERAND(element, 1);
   Code subscript = index_code(emitter, index);
+  const Instruction *row = folded_as(emitter, base, OP_CONVERT);
+  if (row && picks_row(row) && is_within(index, OPERAND(row, 0)->type->element->length)) {
+    return (Code){FORMAT("%s[%s]",
+                         bound(emitter, object_code(emitter, OPERAND(row, 0)), BINDS_POSTFIX),
+                         subscript.text),
+                  BINDS_POSTFIX};
+  }
   // Two steps become one subscript where their sum cannot overflow.
   const Instruction *inner = folded_as(emitter, base, OP_ELEMENT);
   if (inner && index->type->is_signed && is_long(OPERAND(inner, 1)) &&
@@ -146,7 +167,7 @@ static bool is_array(Emitter *emitter, const Value *pointer) {
   return (!value_is_constant(pointer) && plan_of(&emitter->plan, pointer)->is_indexed &&
           !plan_of(&emitter->plan, pointer)->is_folded) ||
          (access && access->field->type->kind == TYPE_ARRAY) ||
-         (conversion && decays(conversion)) ||
+         (conversion && decays(emitter, conversion)) ||
          (pointer->kind == VALUE_GLOBAL && pointer->global->type->kind == TYPE_ARRAY) ||
          (definition && (definition->opcode == OP_LOCAL || definition->opcode == OP_SCRATCH));
 }

@@ -36,6 +36,20 @@ static Operand as_complex(Builder *builder, Operand operand, const Type *type) {
   return (Operand){.type = type, .value = real, .imaginary = imaginary};
 }
 
+// Every pointer that is cast, stored, passed or returned is converted first.
+static void note_open_rows(Lowering *lowering, const Value *pointer, const Type *target) {
+  if (pointer->type == target) {
+    while (defined_by(pointer, OP_ELEMENT)) {
+      pointer = OPERAND(pointer->definition, 0);
+    }
+    pointer = defined_by(pointer, OP_CONVERT) ? OPERAND(pointer->definition, 0) : NULL;
+  }
+  for (const Type *rows = pointer ? pointer->type->element : NULL; rows && rows->kind == TYPE_ARRAY;
+       rows = rows->element) {
+    map_add(&lowering->module->open_rows, rows);
+  }
+}
+
 Operand convert(Lowering *lowering, Operand operand, const Type *type) {
   Builder *builder = &lowering->builder;
   if (type->kind == TYPE_VOID || !operand.value) {
@@ -51,6 +65,9 @@ Operand convert(Lowering *lowering, Operand operand, const Type *type) {
   }
   if (type->kind == TYPE_COMPLEX) {
     return as_complex(builder, operand, type);
+  }
+  if (operand.type->kind == TYPE_POINTER) {
+    note_open_rows(lowering, operand.value, type_canonical(type));
   }
   int64_t offset = 0;
   const Value *base = type->kind == TYPE_INTEGER && operand.type->kind == TYPE_POINTER
