@@ -14,6 +14,7 @@ typedef struct {
   Product *product;
   Entry *entry;   // Takes the statistics; may be null.
   bool is_quiet;  // The remarks were already made for another mode.
+  bool is_trial;  // Only errors count, and the code is thrown away.
   Map *decided;   // The source lines already in the product's decisions.
   Ledger *ledger; // What became of the entry's loops; may be null.
 } Context;

@@ -115,10 +115,45 @@ static bool run_mode(Context *context, const Signature *signature) {
   return true;
 }
 
-bool pipeline_run(Module *module, const Request *request, const Settings *settings,
-                  Diagnostics *diagnostics, Product *product) {
+static Entry *create_entry(Module *module, const Request *request, Mode mode) {
   static const char *const suffixes[MODE_COUNT] = {"grad",     "pullback", "tangent", "hvp",
                                                    "jacobian", "hessian",  "value"};
+  Entry *entry = NEW(module->arena, Entry);
+  *entry = (Entry){.request = request,
+                   .mode = mode,
+                   .name = arena_format(module->arena, "%s_%s", request->name, suffixes[mode])};
+  return entry;
+}
+
+// Kernels are admitted by their final code, where an analysis may have removed an obstacle or
+// revealed one. So that no switch changes the answer, it must be yes with all on and with all off.
+static bool suits_gpu_either_way(const Context *context, const Signature *signature, Mode mode) {
+  static const unsigned extremes[] = {ANALYSIS_ALL, 0};
+  for (size_t index = 0; index < 2; index++) {
+    Settings settings = *context->settings;
+    if (settings.analyses == extremes[index]) {
+      continue;
+    }
+    settings.analyses = extremes[index];
+    settings.remarks = 0;
+    settings.dump_pass = NULL;
+    Context trial = {.module = context->module,
+                     .settings = &settings,
+                     .diagnostics = context->diagnostics,
+                     .product = &(Product){0},
+                     .entry = create_entry(context->module, signature->request, mode),
+                     .is_quiet = true,
+                     .is_trial = true,
+                     .decided = &(Map){.arena = context->module->arena}};
+    if (!run_mode(&trial, signature)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool pipeline_run(Module *module, const Request *request, const Settings *settings,
+                  Diagnostics *diagnostics, Product *product) {
   Context context = {.module = module,
                      .settings = settings,
                      .diagnostics = diagnostics,
@@ -135,12 +170,9 @@ bool pipeline_run(Module *module, const Request *request, const Settings *settin
     if (!(request->modes & 1U << mode)) {
       continue;
     }
-    context.entry = NEW(module->arena, Entry);
-    *context.entry =
-        (Entry){.request = request,
-                .mode = mode,
-                .name = arena_format(module->arena, "%s_%s", request->name, suffixes[mode])};
-    if (!run_mode(&context, &signature)) {
+    context.entry = create_entry(module, request, mode);
+    if ((settings->targets_cuda && !suits_gpu_either_way(&context, &signature, mode)) ||
+        !run_mode(&context, &signature)) {
       return false;
     }
     APPEND(module->arena, product->entries, context.entry);

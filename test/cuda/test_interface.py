@@ -66,6 +66,12 @@ void smooth(int n, float width, const struct tuning tuning[1], const float *x, f
 }
 """
 
+# Builds the emulation so that the first thing that it is asked to do fails.
+FAILING_COMPILER = """for word; do :; done
+sed -i 's/calls_until_failure = -1/calls_until_failure = 0/' "${word%/*}/cuda_runtime.h"
+exec c++ "$@"
+"""
+
 EMULATE = {"GADC_CUDA": "emulation"}
 
 
@@ -125,6 +131,25 @@ class Interface(Emulated):
         self.refused(printing, "", "GAD2403", "'puts'")
         determinant = (ROOT / "bench/workloads/determinant.c").read_text()
         self.refused(determinant, "--length 'a[n*n]'", "GAD2403", "recursive")
+
+    def test_no_switch_changes_a_refusal(self):
+        union = (ROOT / "test/cases/language/union_one_member_at_a_time.c").read_text()
+        shifted = """double f(int n, const double x[n]) { double s = 0;
+          for (int i = 0; i < n; i++) s += x[i - 1];
+          return s; }"""
+        for switch in ("", "-fdisable-analysis=loop", "-fdisable-analysis=all"):
+            self.refused(union, f"--length 'x[n]' {switch}", "GAD2403", "a union")
+            self.refused(shifted, switch, "GAD2401", "ahead of")
+
+    def test_a_gpu_that_fails_is_no_verdict_on_the_derivative(self):
+        self.write("f.c", "double f(double x) { return x * x; }")
+        self.write("cuda.sh", FAILING_COMPILER)
+        broken = {**EMULATE, "CXX": f"sh {self.folder}/cuda.sh"}
+        result = self.gadc_json("f.c --target=cuda --check", status=1, env=broken)
+        self.assertEqual(result["verdict"], "unchecked")
+        self.assertIn("not checked: CUDA failed", result["message"])
+        result = self.gadc_json("f.c --target=cuda --bisect", status=1, env=broken)
+        self.assertEqual(result["cause"], "gpu")
 
     def test_options_that_do_not_fit(self):
         self.write("blend.c", BLEND)

@@ -68,5 +68,7 @@ static void remark_in(Lowering *lowering, const Region *region, bool is_in_kerne
 }
 
 void remark_on_serial_loops(Lowering *lowering, const Region *region) {
-  remark_in(lowering, region, false);
+  if (!lowering->context->is_trial) {
+    remark_in(lowering, region, false);
+  }
 }

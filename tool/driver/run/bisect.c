@@ -172,6 +172,11 @@ static void diagnose(Bisector *bisector, const Program *reference, Settings plai
     return;
   }
   Check plain = check_program(reference, &bisector->baseline);
+  diagnosis->obstacle = check_gpu_failure(bisector->run, &plain);
+  if (diagnosis->obstacle) {
+    diagnosis->cause = CAUSE_GPU;
+    return;
+  }
   diagnosis->is_inconclusive = plain.result == CHECK_INCONCLUSIVE;
   bisector->reference = fingerprint_take(reference, &bisector->baseline, 0);
   bisector->nearby = fingerprint_take(reference, &bisector->baseline, 1e-3);

@@ -12,6 +12,7 @@ typedef enum {
   CAUSE_ANALYSIS,
   CAUSE_VECTORIZATION,
   CAUSE_RULE,
+  CAUSE_GPU,
   CAUSE_UNKNOWN, // It is wrong with everything off.
 } Cause;
 

@@ -60,6 +60,7 @@ static const char *finding_text(const Run *run, const Diagnosis *diagnosis) {
                           : "";
   switch (diagnosis->cause) {
   case CAUSE_POINT:
+  case CAUSE_GPU:
     return diagnosis->obstacle;
   case CAUSE_ANALYSIS:
     return diagnosis->analyses == ANALYSIS_ALL
@@ -191,8 +192,8 @@ static void print_diagnosis(const Run *run, const Diagnosis *diagnosis) {
 }
 
 static void print_diagnosis_json(const Run *run, const Diagnosis *diagnosis) {
-  static const char *const causes[] = {"none",          "arguments", "analysis",
-                                       "vectorisation", "rule",      "unknown"};
+  static const char *const causes[] = {"none", "arguments", "analysis", "vectorisation",
+                                       "rule", "gpu",       "unknown"};
   json_t *object = json_pack("{sb ss ss sf}", "ok", diagnosis->cause == CAUSE_NONE, "cause",
                              causes[diagnosis->cause], "message", finding_text(run, diagnosis),
                              "tolerance", diagnosis->tolerance);

@@ -1,6 +1,7 @@
 #include "tool/driver/run/check.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "tool/driver/run/check_report.h"
 #include "tool/driver/run/process.h"
@@ -51,6 +52,21 @@ Check check_program(const Program *program, const Baseline *baseline) {
   return check;
 }
 
+const char *check_gpu_failure(const Run *run, const Check *check) {
+  EACH (index, check->examinations) {
+    const char *failure = check->examinations.items[index].claim->failure;
+    const char *cause = failure ? strstr(failure, "CUDA failed: ") : NULL;
+    // Kernels that fault are wrong code, and not a want of the machine's.
+    if (cause && !strstr(cause, "illegal") && !strstr(cause, "misaligned")) {
+      return arena_format(run->arena,
+                          "%s. That says nothing about the derivative; GADC_CUDA=emulation runs "
+                          "the kernels on the host.",
+                          cause);
+    }
+  }
+  return NULL;
+}
+
 const char *check_obstacle(const Run *run, const Baseline *baseline) {
   const char *name = run->request.function->name;
   if (run->arguments.overlap && !run->options->settings.may_alias) {
@@ -83,6 +99,7 @@ Status run_check(Run *run) {
     const char *obstacle = check_obstacle(run, &baseline);
     Check check = obstacle ? (Check){.result = CHECK_INCONCLUSIVE, .worst_error = NAN}
                            : check_program(&program, &baseline);
+    obstacle = obstacle ? obstacle : check_gpu_failure(run, &check);
     status = obstacle || check.result == CHECK_WRONG ? STATUS_FAILED : STATUS_DONE;
     if (interrupt_count() == 0) {
       (run->options->run.prints_json ? print_check_json : print_check)(run, &baseline, &check,

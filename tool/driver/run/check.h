@@ -24,6 +24,8 @@ typedef struct {
 // Chooses the modes that checking those of the command line needs.
 void check_choose_modes(Run *run);
 Check check_program(const Program *program, const Baseline *baseline);
+// Why the GPU could not run the code, or null.
+const char *check_gpu_failure(const Run *run, const Check *check);
 // Why the point is no place to check a derivative, or null.
 const char *check_obstacle(const Run *run, const Baseline *baseline);
 

@@ -100,6 +100,10 @@ static const char *conclusion(const Run *run, const Check *check, const char *ob
   if (obstacle) {
     return arena_format(run->arena, "not checked: %s", obstacle);
   }
+  if (check->result == CHECK_WRONG && !count_of(check, VERDICT_WRONG)) {
+    return "FAILED: a generated function went wrong, as said above, before its derivative could be "
+           "compared. Run again with --bisect in place of --check to find the cause.";
+  }
   if (check->result == CHECK_WRONG) {
     return "FAILED: the derivative disagrees with finite differences. Run again with --bisect in "
            "place of --check to find the cause.";
