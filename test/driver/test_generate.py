@@ -1,12 +1,13 @@
 """Choosing functions, writing files, and saying what went wrong."""
 
+import ctypes
 import json
 import os
 import pty
 import re
 import subprocess
 
-from workplace import GADC, ROOT, Workplace
+from workplace import BUILD, GADC, ROOT, Workplace
 
 SQUARE = "double square(double x) { return x * x; }\n"
 HALVING = """\
@@ -249,6 +250,16 @@ class Switches(Workplace):
         self.assertEqual(result["gradient"], {"x": [42]})
 
 
+CHOOSING = (
+    "--mode",
+    "--target",
+    "--method",
+    "--line-search",
+    "-Rgad-analysis",
+    "-fdiagnostics-format",
+)
+
+
 class Manual(Workplace):
     def test_help_is_short(self):
         lines = self.gadc("--help").stdout.splitlines()
@@ -273,10 +284,31 @@ class Manual(Workplace):
         completion = ROOT / "tool/driver/completion.bash"
         return self.call("bash", "-c", script, completion, GADC, *words).stdout.split()
 
+    def choices(self, option):
+        errors = self.gadc(f"{option}=?", status=2).stderr
+        return re.search(r"one of (.*), not", errors)[1].split(", ")
+
     def test_completion(self):
         self.assertEqual(self.complete("--bis"), ["--bisect"])
         self.assertEqual(self.complete("--mode", "=", "gradient,hv"), ["gradient,hvp"])
         self.assertIn("GAD2200", self.complete("--explain", "GAD22"))
-        for option in ("--mode", "--method", "--line-search", "-Rgad-analysis"):
-            listed = re.search(r"one of (.*), not", self.gadc(f"{option}=?", status=2).stderr)[1]
-            self.assertEqual(self.complete(option, "="), listed.split(", "))
+        for option in CHOOSING:
+            self.assertEqual(self.complete(option, "="), self.choices(option))
+
+    def test_each_choice_is_in_the_help_and_the_manual(self):
+        texts = {name: (ROOT / "docs" / name).read_text() for name in ("gadc.1", "command-line.md")}
+        texts["--help"] = self.gadc("--help").stdout
+        for name, text in texts.items():
+            words = re.findall(r"\w[\w-]*", text.replace("\\-", "-"))
+            for option in CHOOSING:
+                self.assertEqual(set(self.choices(option)) - set(words), set(), name)
+
+    def test_the_methods_and_searches_are_those_of_the_library(self):
+        library = ctypes.CDLL(str(BUILD / "runtime/libgad.so"))
+        for option, name_of, unlisted in (
+            ("--method", library.gad_method_name, "user"),
+            ("--line-search", library.gad_search_name, "default"),
+        ):
+            name_of.restype = ctypes.c_char_p
+            names = [name.decode() for name in map(name_of, range(100)) if name]
+            self.assertEqual(self.choices(option), [name for name in names if name != unlisted])
