@@ -85,6 +85,16 @@ class Installed(Consumer):
         self.assertEqual(self.call(self.build / "programs/embedded").stdout, ANSWER_WITH_RIDGE_2)
         self.assertEqual(self.call(self.build / "programs/optimizing").stdout, MINIMUM)
 
+    def test_a_metric_that_is_added_later_brings_libgad(self):
+        self.configure("-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.make()
+        self.assertNotIn("libgad", (self.build / "build.ninja").read_text())
+        self.write("my project/probes.h", "#include <gad/diagnostics.h>\n")
+        self.edit("objective.c", '"objective.h"', '"objective.h"\n#include "probes.h"')
+        self.edit("objective.c", "return sum;", 'return GAD_METRIC("sum", sum, GAD_MEAN);')
+        self.make()
+        self.assertEqual(self.call(self.build / "fit").stdout, ANSWER)
+
     def test_pkg_config_and_the_shared_library(self):
         description = next(self.prefix.rglob("gad.pc"))
         libraries = description.parent.parent
