@@ -48,5 +48,6 @@ if(PROJECT_IS_TOP_LEVEL)
   # Beyond the shared libraries: Clang's own headers, and what links a program with libgad.a.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
       "libclang-common-${clang_major}-dev, gcc | c-compiler, libc6-dev, libopenblas-dev, liblapacke-dev")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, pkgconf, g++") # The last for --check of CUDA code.
   include(CPack)
 endif()

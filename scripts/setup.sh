@@ -48,7 +48,8 @@ apt_get() {
   if [ "$(id -u)" != 0 ]; then
     as_root=(sudo)
   fi
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive DEBCONF_NOWARNINGS=yes \
+    apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
 }
 
 # install_packages GROUP
