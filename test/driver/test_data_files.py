@@ -78,6 +78,11 @@ class DataFiles(Workplace):
             done = self.gadc(f"a.c --check --at 'n=2, x=@data.csv:{column}'", status=1)
             self.assertIn(message, done.stderr)
 
+    def test_a_quoted_label_may_span_lines(self):
+        self.write("data.csv", 'site,x\n"north\nside",1.5\n"the ""old""\n7,8\nmill",-2\n')
+        result = self.gadc_json("a.c --check --at 'n=2, x=@data.csv:x'")
+        self.assertEqual(result["gradient"]["x"], [1.5, -2])
+
     def test_a_length_allows_a_longer_file(self):
         self.write("data.csv", "1\n2\n3\n")
         result = self.gadc_json("a.c --length 'x[3]' --check --at 'n=2, x=@data.csv'")

@@ -245,7 +245,7 @@ class Switches(Workplace):
 
     def test_macros_reach_the_parser(self):
         self.write("b.c", "double f(double x) { return A * B * C * x; }\n")
-        self.write("options", "-DC=(3 + 4)\r\n\r\n")
+        self.write("options", "-DC=(3 + 4)\r\n\r\n \t\n")
         result = self.gadc_json("b.c -D A=2 --options-file options --check -- -DB=3")
         self.assertEqual(result["gradient"], {"x": [42]})
 

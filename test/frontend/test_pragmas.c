@@ -28,6 +28,14 @@ static void pragmas_mark_what_follows(void **state) {
   assert_int_equal(loop->disabled, ANALYSIS_ALL & ~ANALYSIS_LOOP);
 }
 
+static void pragmas_follow_the_lines_that_clang_sees(void **state) {
+  Function *f = lowered(*state, "// old line ends\r#pragma gad gradient wrt(x)\r"
+                                "// this goes on \\\r\n#pragma gad constant\r\n"
+                                "double f(double x) { return x; }\r");
+  assert_true(f->is_marked && !f->is_constant);
+  assert_string_equal(f->marked_wrt.items[0], "x");
+}
+
 static void macros_can_make_pragmas(void **state) {
   Function *f = lowered(
       *state, "#define SAY(text) _Pragma(#text)\n#define CHECKPOINT _Pragma(\"gad checkpoint\")\n"
@@ -70,8 +78,9 @@ static void rules_are_linked_and_checked(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {TEST(pragmas_mark_what_follows), TEST(macros_can_make_pragmas),
-                                     TEST(bad_pragmas_are_errors),
+  const struct CMUnitTest tests[] = {TEST(pragmas_mark_what_follows),
+                                     TEST(pragmas_follow_the_lines_that_clang_sees),
+                                     TEST(macros_can_make_pragmas), TEST(bad_pragmas_are_errors),
                                      TEST(rules_are_linked_and_checked)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

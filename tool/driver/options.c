@@ -118,7 +118,7 @@ static void add_lines(OptionParser *parser, const char *path, StringList *words)
   }
   while (lines) {
     const char *line = strsep(&lines, "\r\n");
-    if (*line) {
+    if (line[strspn(line, " \t")]) {
       APPEND(parser->arena, *words, line);
     }
   }

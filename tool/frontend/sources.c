@@ -25,7 +25,7 @@ static void index_lines(Arena *arena, IndexedSource *source) {
   const char *text = source->file.text;
   APPEND(arena, source->line_starts, 0);
   for (unsigned offset = 0; text && offset < source->file.size; offset++) {
-    if (text[offset] == '\n' || (text[offset] == '\r' && text[offset + 1] != '\n')) {
+    if (text[offset] == '\n') {
       APPEND(arena, source->line_starts, offset + 1);
     }
   }
@@ -84,7 +84,12 @@ static const SourceFile *copy_source(Frontend *frontend, const Unit *unit, CXFil
   const char *text = clang_getFileContents(unit->parsed, file, &source->size);
   source->path = path;
   if (text) {
-    source->text = memcpy(arena_allocate(frontend->arena, source->size + 1), text, source->size);
+    char *copy = memcpy(arena_allocate(frontend->arena, source->size + 1), text, source->size);
+    // To Clang a lone carriage return ends a line, and so it must for the search for pragmas.
+    for (char *at = copy; (at = strchr(at, '\r')); at++) {
+      *at = at[1] == '\n' ? '\r' : '\n';
+    }
+    source->text = copy;
   }
   if (!is_generated_file(unit->parsed, file)) {
     APPEND(frontend->arena, frontend->dependencies, path);

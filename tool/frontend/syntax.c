@@ -230,7 +230,12 @@ const char *past_token(const char *text) {
     return *end ? end + 2 : end;
   }
   if (text[0] == '/' && text[1] == '/') {
-    return text + strcspn(text, "\n");
+    const char *end = text + strcspn(text, "\n");
+    // A backslash carries the comment on to the next line.
+    while (*end && end[end[-1] == '\r' ? -2 : -1] == '\\') {
+      end += 1 + strcspn(end + 1, "\n");
+    }
+    return end;
   }
   if (*text == '"' || *text == '\'') {
     return past_quotation(text);

@@ -168,7 +168,9 @@ static const char *parse_cell(const Reader *reader, const char *cell, Literal *n
   }
   *next = '\0';
   if (!number_parse(plain, number) || isnan(number->real)) {
-    return "is not a number; mend it, or pick one column with @FILE:COLUMN";
+    return reader->end_column == reader->first_column + 1
+               ? "is not a number; mend it, or remove the row"
+               : "is not a number; mend it, or pick one column with @FILE:COLUMN";
   }
   return NULL;
 }

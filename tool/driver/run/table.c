@@ -58,14 +58,37 @@ static bool is_comment(const char *line) {
   return starts_with_any(line, marks) && !starts_with_any(line, errors);
 }
 
+// Whether a quoted cell that began at `quote` ends at `close`, as a spreadsheet would write it.
+static bool is_quoted_cell(const char *line, const char *quote, const char *close) {
+  return (quote == line || strchr(",;|\t", quote[-1])) && close && strchr(",;|\t\n", close[1]);
+}
+
+// Turns the line breaks in the first row's quoted cells into spaces, and returns how many.
+static unsigned join_quoted_lines(char *line) {
+  unsigned count = 0;
+  for (char *quote = line; *(quote += strcspn(quote, "\"\n")) == '"'; quote++) {
+    char *close = strchr(quote + 1, '"');
+    while (close && close[1] == '"') {
+      close = strchr(close + 2, '"');
+    }
+    for (bool is_cell = is_quoted_cell(line, quote, close); is_cell && quote < close; quote++) {
+      count += *quote == '\n';
+      *quote = (char)(*quote == '\n' ? ' ' : *quote);
+    }
+  }
+  return count;
+}
+
 static LineList split_lines(Arena *arena, char *text) {
   LineList lines = {0};
   for (unsigned number = 1; text; number++) {
+    unsigned joined = is_comment(text) ? 0 : join_quoted_lines(text);
     const char *line = strsep(&text, "\n");
     const char *start = line + strspn(line, " \t");
     if (*start && !is_comment(start)) {
       APPEND(arena, lines, ((Line){number, line}));
     }
+    number += joined;
   }
   return lines;
 }
