@@ -1,1 +1,1 @@
-gadc_component(ir m)
+gadc_component(ir gadc_diagnostics m)

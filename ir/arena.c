@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "diagnostics/message.h"
+
 enum { SMALLEST_BLOCK = 1 << 12, LARGEST_BLOCK = 1 << 20 };
 
 struct ArenaBlock {
@@ -18,11 +20,7 @@ static void add_block(Arena *arena, size_t needed) {
   size_t size = arena->blocks ? 2 * arena->blocks->size : SMALLEST_BLOCK;
   size = size > LARGEST_BLOCK ? LARGEST_BLOCK : size;
   size = size < needed ? needed : size;
-  struct ArenaBlock *block = calloc(1, sizeof *block + size);
-  if (!block) {
-    fputs("gadc: error: out of memory\n", stderr);
-    exit(1);
-  }
+  struct ArenaBlock *block = require_memory(calloc(1, sizeof *block + size));
   block->previous = arena->blocks;
   block->size = size;
   arena->blocks = block;
@@ -40,14 +38,20 @@ void *arena_allocate(Arena *arena, size_t size) {
   return memory;
 }
 
+char *arena_format_list(Arena *arena, const char *format, va_list arguments) {
+  va_list again;
+  va_copy(again, arguments);
+  size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+  char *text = arena_allocate(arena, size);
+  vsnprintf(text, size, format, again);
+  va_end(again);
+  return text;
+}
+
 char *arena_format(Arena *arena, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-  va_end(arguments);
-  char *text = arena_allocate(arena, size);
-  va_start(arguments, format);
-  vsnprintf(text, size, format, arguments);
+  char *text = arena_format_list(arena, format, arguments);
   va_end(arguments);
   return text;
 }

@@ -2,6 +2,7 @@
 #ifndef GADC_IR_ARENA_H
 #define GADC_IR_ARENA_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 // Zero-initialise one to start. Running out of memory ends the process with a message.
@@ -13,6 +14,8 @@ typedef struct {
 // The memory is zeroed and aligned for any type.
 void *arena_allocate(Arena *arena, size_t size);
 char *arena_format(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
+char *arena_format_list(Arena *arena, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 void arena_release(Arena *arena);
 
 #define NEW(arena, Type) ((Type *)arena_allocate(arena, sizeof(Type)))

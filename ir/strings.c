@@ -6,9 +6,13 @@ bool starts_with(const char *string, const char *prefix) {
   return !strncmp(string, prefix, strlen(prefix));
 }
 
+bool ends_with(const char *string, const char *suffix) {
+  size_t size = strlen(string), suffix_size = strlen(suffix);
+  return size >= suffix_size && !strcmp(string + size - suffix_size, suffix);
+}
+
 bool starts_with_name(const char *path, const char *name) {
-  size_t length = strlen(name);
-  return !strncmp(path, name, length) && (!path[length] || path[length] == '.');
+  return starts_with(path, name) && strchr(".[", path[strlen(name)]);
 }
 
 const char *path_file_name(const char *path) {

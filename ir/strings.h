@@ -5,7 +5,8 @@
 #include <stdbool.h>
 
 bool starts_with(const char *string, const char *prefix);
-// Whether `path`, such as `model.weights`, is `name` or a member of it.
+bool ends_with(const char *string, const char *suffix);
+// Whether `path`, such as `model.weights[2]`, is `name` or a part of it.
 bool starts_with_name(const char *path, const char *name);
 const char *path_file_name(const char *path); // Without its folder.
 

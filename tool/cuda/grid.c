@@ -1,27 +1,6 @@
 // Turns an independent loop, or a nest of them, into a kernel with a grid-stride loop.
 #include "tool/cuda/lowering.h"
-
-static Value *build_apart(Grid *grid, const OverlapCheck *check) {
-  Algebra *algebra = &grid->lowering->algebra;
-  Builder *builder = &grid->ahead;
-  const Extent *extents[] = {&check->first, &check->second};
-  Value *starts[2];
-  Value *sizes[2];
-  for (size_t side = 0; side < 2; side++) {
-    const Extent *extent = extents[side];
-    starts[side] = build_address(builder, algebra, extent->root, extent->low, &type_char, NULL);
-    const Polynomial *size = polynomial_add(algebra, extent->high, -1, extent->low);
-    sizes[side] =
-        size ? polynomial_build(builder, size, NULL)
-             : build_binary(builder, OP_SUBTRACT, polynomial_build(builder, extent->high, NULL),
-                            polynomial_build(builder, extent->low, NULL));
-  }
-  Instruction *apart = build_support(builder, "apart", &type_bool, starts[0], sizes[0], starts[1]);
-  APPEND(builder->module->arena, apart->operands, sizes[1]);
-  return check->may_coincide ? build_binary(builder, OP_OR, RESULT(apart),
-                                            build_binary(builder, OP_EQUAL, starts[0], starts[1]))
-                             : RESULT(apart);
-}
+#include "tool/parallel/bounds.h"
 
 static Value *build_count(Builder *builder, const Instruction *loop) {
   return build_trip_count(builder, value_resolve(OPERAND(loop, 0)),
@@ -46,7 +25,8 @@ static void open_loop(Grid *grid) {
   grid->is_parallel = build_number(builder, &type_bool, 1);
   EACH (index, independence->checks) {
     grid->is_parallel = build_binary(builder, OP_AND, grid->is_parallel,
-                                     build_apart(grid, &independence->checks.items[index]));
+                                     build_overlap_check(&grid->ahead, &grid->lowering->algebra,
+                                                         &independence->checks.items[index]));
   }
   Value *works = build_binary(builder, OP_OR, named(grid->is_parallel, "is_parallel"),
                               build_with_number(builder, OP_EQUAL, grid->thread, 0));

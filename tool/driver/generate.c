@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "ir/files.h"
 #include "tool/cuda/file.h"
 #include "tool/driver/path.h"
 #include "tool/driver/problem.h"
@@ -30,7 +31,7 @@ static const char *header_path(Arena *arena, const Options *options) {
 const char *generated_header_name(Arena *arena, const Options *options) {
   const char *header = header_path(arena, options);
   // With `-o model.c`, model.h may be the user's own. It must then be read, and never replaced.
-  if (!has_suffix(header, "_grad.h") && access(header, F_OK) == 0 &&
+  if (!ends_with(header, "_grad.h") && access(header, F_OK) == 0 &&
       !file_starts_with(header, GENERATED_MARK)) {
     return path_with_suffix(arena, default_source_path(arena, options), ".h");
   }

@@ -146,7 +146,7 @@ static const char *take_parameter(OptionParser *parser, const char *text, bool n
   const char *name = member_path(parser->arena, text, name_size);
   bool has_length = text[name_size] == '[';
   const char *length = "";
-  if (has_length && has_suffix(text, "]")) {
+  if (has_length && ends_with(text, "]")) {
     length = text_trimmed(parser->arena, text + name_size + 1, strlen(text) - name_size - 2);
   }
   if (!name || ((has_length || needs_length) && !is_plain_expression(length))) {

@@ -5,18 +5,17 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "ir/files.h"
 #include "tool/driver/option_table.h"
 #include "tool/driver/path.h"
 #include "tool/driver/text.h"
 
 void usage_error(OptionParser *parser, const char *format, ...) {
-  StringStream text;
   va_list arguments;
   va_start(arguments, format);
-  vfprintf(string_stream_open(&text), format, arguments);
+  const char *message = arena_format_list(parser->arena, format, arguments);
   va_end(arguments);
-  report_error(parser->diagnostics, 0, (Location){0}, "%s",
-               string_stream_close(parser->arena, &text));
+  report_error(parser->diagnostics, 0, (Location){0}, "%s", message);
 }
 
 bool options_run_program(const Options *options) {

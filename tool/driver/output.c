@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "ir/files.h"
 #include "tool/driver/path.h"
 #include "tool/driver/text.h"
 

@@ -1,4 +1,4 @@
-// File names, and reading whole files.
+// File names.
 #ifndef GADC_TOOL_DRIVER_PATH_H
 #define GADC_TOOL_DRIVER_PATH_H
 
@@ -16,9 +16,5 @@ const char *path_resolve(Arena *arena, const char *path);
 // How to reach the file `path` from `folder`.
 const char *path_relative(Arena *arena, const char *folder, const char *path);
 bool path_is_same_file(const char *left, const char *right);
-
-// The bytes, followed by a null. Null, with errno set, on failure. `size` may be null.
-char *read_file(Arena *arena, const char *path, size_t *size);
-bool file_starts_with(const char *path, const char *prefix);
 
 #endif

@@ -46,7 +46,7 @@ static const char *length_of(const Planner *planner, const char *path) {
 static bool is_chosen(const Planner *planner, const char *path) {
   bool is_listed = planner->request->wrt.count == 0;
   EACH (index, planner->request->wrt) {
-    is_listed |= member_is_within(path, planner->request->wrt.items[index]);
+    is_listed |= starts_with_name(path, planner->request->wrt.items[index]);
   }
   return current(planner)->is_input && is_listed;
 }

@@ -31,7 +31,7 @@ static bool returns_float(const Function *function) {
 // What is left of `name` without one of the suffixes, or null if it has none.
 static const char *stem_of(Arena *arena, const char *name, const char *const *suffixes) {
   for (; *suffixes; suffixes++) {
-    if (has_suffix(name, *suffixes)) {
+    if (ends_with(name, *suffixes)) {
       return arena_format(arena, "%.*s", (int)(strlen(name) - strlen(*suffixes)), name);
     }
   }

@@ -26,11 +26,6 @@ bool text_equals(const char *left, const char *right) {
   return left && right && strcmp(left, right) == 0;
 }
 
-bool has_suffix(const char *text, const char *suffix) {
-  size_t size = strlen(text), suffix_size = strlen(suffix);
-  return size >= suffix_size && strcmp(text + size - suffix_size, suffix) == 0;
-}
-
 bool text_is_identifier(const char *text) {
   for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
     if (*byte < 0x80 && *byte != '_' && !isalnum(*byte)) {
@@ -118,10 +113,6 @@ const char *member_path(Arena *arena, const char *text, size_t size) {
       return path;
     }
   }
-}
-
-bool member_is_within(const char *path, const char *outer) {
-  return starts_with(path, outer) && strchr(".[", path[strlen(outer)]);
 }
 
 enum { LONGEST_WORD = 63 };

@@ -19,7 +19,6 @@ FILE *string_stream_open(StringStream *text);
 char *string_stream_close(Arena *arena, StringStream *text);
 
 bool text_equals(const char *left, const char *right);
-bool has_suffix(const char *text, const char *suffix);
 bool text_is_identifier(const char *text);
 // In these two, the array ends with null.
 bool text_is_among(const char *word, const char *const *words);
@@ -33,8 +32,6 @@ StringList text_split(Arena *arena, const char *text);
 char *list_join(Arena *arena, StringList pieces, const char *separator);
 // Names joined by dots, from `size` bytes such as `model->w`; null if they are anything else.
 const char *member_path(Arena *arena, const char *text, size_t size);
-// Whether `path` is `outer` or a part of it.
-bool member_is_within(const char *path, const char *outer);
 
 // The candidate that `word` is most likely a misspelling of, or null.
 const char *closest_word(const char *word, StringList candidates);

@@ -2,20 +2,8 @@
 // follows. They are found by reading its text, and that of the headers beside it.
 #include <string.h>
 
+#include "ir/files.h"
 #include "tool/emit/emitter.h"
-
-static const char *file_contents(Emitter *emitter, const char *path) {
-  FILE *file = fopen(path, "rb");
-  Text text = {.arena = emitter->arena};
-  char block[4096];
-  while (file && !feof(file) && !ferror(file)) {
-    text_add_bytes(&text, block, fread(block, 1, sizeof block, file));
-  }
-  if (file) {
-    fclose(file);
-  }
-  return text_string(&text);
-}
 
 static void note_word(Emitter *emitter, StringList *list, Map *seen, const char *word,
                       size_t length) {
@@ -55,8 +43,8 @@ static void read_source(Emitter *emitter, Seen *seen, const char *path) {
   if (!path || !map_add(&seen->files, intern_string(&emitter->names.strings, path, strlen(path)))) {
     return;
   }
-  const char *text = file_contents(emitter, path);
-  if (starts_with(text, GENERATED_MARK)) {
+  const char *text = read_file(emitter->arena, path, NULL);
+  if (!text || starts_with(text, GENERATED_MARK)) {
     return; // An earlier run must not change this one's output.
   }
   size_t length = 0;

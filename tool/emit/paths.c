@@ -16,8 +16,7 @@ const char *path_beside(Arena *arena, const char *path, const char *name) {
                                : name;
 }
 
-// Both are real paths.
-static const char *route(Arena *arena, const char *folder, const char *file) {
+const char *path_route(Arena *arena, const char *folder, const char *file) {
   folder = arena_format(arena, "%s/", folder[1] ? folder : "");
   size_t shared = 0;
   for (size_t index = 0; folder[index] && folder[index] == file[index]; index++) {
@@ -43,5 +42,5 @@ const char *include_spelling(Arena *arena, const EmitOptions *options, const cha
   file = file ? file : real_path(arena, name);
   // One that is not found here came through -I, as it will again.
   const char *folder = real_path(arena, options->folder ? options->folder : ".");
-  return file && folder ? arena_format(arena, "\"%s\"", route(arena, folder, file)) : header;
+  return file && folder ? arena_format(arena, "\"%s\"", path_route(arena, folder, file)) : header;
 }

@@ -8,6 +8,8 @@
 const char *real_path(Arena *arena, const char *path);
 // The file that `name` means in a quoted #include of the file `path`.
 const char *path_beside(Arena *arena, const char *path, const char *name);
+// How to reach `file` from `folder`. Both are real paths.
+const char *path_route(Arena *arena, const char *folder, const char *file);
 // How the output includes `header`, which has its <> or "".
 const char *include_spelling(Arena *arena, const EmitOptions *options, const char *header);
 

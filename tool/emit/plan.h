@@ -16,7 +16,6 @@ typedef struct {
   bool is_fixed;               // It holds one value only.
   size_t readers;              // Among the copies still to be made.
 } Variable;
-typedef LIST(Variable *) VariableList;
 
 typedef struct {
   bool is_needed;

@@ -128,13 +128,9 @@ static void add_wrapped(Text *text, const char *code, size_t size) {
 void text_line(Text *text, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+  char *code = arena_format_list(text->arena, format, arguments);
   va_end(arguments);
-  char *code = arena_allocate(text->arena, size + 1);
-  va_start(arguments, format);
-  vsnprintf(code, size + 1, format, arguments);
-  va_end(arguments);
-  add_wrapped(text, code, size);
+  add_wrapped(text, code, strlen(code));
 }
 
 void text_gap(Text *text) {

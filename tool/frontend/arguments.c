@@ -111,7 +111,7 @@ static bool add_listed_arguments(Arena *arena, CXCompilationDatabase database, c
 static bool add_database_arguments(Frontend *frontend, const char *path, StringList *arguments) {
   Arena *arena = frontend->arena;
   const char *folder = frontend->options.build_folder;
-  if (text_ends_with(folder, "compile_commands.json")) {
+  if (ends_with(folder, "compile_commands.json")) {
     int length = (int)(strlen(folder) - strlen("compile_commands.json"));
     folder = arena_format(arena, "%.*s.", length, folder);
   }

@@ -9,7 +9,7 @@ bool looks_generated(const char *name) {
       "_grad",    "_pullback", "_tangent", "_hvp",         "_jacobian",  "_hessian",
       "_problem", "_value",    "_with",    "_grad_device", "_workspace", "_workspace_free"};
   for (size_t index = 0; index < sizeof endings / sizeof *endings; index++) {
-    if (text_ends_with(name, endings[index])) {
+    if (ends_with(name, endings[index])) {
       return true;
     }
   }

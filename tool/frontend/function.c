@@ -26,14 +26,12 @@ Lowering lowering_create(Frontend *frontend, Symbol *symbol, Node *root) {
 }
 
 void refuse(Lowering *lowering, int code, const char *advice, const char *format, ...) {
-  char message[1024];
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
+  const char *message = arena_format_list(lowering->arena, format, arguments);
   va_end(arguments);
   add_refusal(lowering->frontend, lowering->symbol,
-              (Refusal){code, lowering->builder.location,
-                        arena_format(lowering->arena, "%s", message), advice});
+              (Refusal){code, lowering->builder.location, message, advice});
 }
 
 Operand refuse_construct(Lowering *lowering, Node *node, const char *what, const char *advice) {

@@ -129,7 +129,7 @@ static Value *test_two(const MathCall *call) {
                         wants_nan ? is_nan(call, y) : build_binary(builder, OP_GREATER, x, y));
   }
   Opcode opcode = starts_with(call->name, "isless") ? OP_LESS : OP_GREATER;
-  return build_binary(builder, opcode + text_ends_with(call->name, "equal"), x, y);
+  return build_binary(builder, opcode + ends_with(call->name, "equal"), x, y);
 }
 
 static Value *lower_frexp(const MathCall *call) {
@@ -331,7 +331,7 @@ bool lower_mathematics(Lowering *lowering, Symbol *callee, const char *name, Ope
   if (lower_in_precision(&call, result)) {
     return true;
   }
-  const char *ending = text_ends_with(name, "_r") ? "_r" : "";
+  const char *ending = ends_with(name, "_r") ? "_r" : "";
   int stem = (int)(strlen(name) - strlen(ending)) - 1;
   if (stem < 1 || !strchr("fl", name[stem])) {
     return false;

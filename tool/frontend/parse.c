@@ -6,6 +6,7 @@
 #include "diagnostics/embedded.h"
 #include "tool/emit/emit.h"
 #include "tool/frontend/input_limits.h"
+#include "tool/frontend/parser_guard.h"
 #include "tool/frontend/program.h"
 
 extern const EmbeddedFile prelude_files[];
@@ -129,7 +130,7 @@ static void supply_missing_header(Parse *parse, CXDiagnostic error, const char *
 static void declare_in_stand_in(Parse *parse, const char *name) {
   Arena *arena = parse->frontend->arena;
   const char *declaration =
-      text_ends_with(name, "_workspace")
+      ends_with(name, "_workspace")
           ? arena_format(arena, "typedef struct { void *memory; } %s;\n", name)
           : arena_format(arena, "double %s();\n", name);
   if (!strstr(parse->declarations, declaration)) {

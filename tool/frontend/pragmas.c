@@ -37,7 +37,7 @@ static bool accept(const char **text, const char *token) {
 // Reads `(a, b)`, which has to end the pragma. Empty if it is malformed.
 static StringList read_list(const Pragma *pragma, const char *text) {
   text = past_blanks(text);
-  StringList items = *text == '(' && text_ends_with(text, ")")
+  StringList items = *text == '(' && ends_with(text, ")")
                          ? split_group(pragma->frontend->arena, text, ',')
                          : (StringList){0};
   EACH (index, items) {
@@ -150,7 +150,7 @@ static bool apply_writes(const Pragma *pragma, CXCursor declaration, Function *f
           pragma,
           arena_format(arena, "'%s' has no pointer parameter called '%s'", function->name, name),
           "name the parameters in the prototype that follows");
-    } else if (bracket && !text_ends_with(bracket, "]")) {
+    } else if (bracket && !ends_with(bracket, "]")) {
       return false;
     } else {
       function->parameters.items[position].written_text =

@@ -139,8 +139,8 @@ static const char *plain_spelling(Lowering *lowering, const char *text, bool exp
   for (const char *end; *text && *text != ':'; text = end) {
     end = past_token(text);
     TypedefSearch search = {arena, trimmed(arena, text, end), NULL};
-    bool is_tag = text_ends_with(plain, "struct") || text_ends_with(plain, "union") ||
-                  text_ends_with(plain, "enum");
+    bool is_tag =
+        ends_with(plain, "struct") || ends_with(plain, "union") || ends_with(plain, "enum");
     if (expands && is_identifier_character(*text) && !is_tag &&
         !is_one_of(search.name, "const volatile void char short int long signed unsigned float "
                                 "double _Complex _Bool struct union enum default")) {

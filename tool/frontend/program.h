@@ -178,6 +178,11 @@ void classify_library_function(Function *function);
 void survey_program(Frontend *frontend);
 // The function that a call names, if it names one.
 Node *named_callee(const Node *call);
+bool is_pointer_variable(CXCursor variable);
+const void *variable_key(Frontend *frontend, CXCursor variable);
+bool points_to_const(const Node *node);
+
+// written_statics.c
 // Whether anything in the program may write this static object.
 bool may_be_written(Frontend *frontend, const Symbol *symbol);
 

@@ -169,6 +169,6 @@ const char *header_of(Frontend *frontend, CXCursor declaration) {
     return NULL;
   }
   // An included .c or .inc file is part of the source, and cannot be included twice.
-  return inclusion->is_system || text_ends_with(inclusion->spelling, ".h\"") ? inclusion->spelling
-                                                                             : NULL;
+  return inclusion->is_system || ends_with(inclusion->spelling, ".h\"") ? inclusion->spelling
+                                                                        : NULL;
 }

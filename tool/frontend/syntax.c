@@ -204,10 +204,6 @@ const void *cursor_key(Map *keys, CXCursor cursor) {
   return add_key(keys, bucket, (Key){.cursor = cursor});
 }
 
-bool text_ends_with(const char *text, const char *suffix) {
-  return strlen(text) >= strlen(suffix) && !strcmp(text + strlen(text) - strlen(suffix), suffix);
-}
-
 bool is_identifier_character(char character) {
   unsigned char byte = (unsigned char)character;
   return isalnum(byte) || byte == '_' || byte == '$' || byte >= 0x80;

@@ -52,7 +52,6 @@ const char *first_token(Arena *arena, CXCursor cursor);
 const void *name_key(Map *keys, const char *name);
 const void *cursor_key(Map *keys, CXCursor cursor);
 
-bool text_ends_with(const char *text, const char *suffix);
 bool is_identifier_character(char character);
 // The end of the comment, quotation, word or single character at `text`.
 const char *past_token(const char *text);

@@ -66,8 +66,7 @@ static Operand lower_va_arg(Lowering *lowering, Node *node) {
 static Operand lower_atomic(Lowering *lowering, Node *node, const char *name) {
   Arena *arena = lowering->arena;
   const char *verb = strstr(name, "atomic_") + strlen("atomic_");
-  bool is_direct =
-      starts_with(name, "__c11_") || text_ends_with(name, "_n") || strstr(verb, "fetch");
+  bool is_direct = starts_with(name, "__c11_") || ends_with(name, "_n") || strstr(verb, "fetch");
   bool compares = starts_with(verb, "compare_exchange");
   if (!is_direct) {
     return refuse_construct(lowering, node, "this atomic builtin",
@@ -103,7 +102,7 @@ static Operand lower_atomic(Lowering *lowering, Node *node, const char *name) {
   APPEND(arena, arguments, order);
   verb = compares ? "compare_exchange" : verb;
   name = arena_format(arena, "__atomic_%s%s", verb,
-                      strstr(verb, "fetch") || text_ends_with(verb, "_n") ? "" : "_n");
+                      strstr(verb, "fetch") || ends_with(verb, "_n") ? "" : "_n");
   return call_verbatim(lowering, name, arguments, type_of(lowering, node));
 }
 

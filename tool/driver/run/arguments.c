@@ -102,7 +102,7 @@ static bool is_input(const Builder *builder, const char *path) {
   const EntryParameter *parameter = original_parameter(entry, builder->parameter);
   bool is_chosen = entry->request->wrt.count == 0;
   EACH (index, entry->request->wrt) {
-    is_chosen |= member_is_within(path, entry->request->wrt.items[index]);
+    is_chosen |= starts_with_name(path, entry->request->wrt.items[index]);
   }
   return parameter && parameter->is_input && is_chosen;
 }
@@ -361,7 +361,7 @@ static void fill_pointer(Builder *builder, const Target *target, Supply *supply)
 static bool names_argument(const Builder *builder, const char *path) {
   const Function *function = builder->recipe->entry->request->function;
   EACH (index, function->parameters) {
-    if (member_is_within(path, function->parameters.items[index].name)) {
+    if (starts_with_name(path, function->parameters.items[index].name)) {
       return true;
     }
   }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "diagnostics/embedded.h"
+#include "ir/files.h"
 #include "tool/driver/generate.h"
 #include "tool/driver/installation.h"
 #include "tool/driver/path.h"
@@ -172,7 +173,7 @@ static bool link_sources(const Run *run, StringList *links, StringList *command)
     const char *file = run->options->files.items[index];
     const char *name = path_file_name(file);
     bool is_plain =
-        run->options->files.count == 1 && !strpbrk(name, "\"\\\n?") && has_suffix(name, ".c");
+        run->options->files.count == 1 && !strpbrk(name, "\"\\\n?") && ends_with(name, ".c");
     const char *link = is_plain ? arena_format(arena, "sources/%s", name)
                                 : arena_format(arena, "sources/file%zu.c", index + 1);
     if (symlink(path_resolve(arena, file), run_path(run, link)) != 0 && errno != EEXIST) {

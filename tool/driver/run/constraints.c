@@ -61,7 +61,7 @@ static bool parse_geometry(const Run *run, const char *text, Constraint *constra
       constraint->geometry = geometry;
     }
   }
-  if (constraint->geometry == GAD_RUN_SPHERE || !text[size] || !has_suffix(text, ")")) {
+  if (constraint->geometry == GAD_RUN_SPHERE || !text[size] || !ends_with(text, ")")) {
     return constraint->geometry == GAD_RUN_SPHERE && !text[size];
   }
   StringList operands =

@@ -8,6 +8,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "ir/files.h"
 #include "tool/driver/path.h"
 #include "tool/driver/run/table.h"
 #include "tool/driver/text.h"

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "ir/files.h"
 #include "tool/driver/path.h"
 #include "tool/driver/run/check_report.h"
 #include "tool/driver/run/plot.h"

@@ -93,8 +93,8 @@ static bool holds_input(const Run *run, const Block *block) {
   EACH (index, run->arguments.groups) {
     const Group *group = run->arguments.groups.items[index];
     if (group->is_input && group->parameter == block->parameter &&
-        (!block->is_array || member_is_within(group->name, block->path) ||
-         member_is_within(block->path, group->name))) {
+        (!block->is_array || starts_with_name(group->name, block->path) ||
+         starts_with_name(block->path, group->name))) {
       return true;
     }
   }

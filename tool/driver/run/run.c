@@ -13,13 +13,11 @@
 #include "tool/driver/text.h"
 
 bool run_error(const Run *run, const char *format, ...) {
-  StringStream text;
   va_list arguments;
   va_start(arguments, format);
-  vfprintf(string_stream_open(&text), format, arguments);
+  const char *message = arena_format_list(run->arena, format, arguments);
   va_end(arguments);
-  report_error(run->compilation->diagnostics, 0, (Location){0}, "%s",
-               string_stream_close(run->arena, &text));
+  report_error(run->compilation->diagnostics, 0, (Location){0}, "%s", message);
   return false;
 }
 

@@ -1,0 +1,168 @@
+// Finds which statics can change, by following an object's address from each place that names it.
+// When unsure, it is written.
+#include "tool/frontend/program.h"
+
+typedef struct {
+  Frontend *frontend;
+  Map followed; // Pointer variables.
+  bool trusts_const;
+} Trace;
+
+static bool pointer_may_write(Trace *trace, const Node *pointer);
+
+static bool escape_may_write(const Trace *trace, const Node *pointer) {
+  return !trace->trusts_const || !points_to_const(pointer);
+}
+
+static bool variable_may_write(Trace *trace, CXCursor variable, const Node *source) {
+  if (!is_pointer_variable(variable) || clang_getCursorLinkage(variable) == CXLinkage_External) {
+    return escape_may_write(trace, source);
+  }
+  const void *key = variable_key(trace->frontend, variable);
+  const NodeList *uses = map_get(&trace->frontend->uses, key);
+  if (!uses || !map_add(&trace->followed, key)) {
+    return false;
+  }
+  EACH (index, *uses) {
+    if (pointer_may_write(trace, uses->items[index])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool argument_may_write(Trace *trace, const Node *call, const Node *argument) {
+  const Node *name = named_callee(call);
+  if (!name) {
+    return escape_may_write(trace, argument);
+  }
+  Symbol *callee = symbol_of(trace->frontend, clang_getCursorReferenced(name->cursor));
+  const Function *function = function_of(trace->frontend, callee);
+  unsigned position = 0;
+  while (position + 1 < call->children.count && CHILD(call, position + 1) != argument) {
+    position++;
+  }
+  if (callee->tree && position < function->parameters.count) {
+    return variable_may_write(trace, clang_Cursor_getArgument(callee->cursor, position), argument);
+  }
+  // Functions such as strchr and bsearch return their const argument without the const.
+  if (!is_one_of(callee->name, "memcpy memmove") &&
+      canonical_type_of(call->cursor).kind == CXType_Pointer && pointer_may_write(trace, call)) {
+    return true;
+  }
+  return function->effects != EFFECTS_OUTPUT && !points_to_const(argument);
+}
+
+static bool object_may_be_written(Trace *trace, const Node *object) {
+  const Node *user = object->parent;
+  switch (user->kind) {
+  case CXCursor_ParenExpr:
+  case CXCursor_MemberRefExpr:
+  case CXCursor_GenericSelectionExpr:
+    return object_may_be_written(trace, user);
+  case CXCursor_UnexposedExpr:
+    return !is_implicit_cast(user) ||
+           (is_array_type(canonical_type_of(object->cursor)) && pointer_may_write(trace, user));
+  case CXCursor_UnaryOperator:
+    switch (unary_operator(user)) {
+    case CXUnaryOperator_AddrOf:
+      return pointer_may_write(trace, user);
+    case CXUnaryOperator_Real:
+    case CXUnaryOperator_Imag:
+    case CXUnaryOperator_Extension:
+      return object_may_be_written(trace, user);
+    default:
+      return true;
+    }
+  case CXCursor_BinaryOperator:
+  case CXCursor_CompoundAssignOperator:
+  case CXCursor_GCCAsmStmt:
+    return true;
+  default: // Under sizeof or typeof, or discarded.
+    return false;
+  }
+}
+
+static bool operand_may_write(Trace *trace, const Node *user, const Node *pointer) {
+  if (binary_operator(user) != CXBinaryOperator_Assign) {
+    return canonical_type_of(user->cursor).kind > CXType_LastBuiltin &&
+           pointer_may_write(trace, user);
+  }
+  if (pointer == CHILD(user, 0)) {
+    return false;
+  }
+  const Node *target = without_wrappers(CHILD(user, 0));
+  return pointer_may_write(trace, user) ||
+         (target->kind == CXCursor_DeclRefExpr
+              ? variable_may_write(trace, clang_getCursorReferenced(target->cursor), pointer)
+              : escape_may_write(trace, pointer));
+}
+
+static bool pointer_may_write(Trace *trace, const Node *pointer) {
+  const Node *user = pointer->parent;
+  switch (user->kind) {
+  case CXCursor_CStyleCastExpr:
+  case CXCursor_UnexposedExpr:
+  case CXCursor_ParenExpr:
+  case CXCursor_ConditionalOperator:
+    return pointer_may_write(trace, user);
+  case CXCursor_ArraySubscriptExpr:
+  case CXCursor_MemberRefExpr:
+    return object_may_be_written(trace, user);
+  case CXCursor_UnaryOperator:
+    switch (unary_operator(user)) {
+    case CXUnaryOperator_Deref:
+      return object_may_be_written(trace, user);
+    case CXUnaryOperator_AddrOf:
+      return escape_may_write(trace, pointer);
+    default:
+      return unary_operator(user) != CXUnaryOperator_LNot && pointer_may_write(trace, user);
+    }
+  case CXCursor_BinaryOperator:
+  case CXCursor_CompoundAssignOperator:
+    return canonical_type_of(pointer->cursor).kind <= CXType_LastBuiltin ||
+           operand_may_write(trace, user, pointer);
+  case CXCursor_VarDecl:
+    return variable_may_write(trace, user->cursor, pointer);
+  case CXCursor_CallExpr:
+    return argument_may_write(trace, user, pointer);
+  case CXCursor_CompoundStmt:
+    return user->parent->kind == CXCursor_StmtExpr && escape_may_write(trace, pointer);
+  case CXCursor_UnaryExpr:
+  case CXCursor_IfStmt:
+  case CXCursor_ForStmt:
+  case CXCursor_WhileStmt:
+  case CXCursor_DoStmt:
+    return false;
+  default:
+    return escape_may_write(trace, pointer);
+  }
+}
+
+// Whether a pointer to const can be taken at its word, which it can unless a cast betrays one.
+static bool respects_const(Frontend *frontend) {
+  if (frontend->const_discipline == CONST_UNCHECKED) {
+    frontend->const_discipline = CONST_RESPECTED;
+    Trace trace = {frontend, {.arena = frontend->arena}, true};
+    EACH (index, frontend->const_casts) {
+      if (pointer_may_write(&trace, frontend->const_casts.items[index])) {
+        frontend->const_discipline = CONST_IGNORED;
+      }
+    }
+  }
+  return frontend->const_discipline == CONST_RESPECTED;
+}
+
+bool may_be_written(Frontend *frontend, const Symbol *symbol) {
+  const NodeList *uses = map_get(&frontend->uses, symbol);
+  if (!uses) {
+    return is_in_system_header(symbol->cursor); // Those are not surveyed.
+  }
+  Trace trace = {frontend, {.arena = frontend->arena}, respects_const(frontend)};
+  EACH (index, *uses) {
+    if (object_may_be_written(&trace, uses->items[index])) {
+      return true;
+    }
+  }
+  return false;
+}
