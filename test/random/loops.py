@@ -71,6 +71,7 @@ class Loops(Expressions):
             (0.2 * outermost, self.grid),
             (0.8 if scope.indices else 0.1, self.iteration),
             (0.3 * outermost, self.pointer_rows),
+            (0.3 * outermost, self.stream),
             (2, self.branch),
             (0.3, self.switch),
             (0.3, self.goto),
@@ -203,6 +204,22 @@ class Loops(Expressions):
         term = self.expression(scope, 1)
         use = self.pick(f"({term} / (1 + abs({name})))", f"(0.01 * {name} * {term})")
         return f"int {name} = 0;\n{header}{update}\n{self.block(body, 2)}}}\n{self.add(scope, use)}"
+
+    def stream(self, scope: Scope) -> str:
+        """A loop that draws from a generator, a running offset or a clock."""
+        name = self.name("stream")
+        header, body = self.loop_head(scope)
+        kind, update, value = self.pick(
+            ("unsigned", "# = # * 1664525 + 1013904223;", "(# * 0x1p-32)"),
+            ("int", f"# += k[{body.indices[-1].name}] & 3;", "t[# % n]"),
+            ("double", "# += 0.01;", "#"),
+        )
+        update, value = update.replace("#", name), value.replace("#", name)
+        update = self.pick("", "", f"if ({self.condition(body)}) ") + update
+        body.values += [value] * 3
+        term = self.add(body, f"sin({value} * {self.expression(body)})")
+        after = self.add(scope, f"{value} * {self.leaf(scope)}")
+        return f"{kind} {name} = 1;\n{header}{update}\n{term}\n{self.block(body, 2)}}}\n{after}"
 
     def grid(self, scope: Scope) -> str:
         """Updates a matrix by rows or columns, as a factorisation or a stencil does."""

@@ -98,7 +98,7 @@ class Broadcasts(Marked):
     def test_subscript_that_changes(self):
         source = """double f(int n, const double *x, const int *starts) {
           double s = 0;
-          for (int j = 0, k = 0; j < n; j++) { s += sin(x[k]); if (starts[j]) @k++; }
+          for (int j = 0, k = 0; j < n; j++) { s += x[k] * x[k]; if (starts[j]) @k++; }
           return s; }"""
         self.costly(1002, "'k'", source)
 

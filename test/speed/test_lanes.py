@@ -58,6 +58,7 @@ class Lanes(Workplace):
             "pointers_that_vary": ("i < count; i++) {\n    double z", "i < count; i++) {\n    if"),
             "ragged_groups": ("g < groups; g++) {",),
             "rows_under_branches": ("i < count",),
+            "streams_that_run_ahead": ("i < 5477", "g < groups; g++) {"),
         }
         for name, heads in lines.items():
             source = ROOT / f"test/cases/tuned/{name}.c"

@@ -47,6 +47,10 @@ bool privatize_buffers(const Context *context, const Aliases *aliases);
 // Makes a minimum or maximum find its winner, and then compute that one candidate again.
 bool isolate_winners(const Context *context, const Activity *activity);
 
+// Keeps a small global's integers in variables while a loop changes them.
+bool borrow_globals(const Context *context, const Aliases *aliases);
+// Runs a cheap, inactive recurrence ahead of the loop that it alone keeps sequential.
+bool run_streams_ahead(const Context *context, const Aliases *aliases, InputList inputs);
 // Moves the costly terms that are summed beside a recurrence into an independent loop after it.
 bool split_recurrences(const Context *context, const Activity *activity);
 

@@ -90,13 +90,23 @@ void simplify_loops(const Context *context, Function *root, InputList inputs) {
   if (!has_loops(root)) {
     return;
   }
+  const Settings *settings = context->settings;
+  bool runs_side_by_side = settings->vectorizes || settings->uses_threads;
+  for (int round = 0;
+       runs_side_by_side && round < MOST_ROUNDS && with_aliases(context, root, borrow_globals);
+       round++) {
+  }
   with_aliases(context, root, recognize_all_accumulations);
   for (int round = 0; round < MOST_ROUNDS && with_aliases(context, root, privatize_buffers);
        round++) {
   }
   Arena arena = {0};
-  const Order *order =
-      order_analyze(&arena, aliases_analyze(&arena, root, context->settings->may_alias));
+  const Aliases *aliases = aliases_analyze(&arena, root, settings->may_alias);
+  if (runs_side_by_side && run_streams_ahead(context, aliases, inputs)) {
+    tidy(context->module, root);
+    aliases = aliases_analyze(&arena, root, settings->may_alias);
+  }
+  const Order *order = order_analyze(&arena, aliases);
   const Activity *activity = activity_analyze(&arena, order, inputs, (Switch){0});
   bool changed = isolate_winners(context, activity);
   if (split_recurrences(context, activity) || changed) {

@@ -1,0 +1,267 @@
+// A cheap recurrence that has no derivative, such as a random generator or a running offset, ties
+// together iterations that share nothing else. It runs ahead in a loop of its own, which notes
+// where each iteration starts.
+#include "analyses/independence.h"
+#include "ir/clone.h"
+#include "tool/simplify/loop_memory.h"
+#include "tool/simplify/simplify.h"
+
+// The recurrence runs twice, so it may be only this fraction of the loop.
+enum { LARGEST_SHARE = 6, LEAST_COST = 30, INNER_TRIPS = 32, MOST_STREAMS = 8 };
+
+// All that the recurrence needs.
+typedef struct {
+  const Aliases *aliases;
+  const Instruction *loop;
+  LoopMemory memory;
+  Map members; // Values and instructions.
+  bool is_closed;
+} Slice;
+
+static void need_value(Slice *slice, const Value *value);
+
+// Two copies of a floating expression may round differently, and then decide differently.
+static bool may_disagree(const Slice *slice, const Instruction *instruction) {
+  bool is_smooth =
+      RESULT(instruction)->type->kind == TYPE_FLOAT && !has_trait(instruction, TRAIT_MATH);
+  EACH (index, instruction->operands) {
+    const Value *operand = OPERAND(instruction, index);
+    if (!is_smooth && operand->type->kind == TYPE_FLOAT && !defined_by(operand, OP_LOAD) &&
+        value_is_inside(operand, slice->loop->regions[0])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static void need_instruction(Slice *slice, const Instruction *instruction) {
+  if (instruction == slice->loop || !map_add(&slice->members, instruction)) {
+    return;
+  }
+  size_t count = instruction->operands.count;
+  if (instruction->opcode == OP_LOAD) {
+    Place place = aliases_place(slice->aliases, instruction);
+    slice->is_closed &= !loop_may_write(&slice->memory, &place);
+  } else if (instruction_is_loop(instruction)) {
+    count -= instruction->results.count;
+  } else if (instruction->opcode != OP_IF) {
+    slice->is_closed &= has_trait(instruction, TRAIT_PURE) && !may_disagree(slice, instruction);
+  }
+  for (size_t index = 0; index < count; index++) {
+    need_value(slice, OPERAND(instruction, index));
+  }
+  if (instruction->opcode == OP_LOOP) {
+    need_value(slice, instruction->regions[0]->condition);
+  }
+  need_instruction(slice, instruction->parent->owner);
+}
+
+static void need_value(Slice *slice, const Value *value) {
+  if (!slice->is_closed || !value_is_inside(value, slice->loop->regions[0]) ||
+      !map_add(&slice->members, value)) {
+    return;
+  }
+  const Instruction *source = value->definition ? value->definition : value->region->owner;
+  need_instruction(slice, source);
+  bool is_loop = instruction_is_loop(source);
+  EACH (index, source->results) {
+    if (value != source->results.items[index] &&
+        !(is_loop && value == loop_argument(source, index))) {
+      continue;
+    }
+    EACH_REGION (region, source) {
+      need_value(slice, region->yields.items[index]);
+    }
+    if (is_loop) {
+      need_value(slice, *loop_start(source, index));
+    }
+  }
+}
+
+// Of the instructions in `members`, or with no such set, of all.
+static double cost_of(const Region *region, const Map *members) {
+  double total = 0;
+  EACH_INSTRUCTION (instruction, region) {
+    if (!instruction->regions[0] && (!members || map_has(members, instruction))) {
+      total += opcode_table[instruction->opcode].cost;
+    }
+    EACH_REGION (nested, instruction) {
+      total += (instruction_is_loop(instruction) ? INNER_TRIPS : 1) * cost_of(nested, members);
+    }
+  }
+  return total;
+}
+
+static void remove_writes(Region *region) {
+  EACH_INSTRUCTION_SAFELY (instruction, region) {
+    EACH_REGION (nested, instruction) {
+      remove_writes(nested);
+    }
+    if (has_trait(instruction, TRAIT_WRITES)) {
+      instruction_remove(instruction);
+    }
+  }
+}
+
+static Value *own_element(Builder *builder, Value *array, const Instruction *loop) {
+  return build_element(builder, array,
+                       build_binary(builder, OP_SUBTRACT, loop_index(loop), OPERAND(loop, 0)));
+}
+
+// Makes `loop` run one batch of its iterations, within a new loop over the batches.
+static void divide_into_batches(Module *module, Instruction *loop) {
+  enum { BATCH = 1 << 14 };
+  Builder builder = builder_before(module, loop);
+  Value *start = OPERAND(loop, 0);
+  Value *count = build_trip_count(&builder, start, OPERAND(loop, 1));
+  Value *batches = build_with_number(&builder, OP_DIVIDE,
+                                     build_with_number(&builder, OP_ADD, count, BATCH - 1), BATCH);
+  Instruction *outer = build_for(&builder, build_number(&builder, &type_long, 0), batches, "batch");
+  builder = builder_in(&builder, outer->regions[0]);
+  Value *done = build_with_number(&builder, OP_MULTIPLY, loop_index(outer), BATCH);
+  Value *left = build_binary(&builder, OP_SUBTRACT, count, done);
+  Value *size = build_select(&builder, build_with_number(&builder, OP_LESS, left, BATCH), left,
+                             build_number(&builder, &type_long, BATCH));
+  Value *first = build_binary(&builder, OP_ADD, build_convert(&builder, start, &type_long), done);
+  OPERAND(loop, 0) = named(build_convert(&builder, first, start->type), "first");
+  OPERAND(loop, 1) = named(
+      build_convert(&builder, build_binary(&builder, OP_ADD, first, size), start->type), "end");
+  instruction_remove(loop);
+  instruction_insert(loop, outer->regions[0], NULL);
+  ValueList results = loop->results;
+  loop->results = (ValueList){0};
+  EACH (index, results) {
+    const Value *result = results.items[index];
+    loop_add_carried(module, outer, *loop_start(loop, index), loop_argument(loop, index)->name);
+    *loop_start(loop, index) = loop_argument(outer, index);
+    *loop_next(outer, index) =
+        named(instruction_add_result(module, loop, result->type), result->name);
+    value_replace(results.items[index], outer->results.items[index]);
+  }
+}
+
+static bool walks_an_array(Algebra *algebra, const Instruction *loop) {
+  EACH_NESTED (access, loop->regions[0]) {
+    const Polynomial *slope;
+    const Polynomial *rest;
+    if (has_trait(access, TRAIT_READS | TRAIT_WRITES) &&
+        polynomial_split(algebra, address_of(algebra, OPERAND(access, 0)).offset, loop_index(loop),
+                         &slope, &rest) &&
+        slope->count) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// What the copy need not compute is left for dead code removal.
+static void split_streams(Module *module, Arena *arena, Instruction *loop, const bool *is_stream) {
+  Builder builder = builder_before(module, loop);
+  Instruction *ahead = clone_instruction(&builder, loop, &(Map){.arena = arena});
+  ahead->comment = "This runs ahead, so that each iteration below can start without the others.";
+  remove_writes(ahead->regions[0]);
+  builder = builder_before(module, ahead);
+  Value *count = build_trip_count(&builder, OPERAND(loop, 0), OPERAND(loop, 1));
+  Builder noting = builder_in(&builder, ahead->regions[0]);
+  Builder reading = builder_in(&builder, loop->regions[0]);
+  noting.before = noting.region->first;
+  reading.before = reading.region->first;
+  EACH (index, loop->results) {
+    Value *stream = loop_argument(loop, index);
+    if (is_stream[index]) {
+      const char *name =
+          arena_format(module->arena, "%s_starts", stream->name ? stream->name : "state");
+      Value *starts = build_allocation(&builder, OP_LOCAL, stream->type, count, name);
+      build_store(&noting, own_element(&noting, starts, ahead), loop_argument(ahead, index));
+      value_replace(stream,
+                    named(build_load(&reading, own_element(&reading, starts, loop)), stream->name));
+      value_replace(loop->results.items[index], ahead->results.items[index]);
+    }
+  }
+}
+
+typedef struct {
+  const Context *context;
+  const Aliases *aliases;
+  InputList inputs;
+  Algebra algebra;
+  const Activity *activity; // Found when first wanted.
+  InstructionList loops;
+  LIST(const bool *) streams; // For each of them, by carried value.
+} Search;
+
+static bool can_run_ahead(Search *search, const Value *stream) {
+  Arena *arena = search->aliases->arena;
+  if (stream->type->kind == TYPE_FLOAT && !search->activity) {
+    search->activity =
+        activity_analyze(arena, order_analyze(arena, search->aliases), search->inputs, (Switch){0});
+  }
+  return stream->type->kind == TYPE_FLOAT ? !activity_is_active(search->activity, stream)
+                                          : stream->type->kind != TYPE_POINTER;
+}
+
+// Returns whether the loop is independent, or will be.
+static bool examine(Search *search, Instruction *loop) {
+  Arena *arena = search->aliases->arena;
+  Region *body = loop->regions[0];
+  Uses uses = {{.arena = arena}};
+  uses_collect(&uses, body);
+  bool *is_stream = NEW_ARRAY(arena, bool, loop->results.count);
+  size_t count = 0;
+  EACH (index, loop->results) {
+    is_stream[index] = !loop_carries_reduction(&uses, loop, index, NULL);
+    count += is_stream[index];
+    if (is_stream[index] && !can_run_ahead(search, loop_argument(loop, index))) {
+      return false;
+    }
+  }
+  EACH_NESTED (instruction, body) {
+    if (instruction->opcode == OP_PROBE || instruction->opcode == OP_SUPPORT) {
+      return false;
+    }
+  }
+  if (count > MOST_STREAMS ||
+      independence_of_memory(&search->algebra, search->aliases, loop, &(Map){0}).dependence !=
+          DEPENDENCE_NONE) {
+    return false;
+  }
+  if (!count) {
+    return true;
+  }
+  Slice slice = {
+      search->aliases, loop, loop_memory_collect(search->aliases, loop), {.arena = arena}, true};
+  EACH (index, loop->results) {
+    if (is_stream[index]) {
+      need_value(&slice, loop_argument(loop, index));
+    }
+  }
+  double cost = cost_of(body, NULL);
+  if (!slice.is_closed || cost < LEAST_COST ||
+      cost < LARGEST_SHARE * (cost_of(body, &slice.members) + (double)count) ||
+      !decide(search->context, ANALYSIS_LOOP, loop)) {
+    return false;
+  }
+  APPEND(arena, search->loops, loop);
+  APPEND(arena, search->streams, is_stream);
+  return true;
+}
+
+bool run_streams_ahead(const Context *context, const Aliases *aliases, InputList inputs) {
+  Search search = {context, aliases, inputs, algebra_create(aliases->arena), NULL, {0}, {0}};
+  Region *body = aliases->functions.items[0]->body;
+  for (Instruction *loop = body->first; loop;) {
+    // Within an independent loop, the lanes go to that one's iterations.
+    bool is_done = loop->opcode == OP_FOR && !loop->is_checkpointed && examine(&search, loop);
+    loop = is_done ? walk_past(loop, body) : walk_next(loop, body);
+  }
+  EACH (index, search.loops) {
+    Instruction *loop = search.loops.items[index];
+    // With no data to its name, it may be far too long to note every start at once.
+    if (!loop->is_descending && !walks_an_array(&search.algebra, loop)) {
+      divide_into_batches(context->module, loop);
+    }
+    split_streams(context->module, aliases->arena, loop, search.streams.items[index]);
+  }
+  region_resolve(body);
+  return search.loops.count;
+}
