@@ -19,7 +19,7 @@ typedef struct Secant {
   double rise;      // The change in f.
 } Secant;
 
-// Only `direct` is required.
+// Only `name`, `search` and `direct` are required.
 struct Method {
   const char *name;
   gad_search search;
