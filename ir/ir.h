@@ -31,6 +31,7 @@ enum {
   TRAIT_ALLOCATES = 1 << 7,
   TRAIT_EFFECT = 1 << 8,
   TRAIT_CONTROL = 1 << 9,
+  TRAIT_EXTENSION = 1 << 10, // Of the C library's, but not of ISO C, so generated code declares it.
 };
 
 typedef struct {

@@ -244,16 +244,32 @@ static Code bits_code(Emitter *emitter, const Value *x, const Value *result) {
                 BINDS_POSTFIX};
 }
 
+// Null unless the function is one that ISO C's <math.h> lacks.
+static const char *extension_parameters(Emitter *emitter, const char *name, const Type *type) {
+  if (strlen(name) == 2 && strchr("jy", *name)) {
+    return FORMAT("%s%s", name[1] == 'n' ? "int, " : "", type->name);
+  }
+  for (const OpcodeInfo *info = opcode_table; info < opcode_table + OPCODE_COUNT; info++) {
+    if (info->traits & TRAIT_EXTENSION && !strcmp(info->spelling, name)) {
+      const char *list = type->name;
+      for (int index = 1; index < info->operand_count; index++) {
+        list = FORMAT("%s, %s", list, type->name);
+      }
+      return list;
+    }
+  }
+  return NULL;
+}
+
 const char *math_name(Emitter *emitter, const char *name, const Type *type) {
   INCLUDE("<math.h>");
   const char *full = FORMAT("%s%s", name,
                             type == &type_float    ? "f"
                             : type == &type_double ? ""
                                                    : "l");
-  bool is_bessel = strlen(name) == 2 && strchr("jy", *name);
-  if (is_bessel || !strcmp(name, "exp10")) {
-    const char *prototype =
-        FORMAT("%s %s(%s%s);", type->name, full, name[1] == 'n' ? "int, " : "", type->name);
+  const char *parameters = extension_parameters(emitter, name, type);
+  if (parameters) {
+    const char *prototype = FORMAT("%s %s(%s);", type->name, full, parameters);
     prototype = intern_string(&emitter->names.strings, prototype, strlen(prototype));
     if (map_add(&emitter->spellings, prototype)) {
       APPEND(emitter->arena, emitter->prototypes, prototype);

@@ -138,13 +138,11 @@ Code lanes_code(Emitter *emitter, const Instruction *instruction) {
     return cast_code(emitter, type, value_code(emitter, operands[0]));
   case OP_GATHER:
     return spread_code(emitter, instruction, type, 2);
-  case OP_EXP10:
-  case OP_JN:
-  case OP_YN:
-    math_name(emitter, name, type->element);
-    break;
   default:
     break;
+  }
+  if (has_trait(instruction, TRAIT_EXTENSION)) {
+    math_name(emitter, name, type->element);
   }
   return instruction->opcode < OP_SELECT
              ? arithmetic_code(emitter, instruction)
