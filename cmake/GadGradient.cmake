@@ -77,7 +77,7 @@ endfunction()
 function(_gad_source_folders target result)
   get_property(folders TARGET ${target} PROPERTY INCLUDE_DIRECTORIES)
   list(TRANSFORM folders REPLACE "^\\$<BUILD_INTERFACE:(.*)>$" "\\1")
-  list(FILTER folders EXCLUDE REGEX "\\$<|/gad/${target}$")
+  list(FILTER folders EXCLUDE REGEX "\\$<|/gad/[^/]*$")
   set(${result} ${folders} PARENT_SCOPE)
 endfunction()
 
