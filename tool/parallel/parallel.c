@@ -2,9 +2,11 @@
 #include "tool/parallel/parallel.h"
 
 #include "tool/parallel/cost.h"
+#include "tool/parallel/fills.h"
 #include "tool/parallel/packing.h"
 #include "tool/parallel/threads.h"
 #include "tool/parallel/widen.h"
+#include "tool/remarks/remarks.h"
 #include "tool/simplify/simplify.h"
 
 // Very long bodies gain little, and take compilers long.
@@ -145,10 +147,14 @@ static void choose_in(Chooser *chooser, Region *region) {
     bool is_candidate = instruction->opcode == OP_FOR && !instruction->is_parallel &&
                         analysis_is_on(chooser->context, ANALYSIS_LOOP, instruction) &&
                         region_size(instruction->regions[0]) <= LARGEST_BODY;
-    Shape *shape =
-        is_candidate ? shape_analyze(chooser->algebra, chooser->aliases, instruction) : NULL;
+    const Instruction *obstacle = NULL;
+    Shape *shape = is_candidate
+                       ? shape_analyze(chooser->algebra, chooser->aliases, instruction, &obstacle)
+                       : NULL;
     if (shape) {
       choose_or_pass(chooser, shape, chosen_before);
+    } else if (obstacle && chooser->chosen.count == chosen_before) {
+      remark_on_lanes_obstacle(chooser->context, instruction, obstacle);
     }
   }
 }
@@ -195,6 +201,7 @@ static bool is_second_best(const Chooser *chooser, const Instruction *loop) {
 }
 
 static void put_in_lanes(const Context *context, Function *root) {
+  spell_out_fills(context->module, root);
   Arena arena = {0};
   Chooser chooser = choose_loops(&arena, context, root);
   bool has_packed = false;

@@ -354,7 +354,8 @@ static bool fits_wide_lanes(const Shape *shape) {
   return true;
 }
 
-Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop) {
+Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop,
+                     const Instruction **obstacle) {
   Shape *shape = NEW(algebra->arena, Shape);
   Map empty = {.arena = algebra->arena};
   *shape = (Shape){.algebra = algebra,
@@ -371,8 +372,7 @@ Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop
   EACH (index, loop->results) {
     Extreme extreme;
     // Which of equal candidates wins depends on the order, and lanes run upwards.
-    const Type *type = loop->results.items[index]->type;
-    if (!fits_lanes(type) || type->kind == TYPE_POINTER ||
+    if (loop->results.items[index]->type->kind == TYPE_POINTER ||
         (loop->is_descending && !loop_carries_sum(&shape->uses, loop, index, NULL) &&
          !(loop_carries_extreme(&shape->uses, loop, index, &extreme) && !extreme.wins))) {
       return NULL;
@@ -391,6 +391,12 @@ Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop
   EACH_NESTED (instruction, shape->body) {
     if (!can_take_lanes(shape, instruction) ||
         (instruction->opcode == OP_ACCUMULATE && !fits_lanes(OPERAND(instruction, 1)->type))) {
+      *obstacle = instruction;
+      return NULL;
+    }
+  }
+  EACH (index, loop->results) {
+    if (!fits_lanes(loop->results.items[index]->type)) {
       return NULL;
     }
   }

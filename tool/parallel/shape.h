@@ -57,8 +57,10 @@ typedef struct {
   bool has_inner_loops, has_divergence, has_tape;
 } Shape;
 
-// Null if the loop is not independent, or holds something that lanes cannot do.
-Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop);
+// Null if the loop is not independent, or holds something that lanes cannot do. In the second case
+// `*obstacle` is set to that, where one instruction is to blame.
+Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop,
+                     const Instruction **obstacle);
 
 // Marks as varying all that depends on the values marked so far.
 void shape_spread(Shape *shape);

@@ -22,6 +22,9 @@ void remark_on_escapes(const Context *context, Function *function, InputList inp
 // `control` would be fused, were it not timed.
 void remark_on_timed_loop(const Context *context, const Instruction *control,
                           const Instruction *timer);
+// `obstacle` is what lanes cannot do in the independent `loop`.
+void remark_on_lanes_obstacle(const Context *context, const Instruction *loop,
+                              const Instruction *obstacle);
 
 // counts.c
 void remark_on_trip_counter(const Context *context, const Instruction *loop);

@@ -270,6 +270,52 @@ void survey_serial_loops(const Context *context, Function *function, InputList i
   arena_release(&arena);
 }
 
+static bool is_too_wide(ValueList values) {
+  EACH (index, values) {
+    if (values.items[index]->type->kind <= TYPE_FLOAT &&
+        values.items[index]->type->size > sizeof(double)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void remark_on_lanes_obstacle(const Context *context, const Instruction *loop,
+                              const Instruction *obstacle) {
+  bool differentiates = false;
+  EACH_NESTED (instruction, loop->regions[0]) {
+    differentiates |= instruction->is_derivative;
+  }
+  if (!differentiates || !context->ledger || !wants_remark(context, ANALYSIS_LOOP, loop)) {
+    return;
+  }
+  const char *cause = "this keeps or chooses the address of an array that the iteration declares";
+  const char *advice = "use each such array by its own name";
+  if (is_too_wide(obstacle->results) || is_too_wide(obstacle->operands)) {
+    cause = "this works on a type that is wider than a double";
+    advice = "use double or a 64-bit integer";
+  } else if (obstacle->is_punned) {
+    cause = "this goes through a union or a packed struct";
+    advice = "use a plain array or struct";
+  } else if (has_trait(obstacle, TRAIT_ALLOCATES)) {
+    cause = "this holds members of several types";
+    advice = "use an array for each type";
+  } else if (obstacle->opcode != OP_SELECT && !has_trait(obstacle, TRAIT_CONTROL)) {
+    cause = "gadc has no form of this for SIMD lanes";
+    advice = "move it to a loop of its own";
+  }
+  Suspicion suspicion = {
+      .remark = {REMARK_SERIAL_LOOP,
+                 ANALYSIS_LOOP,
+                 {loop->location, "this loop is independent, but gets no SIMD lanes"},
+                 {obstacle->location, cause},
+                 {obstacle->location, TEXT(context, "%s, and lanes become possible", advice)}}};
+  for (const Instruction *outer = loop; outer; outer = enclosing_loop(outer)) {
+    APPEND(context->module->arena, suspicion.relatives, outer->location);
+  }
+  APPEND(context->module->arena, context->ledger->suspicions, suspicion);
+}
+
 void remark_on_timed_loop(const Context *context, const Instruction *control,
                           const Instruction *timer) {
   if (!instruction_is_loop(control) || !wants_remark(context, ANALYSIS_LOOP, control)) {

@@ -6,6 +6,7 @@
  */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static double dot(int width, const double *a, const double *b) {
   double sum = 0;
@@ -29,7 +30,12 @@ static double hinge(int count, int width, int classes, const double *weights, co
 static double sparse(int count, int kept, int width, const double *weights, const double *data) {
   double loss = 0;
   for (int i = 0; i < count; i++) {
-    if (i < kept && i % 4) loss += log1p(exp(dot(width, weights, data + i * width)));
+    double terms[width];
+    memset(terms, 0, sizeof terms);
+    if (i < kept && i % 4) {
+      terms[i % width] = log1p(exp(dot(width, weights, data + i * width)));
+    }
+    for (int j = 0; j < width; j++) loss += terms[j];
   }
   return loss;
 }
