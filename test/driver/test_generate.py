@@ -267,6 +267,9 @@ class Manual(Workplace):
         self.assertLessEqual(max(map(len, lines)), 88)
         self.assertRegex(self.gadc("--version").stdout, r"^gadc \d+\.\d+\.\d+\n$")
 
+    def test_a_compiler_s_flag_is_not_taken_for_a_slip(self):
+        self.assertIn("put it after --", self.gadc("a.c -O2", status=2).stderr)
+
     def test_every_option_is_documented(self):
         manual = self.call(
             "groff", "-man", "-Tascii", "-P-cbou", "-ww", "-rLL=999n", ROOT / "docs/gadc.1"

@@ -44,7 +44,8 @@ static void report_unknown(OptionParser *parser, const char *word) {
   }
   size_t size = strcspn(word, "=");
   const char *closest = closest_word(arena_format(parser->arena, "%.*s", (int)size, word), names);
-  if (closest) {
+  // Any flag as short as -O2 or -g is close to -o, and is more likely a compiler's.
+  if (closest && size > 3) {
     usage_error(parser, "unknown option '%s'; did you mean '%s%s'?", word, closest, word + size);
   } else {
     usage_error(parser, "unknown option '%s'; see --help, or put it after -- to pass it to Clang",
