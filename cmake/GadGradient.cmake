@@ -132,6 +132,15 @@ function(_gad_link_what_is_needed target sources flags)
   endif()
 endfunction()
 
+# CMake passes over a file in a language that is not enabled, and only the linker would complain.
+function(_gad_require_cuda target code)
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  get_property(language SOURCE "${code}" PROPERTY LANGUAGE)
+  if(NOT "CUDA" IN_LIST languages AND NOT language IN_LIST languages)
+    message(FATAL_ERROR "gad_add_gradient(${target}): TARGET cuda needs enable_language(CUDA)")
+  endif()
+endfunction()
+
 function(_gad_remove_sources target removed)
   get_target_property(sources ${target} SOURCES)
   get_target_property(base ${target} SOURCE_DIR)
@@ -177,6 +186,7 @@ function(gad_add_gradient target)
   set(code "${stem}.c")
   if(the_TARGET STREQUAL "cuda")
     set(code "${stem}.cu")
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL _gad_require_cuda [[${target}]] [[${code}]])")
   endif()
 
   # The file is rewritten only when the flags change, so the gradient can depend on it.

@@ -95,6 +95,12 @@ class Installed(Consumer):
         self.make()
         self.assertEqual(self.call(self.build / "fit").stdout, ANSWER)
 
+    def test_a_cuda_gradient_asks_for_its_language(self):
+        self.edit("CMakeLists.txt", "WRT w)", "WRT w TARGET cuda)")
+        prefix = f"-DCMAKE_PREFIX_PATH={self.prefix}"
+        done = self.call("cmake", "-S", self.source, "-B", self.build, prefix, status=1)
+        self.assertIn("enable_language(CUDA)", done.stderr)
+
     def test_pkg_config_and_the_shared_library(self):
         description = next(self.prefix.rglob("gad.pc"))
         libraries = description.parent.parent
