@@ -254,7 +254,7 @@ class Independence(Marked):
     def test_independent_loops_that_lanes_cannot_take(self):
         self.costly(1006, "wider than a double", summing("s += (double)sinl(@x[i]);"))
         arrays = "double a[2] = {x[i], 1}, b[2] = {2, x[i]};"
-        self.costly(1006, "address", summing(arrays + "s += sin((i % 3 @? a : b)[m & 1]);"))
+        self.costly(1006, "address", summing(arrays + "s += sin((@i % 3 ? a : b)[m & 1]);"))
         self.cheap(1006, summing(arrays + "s += sin(i % 3 ? a[m & 1] : b[m & 1]);"))
 
     def test_subscripts_that_cannot_be_followed(self):
