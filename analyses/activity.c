@@ -321,7 +321,7 @@ static void find_integer_stores(Activity *activity, const Function *function) {
 Activity *activity_analyze(Arena *arena, const Order *order, InputList inputs, Switch forced) {
   Activity *activity = NEW(arena, Activity);
   Map empty = {.arena = arena};
-  Marks none = {order, empty};
+  Marks none = marks_create(order, empty.arena);
   *activity = (Activity){.aliases = order->aliases,
                          .inputs = inputs,
                          .values = empty,

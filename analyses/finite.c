@@ -123,7 +123,7 @@ static void visit(Finiteness *finiteness, const Instruction *instruction) {
 Finiteness *finiteness_analyze(Arena *arena, const Order *order) {
   Finiteness *finiteness = NEW(arena, Finiteness);
   *finiteness =
-      (Finiteness){order->aliases, {.arena = arena}, {order, {.arena = arena}}, false, true};
+      (Finiteness){order->aliases, {.arena = arena}, marks_create(order, arena), false, true};
   FunctionList functions = order->aliases->functions;
   HandoverList handovers = {0};
   while (finiteness->changed && !finiteness->expects_nans) {

@@ -8,6 +8,7 @@ typedef struct {
   Place place;
   Span span;
   const Instruction *earliest, *latest;
+  ConstInstructionList each;
 } Mark;
 typedef LIST(Mark) MarkList;
 
@@ -86,6 +87,10 @@ Order *order_analyze(Arena *arena, const Aliases *aliases) {
   return order;
 }
 
+Marks marks_create(const Order *order, Arena *arena) {
+  return (Marks){.order = order, .by_group.arena = arena};
+}
+
 static Mark *mark_for(Marks *marks, const Object *group, const Place *place) {
   MarkList *list = map_get(&marks->by_group, group);
   if (!list) {
@@ -114,6 +119,9 @@ bool marks_add(Marks *marks, const Instruction *instruction, const Place *place)
     }
     if (span.last > mark->span.last) {
       mark->latest = instruction ? instruction : &any_moment;
+    }
+    if (marks->keeps_each) {
+      APPEND(marks->by_group.arena, mark->each, instruction);
     }
     changed |= widen(&mark->span, span);
   }
@@ -150,13 +158,37 @@ const Instruction *marks_after(const Marks *marks, const Instruction *instructio
   return find_mark(marks, instruction, place, true);
 }
 
+bool marks_list_after(const Marks *marks, const Instruction *instruction, const Place *place,
+                      size_t most, ConstInstructionList *found) {
+  EACH (index, place->objects) {
+    const Object *group = place->objects.items[index]->group;
+    const MarkList *list = map_get(&marks->by_group, group);
+    Span span = span_of(marks->order, instruction, group, false);
+    for (size_t position = 0; list && position < list->count; position++) {
+      const Mark *mark = &list->items[position];
+      if (!places_may_meet(group, place, &mark->place)) {
+        continue;
+      }
+      if (mark->each.count > most) {
+        return false;
+      }
+      EACH (member, mark->each) {
+        if (span_of(marks->order, mark->each.items[member], group, true).last >= span.first) {
+          APPEND(marks->by_group.arena, *found, mark->each.items[member]);
+        }
+      }
+    }
+  }
+  return found->count <= most;
+}
+
 bool marks_touch(const Marks *marks, const Object *object) {
   return map_has(&marks->by_group, object->group);
 }
 
 Marks mark_all_writes(const Order *order) {
   const Aliases *aliases = order->aliases;
-  Marks writes = {order, {.arena = aliases->arena}};
+  Marks writes = marks_create(order, aliases->arena);
   EACH (index, aliases->functions) {
     EACH_NESTED (instruction, aliases->functions.items[index]->body) {
       AccessList accesses = aliases_accesses(aliases, instruction);

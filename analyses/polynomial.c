@@ -16,7 +16,7 @@ typedef struct {
   bool overflowed;
 } Sum;
 
-static bool same_factors(const Term *a, const Term *b) {
+bool terms_are_alike(const Term *a, const Term *b) {
   return a->degree == b->degree && !memcmp(a->factors, b->factors, a->degree * sizeof(Value *));
 }
 
@@ -24,7 +24,7 @@ static void add_term(Sum *sum, Term term, int64_t factor) {
   sum->overflowed |= __builtin_mul_overflow(term.coefficient, factor, &term.coefficient);
   for (size_t index = 0; index < sum->count; index++) {
     Term *known = &sum->terms[index];
-    if (same_factors(known, &term)) {
+    if (terms_are_alike(known, &term)) {
       sum->overflowed |=
           __builtin_add_overflow(known->coefficient, term.coefficient, &known->coefficient);
       if (!known->coefficient) {
@@ -120,6 +120,57 @@ const Polynomial *polynomial_divide(Algebra *algebra, const Polynomial *a, int64
     add_term(&sum, term, 1);
   }
   return finish(algebra, &sum);
+}
+
+const Polynomial *polynomial_nearest_quotient(Algebra *algebra, const Polynomial *a,
+                                              int64_t divisor) {
+  Sum sum = {0};
+  EACH (index, *a) {
+    Term term = a->terms[index];
+    int64_t remainder = term.coefficient % divisor;
+    if (!term.degree || !remainder) {
+      term.coefficient =
+          term.coefficient / divisor + (remainder > divisor / 2) - (remainder < -divisor / 2);
+      add_term(&sum, term, 1);
+    }
+  }
+  return finish(algebra, &sum);
+}
+
+const Polynomial *polynomial_quotient(Algebra *algebra, const Polynomial *a, const Value *factor) {
+  Sum sum = {0};
+  EACH (index, *a) {
+    const Term *term = &a->terms[index];
+    Term others = {.coefficient = term->coefficient};
+    bool is_found = false;
+    for (size_t position = 0; position < term->degree; position++) {
+      if (is_found || term->factors[position] != factor) {
+        others.factors[others.degree++] = term->factors[position];
+      }
+      is_found |= term->factors[position] == factor;
+    }
+    add_term(&sum, others, is_found);
+  }
+  return finish(algebra, &sum);
+}
+
+int64_t greatest_common_divisor(int64_t a, int64_t b) {
+  uint64_t larger = a < 0 ? -(uint64_t)a : (uint64_t)a;
+  uint64_t smaller = b < 0 ? -(uint64_t)b : (uint64_t)b;
+  while (smaller) {
+    uint64_t remainder = larger % smaller;
+    larger = smaller;
+    smaller = remainder;
+  }
+  return larger > INT64_MAX ? 1 : (int64_t)larger;
+}
+
+int64_t polynomial_content(const Polynomial *a) {
+  int64_t content = 0;
+  EACH (index, *a) {
+    content = greatest_common_divisor(content, a->terms[index].coefficient);
+  }
+  return content;
 }
 
 // Signed overflow is undefined, and 64 bits wrap as addresses do.

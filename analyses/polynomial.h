@@ -45,6 +45,16 @@ const Polynomial *polynomial_multiply(Algebra *algebra, const Polynomial *a, con
 // Null unless every coefficient is a multiple of `divisor`.
 const Polynomial *polynomial_divide(Algebra *algebra, const Polynomial *a, int64_t divisor);
 
+// Leaves out the terms that do not divide, and rounds the constant.
+const Polynomial *polynomial_nearest_quotient(Algebra *algebra, const Polynomial *a,
+                                              int64_t divisor);
+// The terms that have this factor, divided by it.
+const Polynomial *polynomial_quotient(Algebra *algebra, const Polynomial *a, const Value *factor);
+// What divides every coefficient; 0 for no terms.
+int64_t polynomial_content(const Polynomial *a);
+int64_t greatest_common_divisor(int64_t a, int64_t b);
+bool terms_are_alike(const Term *a, const Term *b); // Their coefficients aside.
+
 // Writes `a` as slope * variable + rest. False if it is not linear in `variable`.
 bool polynomial_split(Algebra *algebra, const Polynomial *a, const Value *variable,
                       const Polynomial **slope, const Polynomial **rest);

@@ -1,7 +1,6 @@
 #include "analyses/ranges.h"
 
-// The counted loop that `value` is the index of, or null.
-static Instruction *loop_of_index(const Value *value) {
+Instruction *loop_of_index(const Value *value) {
   Instruction *owner = value->region ? value->region->owner : NULL;
   return owner && owner->opcode == OP_FOR && loop_index(owner) == value ? owner : NULL;
 }

@@ -10,6 +10,9 @@ typedef struct {
   const Polynomial *low, *high;
 } Extent;
 
+// The counted loop that `value` is the index of, or null.
+Instruction *loop_of_index(const Value *value);
+
 // The largest, or least, value that `a` takes at `where`, over the loops within `scope` and the
 // one that owns it. The bound uses only values from outside `scope`; null if none was found.
 const Polynomial *range_bound(Algebra *algebra, const Polynomial *a, const Region *where,

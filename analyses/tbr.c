@@ -1,6 +1,15 @@
 #include "analyses/tbr.h"
 
+#include "analyses/dependence.h"
+
 enum { DEAREST_RECOMPUTATION = 10, TOO_DEAR = 1000, LONGEST_SCAN = 400 };
+// Comparing each load with each store is quadratic, so long programs get a coarser answer.
+enum { MOST_WRITES_COMPARED = 100, MOST_COMPARISONS = 4000 };
+
+typedef struct {
+  const Instruction *example; // Null if there is none.
+  ConstInstructionList all;   // Empty if they are not all known.
+} Overwrites;
 
 static size_t loop_depth(const Region *region) {
   size_t depth = 0;
@@ -16,24 +25,60 @@ bool outlives_forward_sweep(const Recording *recording, const Object *object) {
          site->parent == recording->aliases->functions.items[0]->body;
 }
 
-const Instruction *overwriter_of(const Recording *recording, const Instruction *load) {
+static bool is_in_root(const Recording *recording, const Instruction *instruction) {
+  return region_outermost(instruction->parent) == recording->aliases->functions.items[0]->body;
+}
+
+static Overwrites find_overwrites(Recording *recording, const Instruction *load) {
   Place place = aliases_place(recording->aliases, load);
   EACH (index, place.objects) {
     if (!outlives_forward_sweep(recording, place.objects.items[index])) {
-      return place.objects.items[index]->site;
+      return (Overwrites){.example = place.objects.items[index]->site};
     }
   }
-  return load->is_pinned || !place.objects.count ? load
-                                                 : marks_after(&recording->writes, load, &place);
+  if (load->is_pinned || !place.objects.count) {
+    return (Overwrites){.example = load};
+  }
+  Overwrites found = {.example = marks_after(&recording->writes, load, &place)};
+  ConstInstructionList later = {0};
+  if (!found.example || !enclosing_loop(load) ||
+      !marks_list_after(&recording->writes, load, &place, MOST_WRITES_COMPARED, &later)) {
+    return found;
+  }
+  EACH (index, later) {
+    const Instruction *write = later.items[index];
+    if (!is_in_root(recording, load) || !is_in_root(recording, write) ||
+        ++recording->comparisons > MOST_COMPARISONS ||
+        may_meet_later(&recording->algebra, recording->writes.order, load, write)) {
+      APPEND(recording->algebra.arena, found.all, write);
+    }
+  }
+  found.example = found.all.count ? found.all.items[found.all.count - 1] : NULL;
+  return found;
 }
 
-static bool all_restored(const Recording *recording, ObjectList objects) {
-  EACH (index, objects) {
-    if (!map_has(&recording->restored, objects.items[index])) {
+static const Overwrites *overwrites_of(Recording *recording, const Instruction *load) {
+  Overwrites *known = map_get(&recording->overwrites, load);
+  if (!known) {
+    known = NEW(recording->algebra.arena, Overwrites);
+    *known = find_overwrites(recording, load);
+    map_put(&recording->overwrites, load, known);
+  }
+  return known;
+}
+
+const Instruction *overwriter_of(Recording *recording, const Instruction *load) {
+  return overwrites_of(recording, load)->example;
+}
+
+static bool is_restored(Recording *recording, const Instruction *load) {
+  ConstInstructionList writes = overwrites_of(recording, load)->all;
+  EACH (index, writes) {
+    if (!store_is_undone(recording, writes.items[index])) {
       return false;
     }
   }
-  return objects.count > 0;
+  return writes.count > 0;
 }
 
 // Two copies of one floating expression may round differently, so nothing that jumps with its
@@ -76,9 +121,7 @@ static size_t recomputation_cost(Recording *recording, const Value *value) {
   }
   size_t cost = TOO_DEAR;
   if (definition->opcode == OP_LOAD) {
-    bool is_available =
-        !overwriter_of(recording, definition) ||
-        all_restored(recording, aliases_targets(recording->aliases, OPERAND(definition, 0)));
+    bool is_available = !overwriter_of(recording, definition) || is_restored(recording, definition);
     cost = is_available && !definition->is_pinned ? 1 : TOO_DEAR;
   } else if (has_trait(definition, TRAIT_PURE) && !definition->is_pinned &&
              !jumps_with_floats(definition)) {
@@ -133,11 +176,7 @@ const Instruction *load_lost_to_call(Recording *recording, const Value *value) {
 }
 
 bool store_is_undone(const Recording *recording, const Instruction *store) {
-  if (!recording->restored.count || (store->opcode != OP_STORE && store->opcode != OP_ACCUMULATE)) {
-    return false;
-  }
-  Place place = aliases_place(recording->aliases, store);
-  return all_restored(recording, place.objects) && marks_before(&recording->rereads, store, &place);
+  return map_has(&recording->undone, store);
 }
 
 bool is_intact_through(const Recording *recording, const Instruction *load,
@@ -189,74 +228,40 @@ bool region_saves_values(Recording *recording, const Region *region, bool is_in_
   return false;
 }
 
-static void raise_depth(Map *depths, ObjectList objects, size_t depth) {
+static bool can_undo(const Recording *recording, const Activity *activity,
+                     const Instruction *write) {
+  if ((write->opcode != OP_STORE && write->opcode != OP_ACCUMULATE) ||
+      !is_in_root(recording, write)) {
+    return false;
+  }
+  ObjectList objects = aliases_place(recording->aliases, write).objects;
   EACH (index, objects) {
-    if (map_number(depths, objects.items[index]) < depth) {
-      map_put_number(depths, objects.items[index], depth);
-    }
-  }
-}
-
-// Any load may be wanted again, for a partial or to recompute one.
-static void find_rereads(Recording *recording, Map *depths) {
-  EACH (index, recording->aliases->functions) {
-    EACH_NESTED (load, recording->aliases->functions.items[index]->body) {
-      if (load->opcode == OP_LOAD && overwriter_of(recording, load)) {
-        Place place = aliases_place(recording->aliases, load);
-        marks_add(&recording->rereads, load, &place);
-        if (map_has(&recording->needed, RESULT(load))) {
-          raise_depth(depths, place.objects, loop_depth(load->parent));
-        }
-      }
-    }
-  }
-}
-
-// Drops the objects that some write could not, or should not, be undone for.
-static bool drop_unrestorable(Recording *recording, const Map *load_depths,
-                              const Function *function, bool is_root) {
-  bool changed = false;
-  EACH_NESTED (instruction, function->body) {
-    AccessList accesses = aliases_accesses(recording->aliases, instruction);
-    EACH (index, accesses) {
-      const Access *access = &accesses.items[index];
-      if (!access->writes || !marks_before(&recording->rereads, instruction, &access->place)) {
-        continue;
-      }
-      bool can_undo = is_root &&
-                      (instruction->opcode == OP_STORE || instruction->opcode == OP_ACCUMULATE) &&
-                      all_restored(recording, access->place.objects);
-      EACH (position, access->place.objects) {
-        const Object *object = access->place.objects.items[position];
-        if (map_has(&recording->restored, object) &&
-            (!can_undo || loop_depth(instruction->parent) >= map_number(load_depths, object))) {
-          map_put(&recording->restored, object, NULL);
-          changed = true;
-        }
-      }
-    }
-  }
-  return changed;
-}
-
-static void choose_restored(Recording *recording, const Activity *activity) {
-  const Aliases *aliases = recording->aliases;
-  Map load_depths = {.arena = aliases->arena};
-  find_rereads(recording, &load_depths);
-  EACH (index, aliases->objects) {
-    const Object *object = aliases->objects.items[index];
+    const Object *object = objects.items[index];
     // A heap block may be the caller's afterwards, and must keep its final values.
-    if (object->site && object->site->opcode != OP_MALLOC && !object->is_punned &&
-        !object->holds_pointers && map_number(&load_depths, object) &&
-        activity_has_twin(activity, object) && outlives_forward_sweep(recording, object)) {
-      map_add(&recording->restored, object);
+    if (!object->site || object->site->opcode == OP_MALLOC || object->is_punned ||
+        object->holds_pointers || !activity_has_twin(activity, object) ||
+        !outlives_forward_sweep(recording, object)) {
+      return false;
     }
   }
-  for (bool changed = recording->restored.count; changed;) {
-    changed = false;
-    EACH (index, aliases->functions) {
-      changed |=
-          drop_unrestorable(recording, &load_depths, aliases->functions.items[index], index == 0);
+  return true;
+}
+
+// Saves at the stores instead of the load, if each is in a shallower nest.
+static void consider_undoing(Recording *recording, const Activity *activity,
+                             const Instruction *load) {
+  ConstInstructionList writes = overwrites_of(recording, load)->all;
+  EACH (index, writes) {
+    if (loop_depth(writes.items[index]->parent) >= loop_depth(load->parent) ||
+        !can_undo(recording, activity, writes.items[index])) {
+      return;
+    }
+  }
+  EACH (index, writes) {
+    map_add(&recording->undone, writes.items[index]);
+    ObjectList objects = aliases_place(recording->aliases, writes.items[index]).objects;
+    EACH (position, objects) {
+      map_add(&recording->restored, objects.items[position]);
     }
   }
 }
@@ -265,8 +270,13 @@ Recording *recording_analyze(Arena *arena, const Order *order, const Activity *a
                              bool may_restore) {
   Recording *recording = NEW(arena, Recording);
   Map empty = {.arena = arena};
-  *recording = (Recording){order->aliases, needed,         empty, {order, empty},
-                           {order, empty}, {order, empty}, empty};
+  *recording = (Recording){.aliases = order->aliases,
+                           .needed = needed,
+                           .writes = marks_create(order, arena),
+                           .stores = marks_create(order, arena),
+                           .algebra = algebra_create(arena)};
+  recording->writes.keeps_each = true;
+  recording->costs = recording->overwrites = recording->undone = recording->restored = empty;
   EACH (index, order->aliases->functions) {
     EACH_NESTED (instruction, order->aliases->functions.items[index]->body) {
       AccessList accesses = aliases_accesses(order->aliases, instruction);
@@ -280,8 +290,12 @@ Recording *recording_analyze(Arena *arena, const Order *order, const Activity *a
       }
     }
   }
-  if (may_restore) {
-    choose_restored(recording, activity);
+  for (size_t index = 0; may_restore && index < order->aliases->functions.count; index++) {
+    EACH_NESTED (load, order->aliases->functions.items[index]->body) {
+      if (load->opcode == OP_LOAD && map_has(&needed, RESULT(load))) {
+        consider_undoing(recording, activity, load);
+      }
+    }
   }
   return recording;
 }

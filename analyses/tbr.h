@@ -5,6 +5,7 @@
 #define GADC_ANALYSES_TBR_H
 
 #include "analyses/activity.h"
+#include "analyses/polynomial.h"
 
 typedef enum {
   RECOVERY_SAVE,
@@ -15,12 +16,15 @@ typedef enum {
 
 typedef struct {
   const Aliases *aliases;
-  Map needed;    // The floats that partials read.
-  Map costs;     // Of recomputing, plus one.
-  Marks writes;  // Frees too.
-  Marks stores;  // The writes that gadc can see.
-  Marks rereads; // Needed loads that something overwrites.
-  Map restored;  // Objects that are saved at their stores, which are rarer than their loads.
+  Map needed;     // The floats that partials read.
+  Map costs;      // Of recomputing, plus one.
+  Marks writes;   // Frees too.
+  Marks stores;   // The writes that gadc can see.
+  Map overwrites; // By load: what may overwrite the element that it reads.
+  Map undone;     // Stores that save what they replace, being rarer than the loads that need it.
+  Map restored;   // The objects that they write.
+  Algebra algebra;
+  size_t comparisons; // Of subscripts, so far.
 } Recording;
 
 // `needed` is the set of floats that partials read. Objects are restored only if `may_restore`.
@@ -29,7 +33,7 @@ Recording *recording_analyze(Arena *arena, const Order *order, const Activity *a
 
 Recovery recovery_of(Recording *recording, const Value *value);
 // What may overwrite or free the memory that `load` reads, after it; or null.
-const Instruction *overwriter_of(const Recording *recording, const Instruction *load);
+const Instruction *overwriter_of(Recording *recording, const Instruction *load);
 // The load behind `value`, if all that stops its recovery is a call that gadc cannot see into.
 const Instruction *load_lost_to_call(Recording *recording, const Value *value);
 // Whether the forward sweep saves what `store` replaces, for the reverse sweep to put back.

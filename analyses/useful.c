@@ -94,7 +94,7 @@ static void visit_region(Usefulness *usefulness, const Region *region, HandoverL
 Usefulness *usefulness_analyze(Arena *arena, const Order *order, InputList inputs, Switch forced) {
   const Aliases *aliases = order->aliases;
   Usefulness *usefulness = NEW(arena, Usefulness);
-  *usefulness = (Usefulness){aliases, {.arena = arena}, {order, {.arena = arena}}, forced, false};
+  *usefulness = (Usefulness){aliases, {.arena = arena}, marks_create(order, arena), forced, false};
   const Region *body = aliases->functions.items[0]->body;
   EACH (index, body->yields) {
     use(usefulness, body->yields.items[index]);

@@ -156,6 +156,11 @@ bool instruction_is_loop(const Instruction *instruction) {
   return instruction->opcode == OP_LOOP || instruction->opcode == OP_FOR;
 }
 
+bool is_scalar_access(const Instruction *instruction) {
+  return instruction->opcode == OP_LOAD || instruction->opcode == OP_STORE ||
+         instruction->opcode == OP_ACCUMULATE;
+}
+
 bool has_inner_loop(const Instruction *loop) {
   EACH_NESTED (instruction, loop->regions[0]) {
     if (instruction_is_loop(instruction)) {

@@ -269,6 +269,7 @@ void region_resolve(Region *region);
 
 bool has_trait(const Instruction *instruction, unsigned traits); // Any of them.
 bool instruction_is_loop(const Instruction *instruction);
+bool is_scalar_access(const Instruction *instruction); // A load, store or accumulate.
 bool has_inner_loop(const Instruction *loop);
 const Instruction *enclosing_loop(const Instruction *instruction); // The nearest, or null.
 // Pure, and harmless to run where the source would not have.

@@ -41,7 +41,7 @@ static void start(Reverser *reverser, const Facts *facts) {
   reverser->facts = facts;
   reverser->arena = facts->arena;
   reverser->algebra = algebra_create(facts->arena);
-  reverser->overwrites = (Marks){facts->order, empty};
+  reverser->overwrites = marks_create(facts->order, facts->arena);
   reverser->timers = reverser->uses.lists = reverser->sweeps = reverser->plans = reverser->copies =
       reverser->replaced = reverser->has_reverse = reverser->halves = empty;
   mirror_start(&reverser->mirror, facts, PLANE_ADJOINT);

@@ -238,7 +238,7 @@ bool journal_for_rules(const Context *context, Function *root, Map *marks) {
   const Aliases *aliases = aliases_analyze(arena, root, context->settings->may_alias);
   Map kept = {.arena = arena};
   keep_in_steps(aliases, calls, &kept);
-  Marks watched = {order_analyze(arena, aliases), {.arena = arena}};
+  Marks watched = marks_create(order_analyze(arena, aliases), arena);
   InstructionList places = {0};
   EACH (index, calls) {
     Instruction *call = calls.items[index];

@@ -2,6 +2,7 @@
 #include "analyses/loop.h"
 #include "tool/derive/rules.h"
 #include "tool/derive/sweep.h"
+#include "tool/simplify/loop_memory.h"
 
 bool has_reverse(const Reverser *reverser, const Instruction *instruction) {
   return map_has(&reverser->has_reverse, instruction);
@@ -149,8 +150,8 @@ bool replay_runs_backward(const Reverser *reverser, const Instruction *loop) {
   return false;
 }
 
-static bool can_run_again(Reverser *reverser, const Instruction *instruction,
-                          const Instruction *loop) {
+static bool can_run_again(Reverser *reverser, const LoopMemory *memory,
+                          const Instruction *instruction, const Instruction *loop) {
   if (instruction->is_pinned || has_trait(instruction, TRAIT_EFFECT) ||
       (has_trait(instruction, TRAIT_ALLOCATES) && instruction->opcode != OP_LOCAL) ||
       instruction->opcode == OP_COPY || instruction->opcode == OP_HOLDS_POINTER ||
@@ -163,7 +164,10 @@ static bool can_run_again(Reverser *reverser, const Instruction *instruction,
   }
   if (instruction->opcode == OP_LOAD) {
     Recovery recovery = recovery_of(reverser->recording, RESULT(instruction));
-    return recovery == RECOVERY_RELOAD || recovery == RECOVERY_RESTORE;
+    Place place = aliases_place(reverser->facts->aliases, instruction);
+    // What one iteration hands to another in memory would tie their adjoints to an order.
+    return (recovery == RECOVERY_RELOAD || recovery == RECOVERY_RESTORE) &&
+           !loop_may_write(memory, &place);
   }
   // Its stores are left out, so none may be to memory that the iteration owns.
   return OPERAND(instruction, 1)->type->kind != TYPE_POINTER &&
@@ -172,8 +176,9 @@ static bool can_run_again(Reverser *reverser, const Instruction *instruction,
 }
 
 static bool can_replay(Reverser *reverser, const Instruction *loop) {
+  LoopMemory memory = loop_memory_collect(reverser->facts->aliases, loop);
   EACH_NESTED (instruction, loop->regions[0]) {
-    if (!can_run_again(reverser, instruction, loop)) {
+    if (!can_run_again(reverser, &memory, instruction, loop)) {
       return false;
     }
   }

@@ -162,7 +162,7 @@ static size_t argument_position(const Region *body, const Value *value) {
 static Marks lasting_reads(const EntryBuilder *building, const Order *order, const Map *skipped) {
   const Aliases *aliases = order->aliases;
   const Region *body = aliases->functions.items[0]->body;
-  Marks reads = {order, {.arena = aliases->arena}};
+  Marks reads = marks_create(order, aliases->arena);
   EACH (index, aliases->functions) {
     EACH_NESTED (instruction, aliases->functions.items[index]->body) {
       AccessList accesses = aliases_accesses(aliases, instruction);

@@ -27,11 +27,6 @@ const AccessShape *shape_of_access(const Shape *shape, const Instruction *access
   return map_get(&shape->accesses, access);
 }
 
-bool is_scalar_access(const Instruction *instruction) {
-  return instruction->opcode == OP_LOAD || instruction->opcode == OP_STORE ||
-         instruction->opcode == OP_ACCUMULATE;
-}
-
 // An array of saved values reaches the reverse code on the tape, or from the branch that made it.
 static const Instruction *allocation_behind(const Value *array) {
   const Instruction *source = array->definition;

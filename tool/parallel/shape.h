@@ -75,7 +75,6 @@ bool is_held_in_parts(const Shape *shape, Value *value);
 // Whether a varying branch or a divergent loop encloses it.
 bool is_masked(const Shape *shape, const Instruction *instruction);
 const AccessShape *shape_of_access(const Shape *shape, const Instruction *access);
-bool is_scalar_access(const Instruction *instruction);
 
 // Whether it is a uniform accumulation that can go to lane-wide slots, summed after the loop.
 bool can_use_slots(const Shape *shape, const Instruction *access);

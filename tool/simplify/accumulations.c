@@ -108,6 +108,9 @@ static bool promote_in(const Context *context, const Aliases *aliases, Algebra *
     Place place = aliases_place(aliases, add);
     const Instruction *clash = accesses_overlap(memory.writes, &place);
     clash = clash ? clash : accesses_overlap(memory.reads, &place);
+    if (clash && loop_spares_element(aliases, algebra, loop, add)) {
+      clash = NULL;
+    }
     if (clash) {
       remark_on_unsummed_read(context, add, loop, clash);
     }

@@ -48,18 +48,20 @@ static void move_before(Module *module, Instruction *instruction, Instruction *l
 }
 
 // Whether it gives the same result in every iteration, if its operands are the same.
-static bool is_steady(const Hoister *hoister, const LoopMemory *memory,
+static bool is_steady(Hoister *hoister, const Instruction *loop, const LoopMemory *memory,
                       const Instruction *instruction) {
   if (instruction->is_pinned) {
     return false;
   }
   if (instruction->opcode == OP_LOAD) {
     Place place = aliases_place(hoister->aliases, instruction);
-    return place.objects.count && !loop_may_write(memory, &place);
+    return place.objects.count &&
+           (!loop_may_write(memory, &place) ||
+            loop_spares_element(hoister->aliases, &hoister->algebra, loop, instruction));
   }
   EACH_REGION (region, instruction) {
     EACH_INSTRUCTION (nested, region) {
-      if (!is_steady(hoister, memory, nested)) {
+      if (!is_steady(hoister, loop, memory, nested)) {
         return false;
       }
     }
@@ -164,7 +166,7 @@ static void hoist_from(Hoister *hoister, Instruction *loop) {
         hoister->changed = true;
       }
     } else if (is_reached && has_outside_operands(instruction, body) &&
-               is_steady(hoister, &memory, instruction) &&
+               is_steady(hoister, loop, &memory, instruction) &&
                is_invariant(hoister, instruction, body)) {
       hoist_guarded(hoister, instruction, loop);
     } else if (instruction->opcode == OP_IF) {

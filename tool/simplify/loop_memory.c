@@ -1,5 +1,6 @@
 #include "tool/simplify/loop_memory.h"
 
+#include "analyses/dependence.h"
 #include "analyses/ranges.h"
 
 static void add_access(Arena *arena, TouchList *list, Touch access) {
@@ -58,6 +59,31 @@ const Instruction *accesses_overlap(TouchList accesses, const Place *place) {
 
 bool loop_may_write(const LoopMemory *memory, const Place *place) {
   return accesses_overlap(memory->writes, place) || accesses_overlap(memory->accumulations, place);
+}
+
+bool loop_spares_element(const Aliases *aliases, Algebra *algebra, const Instruction *loop,
+                         const Instruction *access) {
+  // Each access is compared with all the others, which only a short loop repays.
+  enum { LONGEST_BODY = 150 };
+  Place place = aliases_place(aliases, access);
+  size_t length = 0;
+  EACH_NESTED (other, loop->regions[0]) {
+    if (++length > LONGEST_BODY || call_is_entered(other) || is_tap(other)) {
+      return false;
+    }
+  }
+  EACH_NESTED (other, loop->regions[0]) {
+    AccessList accesses = aliases_accesses(aliases, other);
+    EACH (index, accesses) {
+      const Access *touch = &accesses.items[index];
+      bool matters = access->opcode == OP_LOAD ? touch->writes : other->opcode != OP_ACCUMULATE;
+      if (matters && (!touch->place.objects.count || places_overlap(&touch->place, &place)) &&
+          may_meet_within(algebra, loop, access, other)) {
+        return false;
+      }
+    }
+  }
+  return true;
 }
 
 bool loop_always_runs(Algebra *algebra, const Instruction *loop) {

@@ -21,6 +21,10 @@ LoopMemory loop_memory_collect(const Aliases *aliases, const Instruction *loop);
 // One of them that may touch `place`, or null.
 const Instruction *accesses_overlap(TouchList accesses, const Place *place);
 bool loop_may_write(const LoopMemory *memory, const Place *place);
+// For an access whose place clashes: whether subscripts show that the loop writes its element
+// nowhere if it is a load, or only adds to it if it is an accumulation.
+bool loop_spares_element(const Aliases *aliases, Algebra *algebra, const Instruction *loop,
+                         const Instruction *access);
 
 bool loop_always_runs(Algebra *algebra, const Instruction *loop);
 

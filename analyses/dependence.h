@@ -1,0 +1,18 @@
+// Whether two accesses to one array can touch the same element, judged by their subscripts and by
+// the loops and branches round them. It tells a matrix's finished rows from those still changing.
+//
+// Both must be in one function. The answers speak of one call of it, and are true when unsure.
+#ifndef GADC_ANALYSES_DEPENDENCE_H
+#define GADC_ANALYSES_DEPENDENCE_H
+
+#include "analyses/order.h"
+#include "analyses/polynomial.h"
+
+// Whether `second` may touch what an earlier run of `first` touched.
+bool may_meet_later(Algebra *algebra, const Order *order, const Instruction *first,
+                    const Instruction *second);
+// Whether they may touch the same element in one run of `loop`, which holds both.
+bool may_meet_within(Algebra *algebra, const Instruction *loop, const Instruction *first,
+                     const Instruction *second);
+
+#endif
