@@ -31,6 +31,8 @@ bool expand_untyped_copies(const Context *context, const Aliases *aliases);
 // Moves heap blocks that never leave the call into the workspace.
 bool localize_heap(const Context *context, const Aliases *aliases);
 
+// Makes a table of row pointers, and its rows, into one array.
+bool flatten_row_tables(const Context *context, const Aliases *aliases);
 // Turns each loop whose trip count is proved into a for.
 bool count_loops(const Context *context, Function *function);
 // Computes what a for carries from its index, where it moves by a fixed step.

@@ -90,6 +90,9 @@ void simplify_loops(const Context *context, Function *root, InputList inputs) {
   if (!has_loops(root)) {
     return;
   }
+  if (with_aliases(context, root, flatten_row_tables)) {
+    find_counted_loops(context, root);
+  }
   const Settings *settings = context->settings;
   bool runs_side_by_side = settings->vectorizes || settings->uses_threads;
   for (int round = 0;
