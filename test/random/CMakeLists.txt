@@ -1,8 +1,10 @@
-# Two quick batches. scripts/fuzz makes long runs.
+# Quick batches. scripts/fuzz makes long runs.
 set(fuzz "${GAD_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/fuzz.py" --gadc "${PROJECT_BINARY_DIR}/gadc")
 add_test(NAME random/gradients
          COMMAND ${fuzz} --count 140 --cc "${GAD_GCC} -O0 -march=native" --rotate --also tangent
                  no_tbr no_activity no_useful no_loop scalar may_alias)
+add_test(NAME random/matrices
+         COMMAND ${fuzz} --matrices --count 120 --cc "${GAD_GCC} -O0 -fsanitize=address")
 add_test(NAME random/sanitized
          COMMAND ${fuzz} --first 140 --count 40
                  --cc "${GAD_GCC} -O0 -fsanitize=address,undefined -fno-sanitize-recover=all")

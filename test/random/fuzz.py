@@ -15,6 +15,7 @@ from pathlib import Path
 from expressions import PRELUDE
 from judge import ROOT, VARIANTS, Judge
 from markup import plain, shrink
+from matrices import MatrixProgram
 from programs import Program
 
 PASSING = ("right", "inconclusive")
@@ -25,6 +26,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=1000, help="how many programs")
     parser.add_argument("--batch", type=int, default=20, help="how many go in one file")
+    parser.add_argument("--matrices", action="store_true", help="rewrite matrices in place")
     parser.add_argument("--gadc", type=Path, default=ROOT / "build/gadc")
     parser.add_argument("--cc", default="cc -O0 -march=native", help="a compiler and its flags")
     others = [name for name in VARIANTS if name not in ("oracle", "default")]
@@ -57,6 +59,7 @@ def main() -> int:
     # Programs may return before they free.
     os.environ.setdefault("ASAN_OPTIONS", "detect_leaks=0")
     tally: Counter[str] = Counter()
+    generator = MatrixProgram if options.matrices else Program
     end = options.first + options.count
     with tempfile.TemporaryDirectory() as folder:
         judge = Judge(options.gadc.resolve(), shlex.split(options.cc), Path(folder))
@@ -64,7 +67,7 @@ def main() -> int:
             also = [options.also[number % len(options.also)]] if options.rotate else options.also
             variants = ["oracle", "default", *also]
             seeds = range(start, min(start + options.batch, end))
-            programs = {seed: Program(seed).text() for seed in seeds}
+            programs = {seed: generator(seed).text() for seed in seeds}
             for seed, verdict in judge.verdicts(programs, variants).items():
                 tally[verdict if verdict in PASSING else "failed"] += 1
                 if verdict in PASSING:
