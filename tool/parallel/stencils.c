@@ -1,74 +1,160 @@
-// Accumulations at neighbouring offsets, as in the reverse sweep of a stencil.
+// Accumulations at neighbouring offsets, as in the reverse sweep of a stencil. Vectors that overlap
+// in part stall the processor, each waiting for the last to reach the cache. So the terms wait in
+// rows of their own, and one more pass gathers them and adds to each element once.
 #include "tool/parallel/widen.h"
 
-// Vectors that overlap in part stall the processor, each waiting for the last to reach the cache.
-static bool is_near(const Shape *shape, const Instruction *a, const Instruction *b) {
-  enum { NEAR_BYTES = 256 };
-  Address first = address_of(shape->algebra, OPERAND(a, 0));
-  Address second = address_of(shape->algebra, OPERAND(b, 0));
-  int64_t distance;
-  return first.root == second.root &&
-         polynomial_is_constant(polynomial_add(shape->algebra, first.offset, -1, second.offset),
-                                &distance) &&
-         distance && distance > -NEAR_BYTES && distance < NEAR_BYTES;
+// The elements past the last vector are gathered one at a time, so there must be few.
+enum { WIDEST_STENCIL = 16 };
+
+typedef struct {
+  const Instruction *site;
+  int64_t offset; // In elements from the stencil's first site.
+} Point;
+
+typedef struct Stencil {
+  LIST(Point) points;
+  Point lowest;
+  int64_t span; // From the lowest offset to the highest.
+} Stencil;
+
+static bool can_wait(const Shape *shape, const Instruction *add) {
+  return add->opcode == OP_ACCUMULATE && shape_of_access(shape, add)->kind == ACCESS_CONTIGUOUS &&
+         !map_has(&shape->independence.ordered, add) &&
+         range_of_access(shape->algebra, add, shape->body).low;
+}
+
+static bool join_stencil(Widener *widener, Stencil *stencil, const Instruction *add) {
+  Algebra *algebra = widener->shape->algebra;
+  const Instruction *first = stencil->points.items[0].site;
+  const Type *type = OPERAND(add, 1)->type;
+  Address from = address_of(algebra, OPERAND(first, 0));
+  Address to = address_of(algebra, OPERAND(add, 0));
+  const Polynomial *bytes = polynomial_add(algebra, to.offset, -1, from.offset);
+  Point point = {.site = add};
+  if (from.root != to.root || type != OPERAND(first, 1)->type || add->plane != first->plane ||
+      !polynomial_is_constant(polynomial_divide(algebra, bytes, (int64_t)type->size),
+                              &point.offset)) {
+    return false;
+  }
+  int64_t highest = stencil->lowest.offset + stencil->span;
+  Point lowest = point.offset < stencil->lowest.offset ? point : stencil->lowest;
+  int64_t span = (point.offset > highest ? point.offset : highest) - lowest.offset;
+  if (span > WIDEST_STENCIL) {
+    return false;
+  }
+  APPEND(widener->arena, stencil->points, point);
+  stencil->lowest = lowest;
+  stencil->span = span;
+  return true;
+}
+
+// Returns the widest one's span.
+static int64_t find_stencils(Widener *widener) {
+  LIST(Stencil *) found = {0};
+  EACH_INSTRUCTION (add, widener->shape->body) {
+    bool is_placed = !can_wait(widener->shape, add);
+    for (size_t index = 0; !is_placed && index < found.count; index++) {
+      is_placed = join_stencil(widener, found.items[index], add);
+    }
+    if (!is_placed) {
+      Stencil *stencil = NEW(widener->arena, Stencil);
+      stencil->lowest = (Point){.site = add};
+      APPEND(widener->arena, stencil->points, stencil->lowest);
+      APPEND(widener->arena, found, stencil);
+    }
+  }
+  int64_t widest = 0;
+  EACH (index, found) {
+    if (found.items[index]->span) {
+      APPEND(widener->arena, widener->stencils, found.items[index]);
+      widest = found.items[index]->span > widest ? found.items[index]->span : widest;
+    }
+  }
+  return widest;
+}
+
+// A row for one term of each iteration, with `margin` zeros at each end.
+static Value *allocate_row(Widener *widener, Builder *builder, const Value *term, int margin) {
+  const char *name =
+      term->name ? arena_format(widener->module->arena, "%s_row", term->name) : "terms";
+  Value *length = named(build_trip_count(builder, widener->start, widener->whole_end), "length");
+  Value *padded = build_allocation(builder, OP_LOCAL, term->type,
+                                   build_with_number(builder, OP_ADD, length, 2 * margin),
+                                   arena_format(widener->module->arena, "%s_padded", name));
+  Value *row = build_element(builder, padded, build_number(builder, &type_long, margin));
+  Value *zero = build_number(builder, &type_int, 0);
+  Value *bytes = build_number(builder, &type_long, margin * (int)term->type->size);
+  build_instruction(builder, OP_FILL, NULL, padded, zero, bytes);
+  build_instruction(builder, OP_FILL, NULL, build_element(builder, row, length), zero, bytes);
+  return named(row, name);
 }
 
 void plan_deferred(Widener *widener, Builder *builder) {
-  const Shape *shape = widener->shape;
-  InstructionList kept = {0};
-  Map buffers = {.arena = widener->arena};
-  for (Instruction *add = shape->body->first; add && widener->parts == 1; add = add->next) {
-    if (add->opcode != OP_ACCUMULATE || shape_of_access(shape, add)->kind != ACCESS_CONTIGUOUS) {
-      continue;
+  int margin = widener->parts == 1 ? (int)find_stencils(widener) : 0;
+  Map rows = {.arena = widener->arena};
+  EACH_INSTRUCTION (add, widener->shape->body) {
+    bool waits = false;
+    EACH (index, widener->stencils) {
+      EACH (position, widener->stencils.items[index]->points) {
+        waits |= widener->stencils.items[index]->points.items[position].site == add;
+      }
     }
-    bool stalls = false;
-    EACH (index, kept) {
-      stalls |= is_near(shape, kept.items[index], add);
-    }
-    if (!stalls || map_has(&shape->independence.ordered, add) ||
-        !range_of_access(shape->algebra, add, shape->body).low) {
-      APPEND(widener->arena, kept, add);
+    if (!waits) {
       continue;
     }
     Value *term = OPERAND(add, 1);
-    bool is_new = !map_has(&buffers, term);
+    bool is_new = !map_has(&rows, term);
     if (is_new) {
-      const char *name =
-          term->name ? arena_format(widener->module->arena, "%s_row", term->name) : "terms";
-      map_put(&buffers, term,
-              build_allocation(
-                  builder, OP_LOCAL, term->type,
-                  build_binary(builder, OP_SUBTRACT, widener->whole_end, widener->start), name));
+      map_put(&rows, term, allocate_row(widener, builder, term, margin));
     }
     Deferred *deferred = NEW(widener->arena, Deferred);
-    *deferred = (Deferred){add, map_get(&buffers, term), is_new};
+    *deferred = (Deferred){.buffer = map_get(&rows, term), .fills_buffer = is_new};
     map_put(&widener->deferred_of, add, deferred);
-    APPEND(widener->arena, widener->deferred, deferred);
   }
 }
 
-void add_deferred(Widener *widener, Builder *outer) {
+// Adds to the elements that the lowest site would reach over the range of `loop`.
+static void gather(Widener *widener, Builder *outer, const Stencil *stencil, Instruction *loop) {
   const Shape *shape = widener->shape;
-  EACH (index, widener->deferred) {
-    const Deferred *deferred = widener->deferred.items[index];
-    const Type *type = OPERAND(deferred->site, 1)->type;
-    Instruction *loop =
-        build_for(outer, widener->start, widener->whole_end, loop_index(shape->loop)->name);
-    loop->stride = widener->step;
-    loop->comment = index ? NULL
-                          : "Overlapping vectors would wait for each other, so each offset is "
-                            "added in its own pass.";
-    Builder builder = builder_in(outer, loop->regions[0]);
-    map_put(&widener->scalars, loop_index(shape->loop), loop_index(loop));
-    Address address = address_of(shape->algebra, OPERAND(deferred->site, 0));
-    Value *source =
-        build_element(&builder, deferred->buffer,
-                      build_binary(&builder, OP_SUBTRACT, loop_index(loop), widener->start));
-    Value *terms = RESULT(
-        build_instruction(&builder, OP_LOAD, lanes_of_type(widener, type), source, NULL, NULL));
-    build_access(widener, &builder, deferred->site,
-                 build_address(&builder, shape->algebra, address.root, address.offset, type,
-                               &widener->scalars),
-                 NULL, terms, NULL);
+  const Instruction *lowest = stencil->lowest.site;
+  const Type *type = OPERAND(lowest, 1)->type;
+  Builder builder = builder_in(outer, loop->regions[0]);
+  Value *at =
+      build_binary(&builder, OP_SUBTRACT, build_convert(&builder, loop_index(loop), &type_long),
+                   build_convert(&builder, widener->start, &type_long));
+  Value *sum = NULL;
+  EACH (index, stencil->points) {
+    Point point = stencil->points.items[index];
+    const Deferred *deferred = map_get(&widener->deferred_of, point.site);
+    Value *source = build_element(
+        &builder, deferred->buffer,
+        build_with_number(&builder, OP_SUBTRACT, at, (int)(point.offset - stencil->lowest.offset)));
+    Value *term = RESULT(build_instruction(
+        &builder, OP_LOAD, loop->stride ? lanes_of_type(widener, type) : type, source, NULL, NULL));
+    sum = sum ? build_binary(&builder, OP_ADD, sum, term) : term;
+  }
+  map_put(&widener->scalars, loop_index(shape->loop), loop_index(loop));
+  Address address = address_of(shape->algebra, OPERAND(lowest, 0));
+  Value *target = build_address(&builder, shape->algebra, address.root, address.offset, type,
+                                &widener->scalars);
+  build_access(widener, &builder, lowest, target, NULL, sum, NULL);
+}
+
+void add_deferred(Widener *widener, Builder *builder) {
+  const Instruction *original = widener->shape->loop;
+  const char *name = loop_index(original)->name;
+  EACH (index, widener->stencils) {
+    const Stencil *stencil = widener->stencils.items[index];
+    Instruction *wide = build_for(builder, widener->start, widener->whole_end, name);
+    wide->stride = widener->step;
+    wide->is_descending = original->is_descending;
+    wide->comment = "Overlapping vectors would wait for each other, so each element gathers its "
+                    "neighbours' terms instead.";
+    gather(widener, builder, stencil, wide);
+    Value *whole = build_convert(builder, widener->whole_end, &type_long);
+    Value *end =
+        build_select(builder, build_binary(builder, OP_LESS, widener->start, widener->whole_end),
+                     build_with_number(builder, OP_ADD, whole, (int)stencil->span), whole);
+    gather(widener, builder, stencil, build_for(builder, whole, end, name));
   }
 }

@@ -23,7 +23,6 @@ typedef struct {
 
 // An accumulation put off until after the loop.
 typedef struct {
-  const Instruction *site;
   Value *buffer;
   bool fills_buffer; // Sites that add the same term share one.
 } Deferred;
@@ -39,7 +38,7 @@ typedef struct {
   Map vectors; // Also, by push, its copies, and by row, its arrays.
   Map slots_of, deferred_of; // By access.
   LIST(Slots *) slots;
-  LIST(Deferred *) deferred;
+  LIST(struct Stencil *) stencils;
 } Widener;
 
 // widen.c
