@@ -20,6 +20,9 @@ GAD_NOINLINE static void gad_next_chunk(gad_context *context, gad_arena *arena, 
       gad_fail(context, ENOMEM, "out of memory");
     }
     char *start = (char *)(chunk + 1) + (-(uintptr_t)(chunk + 1) & 63);
+    if (context->held + size > largest_kept) {
+      gad_use_large_pages(start, size);
+    }
     *chunk = (gad_chunk){NULL, start, start + size};
     *link = chunk;
     context->held += size;
