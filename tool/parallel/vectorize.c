@@ -119,4 +119,8 @@ void vectorize_loop(Module *module, const Shape *shape) {
     *(index ? loop_start(loop, index - 1) : &OPERAND(loop, 0)) = reached.items[index];
   }
   loop->comment = "The same, for the iterations that are left.";
+  if (!shape->has_inner_loops && enclosing_loop(loop)) {
+    builder = builder_in(&builder, shape->body);
+    build_support(&builder, "stay_scalar", NULL, NULL, NULL, NULL);
+  }
 }
