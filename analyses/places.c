@@ -131,10 +131,12 @@ AccessList aliases_accesses(const Aliases *aliases, const Instruction *instructi
   switch (instruction->opcode) {
   case OP_LOAD:
   case OP_GATHER:
+  case OP_GATHER_PAIR:
   case OP_STORE:
   case OP_SCATTER:
   case OP_ACCUMULATE:
   case OP_SCATTER_ADD:
+  case OP_SCATTER_ADD_PAIR:
     access = (Access){aliases_place(aliases, instruction), OPERAND(instruction, 0),
                       instruction->opcode != OP_STORE && instruction->opcode != OP_SCATTER,
                       has_trait(instruction, TRAIT_WRITES) || instruction->is_pinned, false};

@@ -70,6 +70,11 @@ class Lanes(Workplace):
                 with self.subTest(name=name, line=line):
                     self.assertIn(str(line), in_lanes)
 
+    def test_neighbouring_coordinates_move_in_pairs(self):
+        code = self.gadc(f"'{ROOT}/test/cases/tuned/neighbours_in_pairs.c' --fn f -o -").stdout
+        self.assertIn("gad_gather_pair_by_int_doubles(x", code)
+        self.assertIn("gad_scatter_add_pair_by_int_doubles(d_x", code)
+
     def test_no_vectorize_writes_iso_c(self):
         self.gadc(f"{self.request('gmm')} -fno-vectorize -o a.c")
         self.assertNotIn("vector_size", self.read("a.c"))

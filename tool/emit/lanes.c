@@ -99,8 +99,9 @@ static Code spread_code(Emitter *emitter, const Instruction *access, const Type 
                      : is_lanes(position)
                          ? FORMAT("_by_%s", type_tag(emitter->arena, position->type->element))
                          : "";
-  const char *name = FORMAT("%s%s%s", opcode_table[access->opcode].spelling,
-                            access->operands.count > mask_position ? "_masked" : "", form);
+  bool is_masked = access->opcode < OP_GATHER_PAIR && access->operands.count > mask_position;
+  const char *name =
+      FORMAT("%s%s%s", opcode_table[access->opcode].spelling, is_masked ? "_masked" : "", form);
   return support_code(emitter, name, type, operand_list(emitter, access));
 }
 
@@ -137,6 +138,7 @@ Code lanes_code(Emitter *emitter, const Instruction *instruction) {
   case OP_BITS:
     return cast_code(emitter, type, value_code(emitter, operands[0]));
   case OP_GATHER:
+  case OP_GATHER_PAIR:
     return spread_code(emitter, instruction, type, 2);
   default:
     break;

@@ -378,6 +378,7 @@ void print_statement(Emitter *emitter, const Instruction *instruction) {
     break;
   case OP_SCATTER:
   case OP_SCATTER_ADD:
+  case OP_SCATTER_ADD_PAIR:
     LINE("%s;", scatter_code(emitter, instruction).text);
     break;
   default:

@@ -4,6 +4,7 @@
 #include "tool/parallel/cost.h"
 #include "tool/parallel/fills.h"
 #include "tool/parallel/packing.h"
+#include "tool/parallel/pairs.h"
 #include "tool/parallel/threads.h"
 #include "tool/parallel/widen.h"
 #include "tool/remarks/remarks.h"
@@ -234,4 +235,5 @@ void parallelize(const Context *context, Function *root) {
   }
   hoist_locals(context->module, root);
   tidy(context->module, root);
+  pair_neighbours(context->module, root);
 }

@@ -1,0 +1,10 @@
+// Gathers and scatters cost a load or store for each lane. Where two of them reach neighbouring
+// doubles, such as the x and y of a vertex, each lane can move both at once.
+#ifndef GADC_TOOL_PARALLEL_PAIRS_H
+#define GADC_TOOL_PARALLEL_PAIRS_H
+
+#include "ir/ir.h"
+
+void pair_neighbours(Module *module, Function *root);
+
+#endif
