@@ -1,6 +1,7 @@
 #include "analyses/tbr.h"
 
 #include "analyses/dependence.h"
+#include "analyses/uses.h"
 
 enum { DEAREST_RECOMPUTATION = 10, TOO_DEAR = 1000, LONGEST_SCAN = 400 };
 // Comparing each load with each store is quadratic, so long programs get a coarser answer.
@@ -92,6 +93,30 @@ static bool jumps_with_floats(const Instruction *instruction) {
          (opcode >= OP_FMOD && opcode <= OP_LOGB);
 }
 
+// As in `i > 0 ? i - 1 : n - 1`, which stays a branch because its arithmetic might overflow.
+static bool chooses_an_index(const Instruction *branch) {
+  enum { LONGEST_SIDE = 8 };
+  if (branch->opcode != OP_IF) {
+    return false;
+  }
+  EACH (index, branch->results) {
+    if (branch->results.items[index]->type->kind != TYPE_INTEGER) {
+      return false;
+    }
+  }
+  EACH_REGION (side, branch) {
+    size_t length = 0;
+    EACH_NESTED (step, side) {
+      bool is_arithmetic = has_trait(step, TRAIT_PURE) && !step->is_pinned &&
+                           RESULT(step)->type->kind <= TYPE_INTEGER && !jumps_with_floats(step);
+      if (++length > LONGEST_SIDE || !(is_arithmetic || chooses_an_index(step))) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
 static size_t recomputation_cost(Recording *recording, const Value *value);
 
 static size_t operand_cost(Recording *recording, const Value *operand, const Instruction *user) {
@@ -128,6 +153,12 @@ static size_t recomputation_cost(Recording *recording, const Value *value) {
     cost = value->type->kind == TYPE_FLOAT ? (size_t)opcode_table[definition->opcode].cost : 0;
     EACH (index, definition->operands) {
       cost += operand_cost(recording, OPERAND(definition, index), definition);
+    }
+  } else if (chooses_an_index(definition)) {
+    ValueList used = free_values(recording->algebra.arena, definition);
+    cost = 0;
+    EACH (index, used) {
+      cost += operand_cost(recording, used.items[index], definition);
     }
   }
   cost = cost > DEAREST_RECOMPUTATION ? TOO_DEAR : cost;

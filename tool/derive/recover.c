@@ -26,14 +26,27 @@ static Recovery choose_recovery(Reverser *reverser, const Sweep *sweep, const Va
   return recovery;
 }
 
-static Value *compute_again(Reverser *reverser, Sweep *sweep, const Instruction *definition,
-                            Side side) {
+static Value *choose_again(Reverser *reverser, Sweep *sweep, Value *value) {
+  ValueList used = free_values(reverser->arena, value->definition);
+  Map values = {.arena = reverser->arena};
+  EACH (index, used) {
+    map_put(&values, used.items[index], recover(reverser, used.items[index]));
+  }
+  clone_instruction(&sweep->reverse, value->definition, &values);
+  return cloned(&values, value);
+}
+
+static Value *compute_again(Reverser *reverser, Sweep *sweep, Value *value, Side side) {
   Mirror *mirror = &reverser->mirror;
+  const Instruction *definition = value->definition;
   Builder builder = sweep->reverse;
   if (side == SIDE_SHADOW) {
     return definition->opcode == OP_LOCAL
                ? mirror_allocation(mirror, &builder, definition, OP_LOCAL)
                : mirror_pointer(mirror, &builder, definition);
+  }
+  if (definition->opcode == OP_IF) {
+    return choose_again(reverser, sweep, value);
   }
   ValueList operands = {0};
   EACH (index, definition->operands) {
@@ -62,7 +75,7 @@ static Value *recover_in(Reverser *reverser, Sweep *sweep, Value *value, Side si
     known = save_value(reverser, sweep, forward);
     remark_on_saved_value(reverser->context, reverser->recording, value);
   } else {
-    known = compute_again(reverser, sweep, value->definition, side);
+    known = compute_again(reverser, sweep, value, side);
   }
   map_put(&sweep->recovered[side], value, known);
   return named(known, side == SIDE_SHADOW ? derivative_name(reverser->mirror.module, value->name)
