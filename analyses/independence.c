@@ -102,11 +102,10 @@ static bool precedes(Proof *proof, const Extent *a, const Extent *b) {
 
 static bool add_check(Proof *proof, OverlapCheck check) {
   Algebra *algebra = proof->algebra;
-  EACH (index, proof->result.checks) {
-    OverlapCheck *known = &proof->result.checks.items[index];
-    if (known->first.root != check.first.root) {
-      check = (OverlapCheck){check.second, check.first, check.may_coincide};
-    }
+  // Each known check is tried both ways round.
+  for (size_t attempt = 0; attempt < 2 * proof->result.checks.count; attempt++) {
+    OverlapCheck *known = &proof->result.checks.items[attempt / 2];
+    check = (OverlapCheck){check.second, check.first, check.may_coincide};
     OverlapCheck wider = *known;
     if (extent_absorb(algebra, &wider.first, check.first) &&
         extent_absorb(algebra, &wider.second, check.second)) {
