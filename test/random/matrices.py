@@ -12,6 +12,12 @@ from programs import SIGNATURE
 
 Item = TypeVar("Item")
 EACH_ROW = "for (int row = 0; row < size + 3; row++)"
+# Neighbours that wrap round, or stop at the ends.
+EDGES = (
+    "(# + 1) % size", "(# + 2) % size", "(# + size - 1) % size", "(# - 2 + size) % size",
+    "(# > 0 ? # - 1 : 0)", "(# + 1 < size ? # + 1 : #)", "(# == size - 1 ? 0 : # + 1)",
+    "(# ? # - 1 : size - 1)", "(# >= 2 ? # - 2 : 1)", "(# <= size - 3 ? # + 2 : 0)",
+)  # fmt: skip
 FREE_ROWS = f"{EACH_ROW} free(a[row]);\nfree(a);"
 
 
@@ -20,6 +26,7 @@ class MatrixProgram:
         self.random = random.Random(seed)
         self.index_type = self.pick("int", "int", "int", "long", "size_t")
         self.offsets = self.pick([0], [0], [0, 0, 1], [0, 1, 2])
+        self.has_edges = self.random.random() < 0.3
         self.names = iter(f"i{number}" for number in range(100))
         self.element = ""
 
@@ -53,6 +60,8 @@ class MatrixProgram:
 
     def subscript(self, indices: list[str]) -> str:
         index = self.pick(*indices * 6, "0", f"size - 1 - {indices[-1]}", "k[1] % size")
+        if self.has_edges and self.random.random() < 0.4:
+            index = self.pick(*EDGES).replace("#", indices[-1])
         offset = self.pick(*self.offsets)
         return f"{index} + {offset}" if offset else index
 
@@ -90,7 +99,8 @@ class MatrixProgram:
         if self.random.random() < 0.25:
             comparison = self.pick("<", "<=", ">", ">=", "==", "!=")
             other = self.pick("", f" else {self.update(indices)}")
-            text = f"if ({indices[-1]} {comparison} {self.pick(*indices[:-1] or ['3'])}) {text}{other}"
+            bound = self.pick(*indices[:-1] * 3, "1", "size - 2")
+            text = f"if ({indices[-1]} {comparison} {bound}) {text}{other}"
         return optional(text)
 
     def text(self) -> str:

@@ -2,6 +2,7 @@
 #include "tool/parallel/parallel.h"
 
 #include "tool/parallel/cost.h"
+#include "tool/parallel/edges.h"
 #include "tool/parallel/fills.h"
 #include "tool/parallel/packing.h"
 #include "tool/parallel/pairs.h"
@@ -201,10 +202,31 @@ static bool is_second_best(const Chooser *chooser, const Instruction *loop) {
   return outer && (map_has(&chooser->shapes, outer) || is_second_best(chooser, outer));
 }
 
+// Where an outer loop has the lanes, they all agree on an inner loop's index.
+static bool split_all_edges(const Chooser *chooser) {
+  InstructionList loops = {0};
+  EACH (index, chooser->aliases->functions) {
+    EACH_NESTED (loop, chooser->aliases->functions.items[index]->body) {
+      if (instruction_is_loop(loop) && !is_second_best(chooser, loop)) {
+        APPEND(chooser->algebra->arena, loops, loop);
+      }
+    }
+  }
+  bool changed = false;
+  EACH (index, loops) {
+    changed |= split_edges(chooser->context, chooser->algebra, loops.items[index]);
+  }
+  return changed;
+}
+
 static void put_in_lanes(const Context *context, Function *root) {
   spell_out_fills(context->module, root);
   Arena arena = {0};
   Chooser chooser = choose_loops(&arena, context, root);
+  if (split_all_edges(&chooser)) {
+    tidy(context->module, root);
+    chooser = choose_loops(&arena, context, root);
+  }
   bool has_packed = false;
   EACH (index, chooser.chosen) {
     const Shape *shape = chooser.chosen.items[index];
