@@ -340,7 +340,7 @@ class Rows(Project):
                 HOLDS(d_x, 0, 2 * cos(4), 0);""",
                 "--fn f",
             )
-            self.assertNotIn("[1][4]", self.read("d.c"))
+            self.assertNotRegex(self.read("d.c"), r"A\[1\](;|\[4\])")
 
 
 class Pullbacks(Project):

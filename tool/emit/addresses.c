@@ -136,16 +136,23 @@ static bool is_long(const Value *integer) {
   return integer->type->is_signed && integer->type->size == sizeof(long);
 }
 
+static const Instruction *picked_row(Emitter *emitter, const Value *pointer) {
+  const Instruction *conversion = folded_as(emitter, pointer, OP_CONVERT);
+  return conversion && picks_row(conversion) ? conversion : NULL;
+}
+
+static Code row_item_code(Emitter *emitter, const Instruction *row, const char *subscript) {
+  const char *array = bound(emitter, object_code(emitter, OPERAND(row, 0)), BINDS_POSTFIX);
+  return (Code){FORMAT("%s[%s]", array, subscript), BINDS_POSTFIX};
+}
+
 static Code subscript_code(Emitter *emitter, const Instruction *element) {
   const Value *base = OPERAND(element, 0);
   const Value *index = OPERAND(element, 1);
   Code subscript = index_code(emitter, index);
-  const Instruction *row = folded_as(emitter, base, OP_CONVERT);
-  if (row && picks_row(row) && is_within(index, OPERAND(row, 0)->type->element->length)) {
-    return (Code){FORMAT("%s[%s]",
-                         bound(emitter, object_code(emitter, OPERAND(row, 0)), BINDS_POSTFIX),
-                         subscript.text),
-                  BINDS_POSTFIX};
+  const Instruction *row = picked_row(emitter, base);
+  if (row && is_within(index, OPERAND(row, 0)->type->element->length)) {
+    return row_item_code(emitter, row, subscript.text);
   }
   // Two steps become one subscript where their sum cannot overflow.
   const Instruction *inner = folded_as(emitter, base, OP_ELEMENT);
@@ -162,12 +169,10 @@ static Code subscript_code(Emitter *emitter, const Instruction *element) {
 // Whether it points into an array, so that its object is best written with [0].
 static bool is_array(Emitter *emitter, const Value *pointer) {
   const Instruction *access = folded_as(emitter, pointer, OP_FIELD);
-  const Instruction *conversion = folded_as(emitter, pointer, OP_CONVERT);
   const Instruction *definition = pointer->kind == VALUE_RESULT ? pointer->definition : NULL;
   return (!value_is_constant(pointer) && plan_of(&emitter->plan, pointer)->is_indexed &&
           !plan_of(&emitter->plan, pointer)->is_folded) ||
          (access && access->field->type->kind == TYPE_ARRAY) ||
-         (conversion && decays(emitter, conversion)) ||
          (pointer->kind == VALUE_GLOBAL && pointer->global->type->kind == TYPE_ARRAY) ||
          (definition && (definition->opcode == OP_LOCAL || definition->opcode == OP_SCRATCH));
 }
@@ -176,6 +181,9 @@ Code object_code(Emitter *emitter, const Value *pointer) {
   const Instruction *element = folded_as(emitter, pointer, OP_ELEMENT);
   if (element) {
     return subscript_code(emitter, element);
+  }
+  if (picked_row(emitter, pointer)) {
+    return row_item_code(emitter, picked_row(emitter, pointer), "0");
   }
   const Instruction *access = folded_as(emitter, pointer, OP_FIELD);
   if (access && access->field->type->kind != TYPE_ARRAY && is_direct(emitter, access)) {
