@@ -1,6 +1,7 @@
 // Heap blocks that never leave the call become locals or scratch. They then cost no system call,
 // and outlive their `free`, so the reverse sweep can read them again.
 #include "analyses/polynomial.h"
+#include "analyses/uses.h"
 #include "tool/simplify/simplify.h"
 
 enum { WORKSPACE_ALIGNMENT = 64 };
@@ -13,7 +14,44 @@ static bool runs_at_most_once(const Instruction *site, const Function *root) {
   return region == root->body;
 }
 
-static bool is_candidate(const Object *object, const Function *root) {
+static bool stays_in(const Uses *uses, const Value *pointer, const Region *home, Map *seen);
+
+// Follows what is carried or chosen at `position` of a loop or branch.
+static bool is_handed_on_in(const Uses *uses, const Instruction *control, size_t position,
+                            const Region *home, Map *seen) {
+  return position < control->results.count &&
+         stays_in(uses, control->results.items[position], home, seen) &&
+         (!instruction_is_loop(control) ||
+          stays_in(uses, loop_argument(control, position), home, seen));
+}
+
+// Whether the pointer is only passed between the variables of one run of `home`, as time levels
+// are.
+static bool stays_in(const Uses *uses, const Value *pointer, const Region *home, Map *seen) {
+  UseList list = map_add(seen, pointer) ? uses_of(uses, pointer) : (UseList){0};
+  EACH (index, list) {
+    Use use = list.items[index];
+    const Instruction *user = use.user;
+    bool stays;
+    if (!user) {
+      stays = use.region != home && is_handed_on_in(uses, use.region->owner, use.index, home, seen);
+    } else if (instruction_is_loop(user)) {
+      size_t position = use.index - (user->operands.count - user->results.count);
+      stays = is_handed_on_in(uses, user, position, home, seen);
+    } else if (is_pointer_arithmetic(user) || user->opcode == OP_SELECT) {
+      stays = stays_in(uses, RESULT(user), home, seen);
+    } else {
+      stays = user->opcode == OP_FREE || user->opcode == OP_EQUAL || user->opcode == OP_NOT_EQUAL ||
+              (!use.index && (is_scalar_access(user) || user->opcode == OP_FILL));
+    }
+    if (!stays) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static bool is_candidate(const Uses *uses, const Object *object, const Function *root) {
   const Instruction *site = object->site;
   if (!site || site->opcode != OP_MALLOC || object->is_escaped) {
     return false;
@@ -23,7 +61,8 @@ static bool is_candidate(const Object *object, const Function *root) {
     return false;
   }
   // Scratch is kept to the end, so a loop must not take more and more of it.
-  return !object->is_captured || runs_at_most_once(site, root);
+  return !object->is_captured || runs_at_most_once(site, root) ||
+         stays_in(uses, RESULT(site), site->parent, &(Map){.arena = uses->lists.arena});
 }
 
 static bool rule_out(Map *movable, ObjectList objects) {
@@ -44,12 +83,12 @@ static bool all_movable(const Map *movable, ObjectList objects) {
   return true;
 }
 
-static void find_movable(const Aliases *aliases, Map *movable) {
+static void find_movable(const Aliases *aliases, const Uses *uses, Map *movable) {
   const Function *root = aliases->functions.items[0];
   ObjectList outside = {0};
   EACH (index, aliases->objects) {
     Object *object = aliases->objects.items[index];
-    if (is_candidate(object, root)) {
+    if (is_candidate(uses, object, root)) {
       map_add(movable, object);
     } else if (!object->site) {
       APPEND(aliases->arena, outside, object);
@@ -76,7 +115,7 @@ static void find_movable(const Aliases *aliases, Map *movable) {
 }
 
 static void move_to_workspace(Module *module, Algebra *algebra, const Object *object,
-                              const Function *root) {
+                              Opcode opcode) {
   Instruction *site = object->site;
   Builder builder = builder_before(module, site);
   const Type *element = object->type && !object->group->is_punned ? object->type : &type_char;
@@ -88,9 +127,7 @@ static void move_to_workspace(Module *module, Algebra *algebra, const Object *ob
             : build_with_number(&builder, OP_DIVIDE,
                                 build_with_number(&builder, OP_ADD, bytes, (int)element->size - 1),
                                 (int)element->size);
-  bool fits_region = !object->is_captured || site->parent == root->body;
-  Value *block =
-      build_allocation(&builder, fits_region ? OP_LOCAL : OP_SCRATCH, element, count, NULL);
+  Value *block = build_allocation(&builder, opcode, element, count, NULL);
   block->definition->is_zeroed = site->is_zeroed;
   if (site->operands.count > 1 || element == &type_char) {
     block->definition->alignment = WORKSPACE_ALIGNMENT;
@@ -102,7 +139,11 @@ static void move_to_workspace(Module *module, Algebra *algebra, const Object *ob
 bool localize_heap(const Context *context, const Aliases *aliases) {
   Module *module = context->module;
   Map movable = {.arena = aliases->arena};
-  find_movable(aliases, &movable);
+  Uses uses = {{.arena = aliases->arena}};
+  EACH (index, aliases->functions) {
+    uses_collect(&uses, aliases->functions.items[index]->body);
+  }
+  find_movable(aliases, &uses, &movable);
   InstructionList frees = {0};
   EACH (index, aliases->functions) {
     EACH_NESTED (instruction, aliases->functions.items[index]->body) {
@@ -118,9 +159,13 @@ bool localize_heap(const Context *context, const Aliases *aliases) {
   Algebra algebra = algebra_create(aliases->arena);
   bool changed = false;
   EACH (index, aliases->objects) {
-    if (map_has(&movable, aliases->objects.items[index])) {
-      move_to_workspace(module, &algebra, aliases->objects.items[index],
-                        aliases->functions.items[0]);
+    const Object *object = aliases->objects.items[index];
+    if (map_has(&movable, object)) {
+      const Function *root = aliases->functions.items[0];
+      // Scratch outlives a branch, which spares saving what the reverse sweep loads from it.
+      bool is_scratch = object->is_captured && object->site->parent != root->body &&
+                        runs_at_most_once(object->site, root);
+      move_to_workspace(module, &algebra, object, is_scratch ? OP_SCRATCH : OP_LOCAL);
       changed = true;
     }
   }
