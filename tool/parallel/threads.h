@@ -7,6 +7,11 @@
 #include "analyses/independence.h"
 #include "tool/decisions.h"
 
+// Starting a thread takes about as long as this many cycles of scalar work.
+enum { LEAST_SHARE = 100000 };
+// Shares that may get lanes are whole vectors, and copies are whole cache lines.
+enum { GRAIN = 32 };
+
 // The part of an array that a loop accumulates into.
 typedef struct {
   Value *root;
@@ -17,8 +22,14 @@ typedef struct {
 } Target;
 typedef LIST(Target *) TargetList;
 
-// threads.c: wraps each chosen loop in a parallel for, with one iteration for each share.
+// threads.c: chooses the loops, and divides each.
 void divide_among_threads(const Context *context, Function *root);
+
+// shares.c: wraps `loop` in a parallel for, with one iteration for each share. Shares are multiples
+// of `grain` long, and `combiners` join their parts of each carried value.
+void divide_into_shares(Module *module, Algebra *algebra, Instruction *loop,
+                        const Independence *independence, TargetList targets,
+                        const Opcode *combiners, int grain);
 
 // targets.c: measures the targets ahead of `loop`. If that cannot be done, builds nothing.
 bool measure_targets(Module *module, Algebra *algebra, const Aliases *aliases, Instruction *loop,
