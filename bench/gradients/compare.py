@@ -38,14 +38,15 @@ def parse_options() -> argparse.Namespace:
     add("--cflags", type=shlex.split, default=[], help="more flags to compile and link it with")
     add("--scale", type=int, default=1, help="multiply each largest size, except determinant's")
     add("--workspace", action="store_true", help="keep gadc's memory between calls")
+    add("--rounds", type=int, default=1, help="repeat it all, and keep each best time")
     add("--output", type=Path, default=BUILD / "speed", help="the folder for speed.md and .svg")
     add("--png", action="store_true", help="also write speed.png there")
     add("--update-docs", action="store_true", help="also write docs/speed.svg, if nothing failed")
     options = parser.parse_args()
     if unknown := set(options.workloads) - set(names()):
         parser.error(f"no such workload: {' '.join(sorted(unknown))}")
-    if options.scale < 1:
-        parser.error("--scale must be at least 1")
+    if min(options.scale, options.rounds) < 1:
+        parser.error("--scale and --rounds must be at least 1")
     return options
 
 
@@ -103,13 +104,15 @@ def main() -> int:
         peers.remove("enzyme")
     tools = ["gadc", *(PEERS[peer] for peer in peers)]
     wanted = options.workloads or names()
-    rows = []
-    for name in wanted:
+    rounds: dict[str, list[report.Row]] = {name: [] for name in wanted}
+    # A shared machine has slow spells, so a workload's rounds are spread over the run.
+    for name in list(rounds) * options.rounds:
         with tempfile.TemporaryDirectory() as folder:
             try:
-                rows.append(compare(name, peers, options, Path(folder)))
+                rounds[name].append(compare(name, peers, options, Path(folder)))
             except Failure as failure:
                 print(f"{name}: gadc failed: {failure}", file=sys.stderr)
+    rows = [report.best_of(each) for each in rounds.values() if len(each) == options.rounds]
     if not rows:
         return 1
 
@@ -120,7 +123,7 @@ def main() -> int:
     for file in ["speed.svg", "speed.png"] if options.png else ["speed.svg"]:
         report.plot(rows, tools, options.output / file)
     print(f"The table and the plot are in {options.output}", file=sys.stderr)
-    complete = sum(len(row.costs) for row in rows) == len(wanted) * len(tools)
+    complete = sum(len(row.costs) for row in rows) == len(rounds) * len(tools)
     if options.update_docs and complete:
         shutil.copyfile(options.output / "speed.svg", ROOT / "docs/speed.svg")
     return 0 if complete else 1

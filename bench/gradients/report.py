@@ -28,6 +28,19 @@ class Row:
     disagreeing: set[str] = field(default_factory=set)
 
 
+def best_of(rounds: list[Row]) -> Row:
+    """Each tool's best time. One that failed in any round has none."""
+    function_seconds = min(row.function_seconds for row in rounds)
+    costs = {
+        tool: min(row.costs[tool] * row.function_seconds for row in rounds) / function_seconds
+        for tool in rounds[0].costs
+        if all(tool in row.costs for row in rounds)
+    }
+    memory = max(row.extra_mebibytes for row in rounds)
+    disagreeing = {tool for row in rounds for tool in row.disagreeing}
+    return Row(rounds[0].name, function_seconds, memory, costs, disagreeing)
+
+
 def means(rows: list[Row], tools: list[str]) -> dict[str, float]:
     """Only for tools that ran every workload, so that the means can be compared."""
     complete = [tool for tool in tools if all(tool in row.costs for row in rows)]
