@@ -146,6 +146,7 @@ struct Instruction {
                             // the program may read.
   bool is_descending : 1;   // A for that runs from end - 1 down to start.
   bool is_checkpointed : 1; // A loop under `#pragma gad checkpoint`.
+  bool has_stretches : 1;   // Such a loop, whose iterations are stretches of the steps.
   bool is_derivative : 1;   // Made by differentiation, so the sign of a zero does not matter.
   bool is_parallel : 1;     // A for whose iterations are threads.
   bool is_wide : 1;

@@ -106,6 +106,7 @@ Function *derive_reverse(const Context *context, Function *function, InputList i
   Arena arena = {0};
   Reverser reverser = {.journal_marks = {.arena = &arena}};
   Function *adjoint = NULL;
+  group_checkpointed_steps(context, function);
   if (journal_for_rules(context, function, &reverser.journal_marks)) {
     start(&reverser, facts_gather(&arena, context, function, inputs));
     adjoint = function_create(context->module,

@@ -218,15 +218,22 @@ static void seek(Schedule *schedule, Sweep *parent, Builder *outer, Value *top, 
   move_state(schedule, &builder, slot, false);
 }
 
+static Value *build_capacity(Builder *builder, const Instruction *loop, Value *steps) {
+  if (loop->snapshots) {
+    return constant_integer(builder->module, &type_long, loop->snapshots);
+  }
+  // Stretches are sized so that this is about as many as their steps would have had.
+  if (loop->has_stretches) {
+    return build_with_number(builder, OP_ADD, build_with_number(builder, OP_DIVIDE, steps, 2), 1);
+  }
+  return RESULT(build_support(builder, "snapshot_count", &type_long, steps, NULL, NULL));
+}
+
 Instruction *reverse_checkpointed(Reverser *reverser, Sweep *sweep, Instruction *loop, Value *steps,
                                   ValueList seeds) {
   Builder *builder = &sweep->reverse;
   Schedule schedule = {.reverser = reverser, .loop = loop};
-  schedule.capacity =
-      loop->snapshots
-          ? constant_integer(builder->module, &type_long, loop->snapshots)
-          : named(RESULT(build_support(builder, "snapshot_count", &type_long, steps, NULL, NULL)),
-                  "snapshots");
+  schedule.capacity = named(build_capacity(builder, loop, steps), "snapshots");
   allocate_snapshots(&schedule, sweep);
   Value *top = build_variable(builder, &type_long, "latest");
   top->definition->is_zeroed = true;

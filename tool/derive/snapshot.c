@@ -129,6 +129,9 @@ static bool can_repeat(const Search *search, const Instruction *instruction, boo
            (!is_in_callee &&
             (!instruction->results.count || !uses_of(&reverser->uses, RESULT(instruction)).count));
   }
+  if (instruction->opcode == OP_SUPPORT && !strcmp(instruction->text, "snapshot_count")) {
+    return true;
+  }
   if (instruction_is_opaque(instruction)) {
     return effects_of(instruction) == EFFECTS_NONE || call_has_rule(instruction);
   }

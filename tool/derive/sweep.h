@@ -85,6 +85,9 @@ bool forward_checkpointed(Reverser *reverser, Builder *builder, Instruction *loo
 Instruction *reverse_checkpointed(Reverser *reverser, Sweep *sweep, Instruction *loop, Value *steps,
                                   ValueList seeds);
 
+// stretches.c
+void group_checkpointed_steps(const Context *context, Function *root);
+
 // snapshot.c
 bool is_printing(const Instruction *instruction);
 
