@@ -102,8 +102,8 @@ static double region_cost(const Shape *shape, const Region *region, double lanes
     }
     for (size_t index = 0; instruction->opcode == OP_FOR && index < shape->rows.count; index++) {
       const Row *row = shape->rows.items[index];
-      if (row->nest == instruction && row_use_of(shape, row->load)) {
-        cost += trips_given(row->loop, inner_trips) * access_cost(shape, row->load, lanes);
+      if (row->nest == instruction && row_use_of(shape, row->access)) {
+        cost += trips_given(row->loop, inner_trips) * access_cost(shape, row->access, lanes);
       }
     }
     if (is_divergent(shape, instruction)) {

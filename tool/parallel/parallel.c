@@ -59,6 +59,11 @@ static size_t depth_of(const Instruction *loop) {
   return loop ? 1 + depth_of(enclosing_loop(loop)) : 0;
 }
 
+static const Polynomial *length_of(Algebra *algebra, const Instruction *loop) {
+  return polynomial_add(algebra, polynomial_of(algebra, OPERAND(loop, 1)), -1,
+                        polynomial_of(algebra, OPERAND(loop, 0)));
+}
+
 // Lists the lengths of the deepest loops from `first` on. False if one cannot be had ahead of time.
 static bool find_lengths(const Chooser *chooser, Shape *shape, size_t first) {
   Algebra *algebra = chooser->algebra;
@@ -72,9 +77,8 @@ static bool find_lengths(const Chooser *chooser, Shape *shape, size_t first) {
     if (depth_of(inner) < deepest) {
       continue;
     }
-    const Polynomial *length = polynomial_add(algebra, polynomial_of(algebra, OPERAND(inner, 1)),
-                                              -1, polynomial_of(algebra, OPERAND(inner, 0)));
-    length = range_bound(algebra, length, inner->parent, shape->body, true);
+    const Polynomial *length =
+        range_bound(algebra, length_of(algebra, inner), inner->parent, shape->body, true);
     int64_t constant;
     if (!length || polynomial_is_constant(length, &constant)) {
       return false;
@@ -88,6 +92,22 @@ static bool find_lengths(const Chooser *chooser, Shape *shape, size_t first) {
     }
   }
   return true;
+}
+
+// Groups and solvers tend to be short. The rows of a triangle are not.
+static bool is_ragged(const Shape *shape) {
+  Algebra *algebra = shape->algebra;
+  EACH_NESTED (inner, shape->body) {
+    const Polynomial *slope;
+    const Polynomial *rest;
+    if (inner->opcode == OP_FOR &&
+        polynomial_split(algebra, length_of(algebra, inner), loop_index(shape->loop), &slope,
+                         &rest) &&
+        slope->count) {
+      return false;
+    }
+  }
+  return shape->has_divergence;
 }
 
 // Slots for a large array are refused at run time, and the whole loop is then left over.
@@ -130,7 +150,7 @@ static void choose_or_pass(Chooser *chooser, Shape *shape, size_t first) {
       find_lengths(chooser, shape, first)) {
     shape->longest_inner = lengths[wins - 1];
     drop_within(chooser, first, true);
-  } else if (lanes_pay(chooser, shape, shape->has_divergence ? RAGGED_TRIPS : INNER_TRIPS)) {
+  } else if (lanes_pay(chooser, shape, is_ragged(shape) ? RAGGED_TRIPS : INNER_TRIPS)) {
     shape->inner_lengths.count = 0;
     drop_within(chooser, first, is_small && may_lack_slots(shape));
   } else {

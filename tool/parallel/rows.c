@@ -2,18 +2,18 @@
 
 #include "tool/simplify/loop_memory.h"
 
-const RowUse *row_use_of(const Shape *shape, const Instruction *load) {
-  const RowUse *use = map_get(&shape->row_uses, load);
+const RowUse *row_use_of(const Shape *shape, const Instruction *access) {
+  const RowUse *use = map_get(&shape->row_uses, access);
   // One pass along a row gains nothing from a copy.
-  return use && (use->row->load_count > 1 || use->row->load->parent->owner != use->row->nest)
+  return use && (use->row->access_count > 1 || use->row->access->parent->owner != use->row->nest)
              ? use
              : NULL;
 }
 
 // The innermost loop whose index moves the address; null unless that is a for in the body.
-static const Instruction *loop_along(const Shape *shape, const Instruction *load) {
-  const Polynomial *offset = address_of(shape->algebra, OPERAND(load, 0)).offset;
-  for (const Instruction *loop = enclosing_loop(load); loop != shape->loop;
+static const Instruction *loop_along(const Shape *shape, const Instruction *access) {
+  const Polynomial *offset = address_of(shape->algebra, OPERAND(access, 0)).offset;
+  for (const Instruction *loop = enclosing_loop(access); loop != shape->loop;
        loop = enclosing_loop(loop)) {
     const Polynomial *step;
     const Polynomial *origin;
@@ -41,9 +41,9 @@ static bool is_known_ahead(const Value *value, const Instruction *nest, const In
 }
 
 // Whether only loops that all lanes run alike, with bounds known ahead of `nest`, lie between the
-// load and the region of that.
-static bool is_sure(const Shape *shape, const Instruction *load, const Instruction *nest) {
-  for (const Region *region = load->parent; region != nest->parent;
+// access and the region of that.
+static bool is_sure(const Shape *shape, const Instruction *access, const Instruction *nest) {
+  for (const Region *region = access->parent; region != nest->parent;
        region = region_parent(region)) {
     const Instruction *loop = region->owner;
     if (loop->opcode != OP_FOR || is_divergent(shape, loop)) {
@@ -63,12 +63,12 @@ static bool is_sure(const Shape *shape, const Instruction *load, const Instructi
   return true;
 }
 
-// The outermost loop that the whole row can be read ahead of, or null.
-static const Instruction *find_nest(const Shape *shape, const Instruction *load,
+// The outermost loop that the whole row can be reached ahead of, or null.
+static const Instruction *find_nest(const Shape *shape, const Instruction *access,
                                     const Instruction *loop) {
   const Instruction *found = NULL;
-  for (const Instruction *nest = loop; nest != shape->loop && is_sure(shape, load, nest) &&
-                                       is_known_ahead(OPERAND(load, 0), nest, loop, 0);
+  for (const Instruction *nest = loop; nest != shape->loop && is_sure(shape, access, nest) &&
+                                       is_known_ahead(OPERAND(access, 0), nest, loop, 0);
        nest = nest->parent->owner) {
     found = nest;
   }
@@ -79,18 +79,22 @@ static bool have_same_bounds(const Instruction *a, const Instruction *b) {
   return a->opcode == OP_FOR && OPERAND(a, 0) == OPERAND(b, 0) && OPERAND(a, 1) == OPERAND(b, 1);
 }
 
-static bool is_in_row(const Shape *shape, const Row *row, const Instruction *load,
+static bool is_in_row(const Shape *shape, const Row *row, const Instruction *access,
                       const Instruction *loop) {
   Algebra *algebra = shape->algebra;
-  Address own = address_of(algebra, OPERAND(load, 0));
-  Address known = address_of(algebra, OPERAND(row->load, 0));
+  Address own = address_of(algebra, OPERAND(access, 0));
+  Address known = address_of(algebra, OPERAND(row->access, 0));
   const Polynomial *steps[2];
   const Polynomial *origins[2];
   polynomial_split(algebra, own.offset, loop_index(loop), &steps[0], &origins[0]);
   polynomial_split(algebra, known.offset, loop_index(row->loop), &steps[1], &origins[1]);
-  if (own.root != known.root || RESULT(load)->type != RESULT(row->load)->type ||
-      load->plane != row->load->plane || loop_index(loop)->type != loop_index(row->loop)->type ||
-      !region_is_inside(load->parent, row->nest->parent) ||
+  if (own.root != known.root || access->opcode != row->access->opcode ||
+      OPERAND(access, 0)->type != OPERAND(row->access, 0)->type ||
+      access->plane != row->access->plane ||
+      loop_index(loop)->type != loop_index(row->loop)->type ||
+      // Sums are added back as soon as their nest ends.
+      !region_is_inside(access->parent,
+                        access->opcode == OP_LOAD ? row->nest->parent : row->nest->regions[0]) ||
       !polynomials_equal(algebra, steps[0], steps[1]) ||
       !polynomials_equal(algebra, origins[0], origins[1])) {
     return false;
@@ -102,15 +106,15 @@ static bool is_in_row(const Shape *shape, const Row *row, const Instruction *loa
          (range_is_nonnegative(
               algebra,
               polynomial_add(algebra, index, -1, polynomial_of(algebra, OPERAND(row->loop, 0))),
-              load->parent) &&
-          range_is_nonnegative(algebra, polynomial_add(algebra, last, -1, index), load->parent));
+              access->parent) &&
+          range_is_nonnegative(algebra, polynomial_add(algebra, last, -1, index), access->parent));
 }
 
-// Whether the row's first load must have run, if `load` does.
-static bool follows_first_load(const Row *row, const Instruction *load) {
-  for (const Region *region = row->load->parent; region != row->nest->parent;
+// Whether the row's first access must have run, if `access` does.
+static bool follows_first_access(const Row *row, const Instruction *access) {
+  for (const Region *region = row->access->parent; region != row->nest->parent;
        region = region_parent(region)) {
-    const Instruction *twin = enclosing_loop(load);
+    const Instruction *twin = enclosing_loop(access);
     while (twin && !have_same_bounds(twin, region->owner)) {
       twin = enclosing_loop(twin);
     }
@@ -121,47 +125,55 @@ static bool follows_first_load(const Row *row, const Instruction *load) {
   return true;
 }
 
-static Row *join_row(Shape *shape, const Instruction *load, const Instruction *loop) {
+static Row *join_row(Shape *shape, const Instruction *access, const Instruction *loop) {
   Arena *arena = shape->algebra->arena;
   EACH (index, shape->rows) {
     Row *row = shape->rows.items[index];
-    if (!is_in_row(shape, row, load, loop)) {
+    if (!is_in_row(shape, row, access, loop)) {
       continue;
     }
-    if (have_same_bounds(loop, row->loop) && is_sure(shape, load, row->nest)) {
-      APPEND(arena, row->sure_loads, (Instruction *)load);
+    if (have_same_bounds(loop, row->loop) && is_sure(shape, access, row->nest)) {
+      APPEND(arena, row->sure_accesses, (Instruction *)access);
       return row;
     }
-    if (follows_first_load(row, load)) {
+    if (follows_first_access(row, access)) {
       return row;
     }
   }
-  const Instruction *nest = find_nest(shape, load, loop);
+  const Instruction *nest = find_nest(shape, access, loop);
   if (!nest) {
     return NULL;
   }
   Row *row = NEW(arena, Row);
-  *row = (Row){.load = load, .loop = loop, .nest = nest};
-  APPEND(arena, row->sure_loads, (Instruction *)load);
+  *row = (Row){.access = access, .loop = loop, .nest = nest};
+  APPEND(arena, row->sure_accesses, (Instruction *)access);
   APPEND(arena, shape->rows, row);
   return row;
 }
 
+// Whether the loop does nothing else that the access could not be moved past.
+static bool can_move(const Shape *shape, const LoopMemory *memory, const Instruction *access) {
+  Place place = aliases_place(shape->aliases, access);
+  return access->opcode == OP_LOAD
+             ? !loop_may_write(memory, &place)
+             : access->opcode == OP_ACCUMULATE && !accesses_overlap(memory->reads, &place) &&
+                   !accesses_overlap(memory->writes, &place);
+}
+
 void find_rows(Shape *shape) {
   LoopMemory memory = loop_memory_collect(shape->aliases, shape->loop);
-  EACH_NESTED (load, shape->body) {
-    const AccessShape *access = load->opcode == OP_LOAD ? shape_of_access(shape, load) : NULL;
-    if (!access || access->kind < ACCESS_STRIDED || access->kind > ACCESS_ADDRESSED) {
+  EACH_NESTED (access, shape->body) {
+    const AccessShape *form = shape_of_access(shape, access);
+    if (!form || form->kind < ACCESS_STRIDED || form->kind > ACCESS_ADDRESSED) {
       continue;
     }
-    const Instruction *loop = loop_along(shape, load);
-    Place place = aliases_place(shape->aliases, load);
-    Row *row = loop && !loop_may_write(&memory, &place) ? join_row(shape, load, loop) : NULL;
+    const Instruction *loop = loop_along(shape, access);
+    Row *row = loop && can_move(shape, &memory, access) ? join_row(shape, access, loop) : NULL;
     if (row) {
       RowUse *use = NEW(shape->algebra->arena, RowUse);
       *use = (RowUse){row, loop};
-      map_put(&shape->row_uses, load, use);
-      row->load_count++;
+      map_put(&shape->row_uses, access, use);
+      row->access_count++;
     }
   }
 }

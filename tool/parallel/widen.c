@@ -285,6 +285,7 @@ void widen_instruction(Widener *widener, Builder *outer, Instruction *instructio
   } else if (has_trait(instruction, TRAIT_CONTROL)) {
     transpose_rows(widener, &builder, instruction, mask);
     widen_control(widener, &builder, instruction, mask);
+    add_rows_back(widener, &builder, instruction, mask);
   } else if (instruction->opcode == OP_PUSH || instruction->opcode == OP_POP) {
     widen_tape(widener, &builder, instruction);
   } else if (map_has(&shape->varying, instruction)) {

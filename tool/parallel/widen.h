@@ -72,6 +72,8 @@ void widen_access(Widener *widener, Builder *builder, const Instruction *access,
 // Transposes the rows that go ahead of `nest`.
 void transpose_rows(Widener *widener, Builder *builder, const Instruction *nest,
                     const Vectors *mask);
+void add_rows_back(Widener *widener, Builder *builder, const Instruction *nest,
+                   const Vectors *mask);
 // An access like `original`. With a position it goes lane by lane. Gives a load's value.
 Value *build_access(Widener *widener, Builder *builder, const Instruction *original, Value *address,
                     Value *position, Value *value, Value *mask);

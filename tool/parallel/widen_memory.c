@@ -213,7 +213,8 @@ static Value *access_part(Widener *widener, Builder *builder, const Instruction 
     const Vectors *arrays = map_get(&widener->vectors, use->row);
     Value *at = build_binary(builder, OP_SUBTRACT, cloned(&widener->scalars, loop_index(use->loop)),
                              cloned(&widener->scalars, OPERAND(use->row->loop, 0)));
-    return build_load(builder, build_element(builder, arrays->parts[part], at));
+    return build_access(widener, builder, access, build_element(builder, arrays->parts[part], at),
+                        NULL, value ? only_where(builder, mask, value) : NULL, NULL);
   }
   if (!deferred) {
     return access_in_place(widener, builder, access, part, value, mask);
@@ -254,15 +255,15 @@ void widen_access(Widener *widener, Builder *builder, const Instruction *access,
   }
 }
 
-// Whether the loops round the loads of a row let any of them run.
-static Value *build_row_is_read(Widener *widener, Builder *builder, const Row *row) {
+// Whether the loops round the accesses to a row let any of them run.
+static Value *build_row_is_reached(Widener *widener, Builder *builder, const Row *row) {
   Value *any = build_number(builder, &type_bool, 0);
-  EACH (index, row->sure_loads) {
-    const Instruction *load = row->sure_loads.items[index];
+  EACH (index, row->sure_accesses) {
+    const Instruction *access = row->sure_accesses.items[index];
     Value *all = build_number(builder, &type_bool, 1);
-    for (const Region *region = load->parent; region != row->nest->parent;
+    for (const Region *region = access->parent; region != row->nest->parent;
          region = region_parent(region)) {
-      if (region->owner != row_use_of(widener->shape, load)->loop) {
+      if (region->owner != row_use_of(widener->shape, access)->loop) {
         Value *runs =
             build_binary(builder, OP_LESS, cloned(&widener->scalars, OPERAND(region->owner, 0)),
                          cloned(&widener->scalars, OPERAND(region->owner, 1)));
@@ -284,34 +285,49 @@ static void widen_subscript(Widener *widener, Builder *builder, const Value *val
   }
 }
 
-static void transpose_row(Widener *widener, Builder *outer, const Row *row, const Vectors *mask) {
-  const Instruction *load = row->load;
-  const char *array = pointer_root(OPERAND(load, 0))->name;
+// Moves a row into its arrays, or adds those to the row.
+static void move_row(Widener *widener, Builder *outer, const Row *row, const Vectors *mask) {
+  const Instruction *access = row->access;
+  const Vectors *arrays = map_get(&widener->vectors, row);
+  bool is_sum = access->opcode == OP_ACCUMULATE;
+  Instruction *branch = build_if(outer, build_row_is_reached(widener, outer, row));
+  branch->location = access->location;
+  branch->comment = is_sum
+                        ? "Inner loops summed these rows in lanes."
+                        : "Inner loops read these rows many times, so they are put in lanes once.";
+  Builder builder = builder_in(outer, branch->regions[0]);
+  Value *start = cloned(&widener->scalars, OPERAND(row->loop, 0));
+  Instruction *loop = build_for(&builder, start, cloned(&widener->scalars, OPERAND(row->loop, 1)),
+                                loop_index(row->loop)->name);
+  builder = builder_in(outer, loop->regions[0]);
+  map_put(&widener->scalars, loop_index(row->loop), loop_index(loop));
+  widen_subscript(widener, &builder, OPERAND(access, 0), row);
+  Value *at = build_binary(&builder, OP_SUBTRACT, loop_index(loop), start);
+  for (size_t part = 0; part < widener->parts; part++) {
+    Value *element = build_element(&builder, arrays->parts[part], at);
+    Value *sums = is_sum ? build_load(&builder, element) : NULL;
+    Value *lanes =
+        access_in_place(widener, &builder, access, part, sums, mask ? mask->parts[part] : NULL);
+    Instruction *own = is_sum ? sums->definition : build_store(&builder, element, lanes);
+    own->plane = access->plane;
+  }
+}
+
+static void allocate_row(Widener *widener, Builder *builder, const Row *row) {
+  Value *pointer = OPERAND(row->access, 0);
+  const char *array = pointer_root(pointer)->name;
   const char *name = array ? arena_format(widener->module->arena, "%s_lanes", array) : "row";
   Value *start = cloned(&widener->scalars, OPERAND(row->loop, 0));
   Value *end = cloned(&widener->scalars, OPERAND(row->loop, 1));
-  Value *length = start->type->is_signed ? build_binary(outer, OP_SUBTRACT, end, start)
-                                         : build_trip_count(outer, start, end);
+  Value *length = start->type->is_signed ? build_binary(builder, OP_SUBTRACT, end, start)
+                                         : build_trip_count(builder, start, end);
   Vectors *arrays = NEW(widener->arena, Vectors);
   map_put(&widener->vectors, row, arrays);
   for (size_t part = 0; part < widener->parts; part++) {
     arrays->parts[part] =
-        build_allocation(outer, OP_LOCAL, lanes_of_type(widener, RESULT(load)->type), length,
+        build_allocation(builder, OP_LOCAL, lanes_of_type(widener, pointer->type->element), length,
                          part_name(widener, name, part));
-  }
-  Instruction *branch = build_if(outer, build_row_is_read(widener, outer, row));
-  branch->location = load->location;
-  branch->comment = "Inner loops read these rows many times, so they are put in lanes once.";
-  Builder builder = builder_in(outer, branch->regions[0]);
-  Instruction *loop = build_for(&builder, start, end, loop_index(row->loop)->name);
-  builder = builder_in(outer, loop->regions[0]);
-  map_put(&widener->scalars, loop_index(row->loop), loop_index(loop));
-  widen_subscript(widener, &builder, OPERAND(load, 0), row);
-  Value *at = build_binary(&builder, OP_SUBTRACT, loop_index(loop), start);
-  for (size_t part = 0; part < widener->parts; part++) {
-    Value *lanes =
-        access_in_place(widener, &builder, load, part, NULL, mask ? mask->parts[part] : NULL);
-    build_store(&builder, build_element(&builder, arrays->parts[part], at), lanes);
+    arrays->parts[part]->definition->is_zeroed = row->access->opcode == OP_ACCUMULATE;
   }
 }
 
@@ -319,8 +335,22 @@ void transpose_rows(Widener *widener, Builder *builder, const Instruction *nest,
                     const Vectors *mask) {
   EACH (index, widener->shape->rows) {
     const Row *row = widener->shape->rows.items[index];
-    if (row->nest == nest && row_use_of(widener->shape, row->load)) {
-      transpose_row(widener, builder, row, mask);
+    if (row->nest == nest && row_use_of(widener->shape, row->access)) {
+      allocate_row(widener, builder, row);
+      if (row->access->opcode == OP_LOAD) {
+        move_row(widener, builder, row, mask);
+      }
+    }
+  }
+}
+
+void add_rows_back(Widener *widener, Builder *builder, const Instruction *nest,
+                   const Vectors *mask) {
+  EACH (index, widener->shape->rows) {
+    const Row *row = widener->shape->rows.items[index];
+    if (row->nest == nest && row_use_of(widener->shape, row->access) &&
+        row->access->opcode == OP_ACCUMULATE) {
+      move_row(widener, builder, row, mask);
     }
   }
 }

@@ -1,8 +1,8 @@
 /* Rows that are read under a branch, and inner loops on both sides of the length at which the
  * lanes move into them. The rows of samples that are left out do not exist.
  * x: 0.7 -0.4 0.9
- * value: 67.42577284267463
- * gradient: 49.631109367 -5.3756405859 17.122598266
+ * value: 67.82516714585438
+ * gradient: 50.083404768 -4.9545548044 17.777207643
  */
 #include <math.h>
 #include <stdlib.h>
@@ -40,8 +40,19 @@ static double sparse(int count, int kept, int width, const double *weights, cons
   return loss;
 }
 
+// Each lane also adds to a row of its own.
+static double factors(int rows, int rank, const double *left, const double *right) {
+  double loss = 0;
+  for (int r = 0; r < rows; r++) {
+    for (int c = 0; c < rank + 2; c++) loss += sin(dot(rank, left + r * rank, right + c));
+  }
+  return loss;
+}
+
 double f(int n, const double *x) {
-  double value = 0;
+  double left[40 * n];
+  for (int j = 0; j < 40 * n; j++) left[j] = x[j % n] * cos(j);
+  double value = factors(12 * n + 1, n, left, left + 5);
   for (int width = n; width < 1000; width *= 101) {
     int count = 12 * n + 1;
     double *weights = malloc(n * width * sizeof *weights);
