@@ -78,7 +78,9 @@ static bool spread_loop(Shape *shape, const Instruction *loop) {
     const StepList *steps = map_get(&shape->counters, argument);
     bool next_varies = is_varying(shape, *loop_next(loop, index));
     diverges |= steps && next_varies;
-    if (is_varying(shape, *loop_start(loop, index)) ||
+    // Lanes join a falling loop at different times, so they agree on nothing that it carries.
+    if ((loop->is_descending && is_divergent(shape, loop)) ||
+        is_varying(shape, *loop_start(loop, index)) ||
         (steps ? has_varying_step(shape, steps) : next_varies)) {
       changed |= map_add(&shape->varying, argument);
     }
