@@ -75,6 +75,16 @@ class Lanes(Workplace):
         self.assertIn("gad_gather_pair_by_int_doubles(x", code)
         self.assertIn("gad_scatter_add_pair_by_int_doubles(d_x", code)
 
+    def test_lanes_that_sit_idle_give_way(self):
+        code = self.gadc(f"'{ROOT}/test/cases/tuned/lanes_that_sit_idle.c' --fn f -o -").stdout
+        traced = re.sub(r"for \(int .*= (done\w*);", r'printf("%d\\n", \1); \g<0>', code)
+        main = "int main(void) { f_grad(3, (double[]){0.7, -0.4, 0.9}, (double[3]){0}); }"
+        self.write("a.c", f"#include <stdio.h>\n{traced}\n{main}")
+        self.call("gcc", "-march=native", "a.c", "-lm")
+        stops = [int(word) for word in self.call("./a.out").stdout.split()]
+        self.assertGreaterEqual(len(stops), 2)
+        self.assertLess(max(stops), 150)
+
     def test_no_vectorize_writes_iso_c(self):
         self.gadc(f"{self.request('gmm')} -fno-vectorize -o a.c")
         self.assertNotIn("vector_size", self.read("a.c"))

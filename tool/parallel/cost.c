@@ -84,7 +84,7 @@ static double access_cost(const Shape *shape, const Instruction *instruction, do
 }
 
 static double region_cost(const Shape *shape, const Region *region, double lanes,
-                          double inner_trips) {
+                          double inner_trips, bool skips_watched) {
   double total = 0;
   EACH_INSTRUCTION (instruction, region) {
     // Interleaving hides the latency of what inner loops carry.
@@ -98,7 +98,9 @@ static double region_cost(const Shape *shape, const Region *region, double lanes
     EACH_REGION (nested, instruction) {
       bool runs_both = instruction->opcode == OP_IF && is_varying(shape, OPERAND(instruction, 0));
       double share = runs_both ? 1 : runs_given(instruction, inner_trips);
-      cost += share * region_cost(shape, nested, lanes, inner_trips);
+      if (!skips_watched || !is_watched(shape, nested)) {
+        cost += share * region_cost(shape, nested, lanes, inner_trips, skips_watched);
+      }
     }
     for (size_t index = 0; instruction->opcode == OP_FOR && index < shape->rows.count; index++) {
       const Row *row = shape->rows.items[index];
@@ -106,7 +108,7 @@ static double region_cost(const Shape *shape, const Region *region, double lanes
         cost += trips_given(row->loop, inner_trips) * access_cost(shape, row->access, lanes);
       }
     }
-    if (is_divergent(shape, instruction)) {
+    if (is_divergent(shape, instruction) && !skips_watched) {
       // It runs as long as its slowest lane, and blends what it carries on every trip.
       cost = SLOWEST_LANE *
              (cost + LANE_SUM_COST +
@@ -119,7 +121,7 @@ static double region_cost(const Shape *shape, const Region *region, double lanes
 
 double lanes_cost(const Shape *shape, double trips, double inner_trips) {
   double lanes = shape->is_wide ? 2 * LANES : LANES;
-  double iteration = region_cost(shape, shape->body, lanes, inner_trips);
+  double iteration = region_cost(shape, shape->body, lanes, inner_trips, false);
   if (shape->loop->results.count && choose_interleaving(shape) == 1) {
     iteration += ADD_LATENCY - 1;
   }
@@ -131,7 +133,25 @@ double lanes_cost(const Shape *shape, double trips, double inner_trips) {
 
 bool is_worth_skipping(const Shape *shape, const Region *branch) {
   enum { DEARER_THAN_A_TEST = 80 };
-  return region_cost(shape, branch, LANES, INNER_TRIPS) > DEARER_THAN_A_TEST;
+  return region_cost(shape, branch, LANES, INNER_TRIPS, false) > DEARER_THAN_A_TEST;
+}
+
+bool is_watched(const Shape *shape, const Region *region) {
+  enum { LEAST_WATCHED = 25 };
+  const Instruction *owner = region->owner;
+  return is_divergent(shape, owner) ||
+         (owner->opcode == OP_IF && is_varying(shape, OPERAND(owner, 0)) &&
+          region_cost(shape, region, LANES, SHORT_TRIPS, false) >= LEAST_WATCHED);
+}
+
+double unwatched_cost(const Shape *shape, const Region *region) {
+  enum { KEEPING_COUNT = 4 };
+  return KEEPING_COUNT + region_cost(shape, region, LANES, SHORT_TRIPS, true);
+}
+
+bool is_mostly_watched(const Shape *shape) {
+  return 2 * unwatched_cost(shape, shape->body) <
+         region_cost(shape, shape->body, LANES, SHORT_TRIPS, false);
 }
 
 double plain_cost(const Instruction *instruction) {

@@ -5,7 +5,7 @@
 #include "tool/parallel/shape.h"
 
 // Outermost loops tend to run over the data, and inner ones over its dimensions.
-enum { OUTER_TRIPS = 1000, INNER_TRIPS = 32 };
+enum { OUTER_TRIPS = 1000, INNER_TRIPS = 32, SHORT_TRIPS = 8 };
 
 // The iterations of a loop, if inner loops of unknown length run `inner_trips` times.
 double trips_given(const Instruction *loop, double inner_trips);
@@ -20,6 +20,11 @@ double plain_cost(const Instruction *instruction);
 double lanes_cost(const Shape *shape, double trips, double inner_trips);
 // Whether a varying branch should be skipped when no lane takes it.
 bool is_worth_skipping(const Shape *shape, const Region *branch);
+// Whether it is masked, and costs enough for idle lanes to matter.
+bool is_watched(const Shape *shape, const Region *region);
+// One run of a region in lanes, without the watched regions in it.
+double unwatched_cost(const Shape *shape, const Region *region);
+bool is_mostly_watched(const Shape *shape);
 // How many vectors of iterations to run side by side, to hide latency.
 size_t choose_interleaving(const Shape *shape);
 

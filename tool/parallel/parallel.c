@@ -17,6 +17,9 @@ enum { LARGEST_BODY = 6000 };
 // A loop with lanes keeps the lanes of its inner loops too, up to this size.
 enum { LARGEST_TWOFOLD_BODY = 600 };
 
+// About the share of lanes that the cost model expects to run masked code.
+static const double ASSUMED_OCCUPANCY = 0.6;
+
 typedef struct {
   const Context *context;
   const Aliases *aliases;
@@ -49,9 +52,10 @@ static double cost_as_chosen(const Chooser *chooser, const Instruction *instruct
   return in_lanes < cost ? in_lanes : cost;
 }
 
-static bool lanes_pay(const Chooser *chooser, const Shape *shape, double inner_trips) {
+// The cost with lanes here, over the cost without.
+static double cost_ratio(const Chooser *chooser, const Shape *shape, double inner_trips) {
   double trips = assumed_trips(shape->loop);
-  return lanes_cost(shape, trips, inner_trips) <
+  return lanes_cost(shape, trips, inner_trips) /
          cost_within(chooser, shape->loop, trips, inner_trips);
 }
 
@@ -139,23 +143,28 @@ static void drop_within(Chooser *chooser, size_t first, bool keeps_innermost) {
 // model changes its mind in between, both get lanes, and their length decides at run time.
 static void choose_or_pass(Chooser *chooser, Shape *shape, size_t first) {
   static const int lengths[] = {8, 12, 16, 24, 32, 48, 64, 128, 256};
-  enum { LENGTH_COUNT = sizeof lengths / sizeof *lengths, RAGGED_TRIPS = 8 };
+  enum { LENGTH_COUNT = sizeof lengths / sizeof *lengths };
   size_t wins = 0;
   while (first < chooser->chosen.count && wins < LENGTH_COUNT &&
-         lanes_pay(chooser, shape, lengths[wins])) {
+         cost_ratio(chooser, shape, lengths[wins]) < 1) {
     wins++;
   }
+  double ratio = cost_ratio(chooser, shape, is_ragged(shape) ? SHORT_TRIPS : INNER_TRIPS);
+  bool may_give_up = is_mostly_watched(shape);
   bool is_small = region_size(shape->body) <= LARGEST_TWOFOLD_BODY;
   if (wins && wins < LENGTH_COUNT && !shape->has_divergence && is_small &&
       find_lengths(chooser, shape, first)) {
     shape->longest_inner = lengths[wins - 1];
+    size_t middle = wins / 2;
+    ratio = cost_ratio(chooser, shape, lengths[middle]);
     drop_within(chooser, first, true);
-  } else if (lanes_pay(chooser, shape, is_ragged(shape) ? RAGGED_TRIPS : INNER_TRIPS)) {
+  } else if (ratio < 1) {
     shape->inner_lengths.count = 0;
-    drop_within(chooser, first, is_small && may_lack_slots(shape));
+    drop_within(chooser, first, is_small && (may_give_up || may_lack_slots(shape)));
   } else {
     return;
   }
+  shape->least_occupancy = may_give_up ? ASSUMED_OCCUPANCY * ratio : 0;
   APPEND(chooser->algebra->arena, chooser->chosen, shape);
   map_put(&chooser->shapes, shape->loop, shape);
 }

@@ -54,6 +54,7 @@ typedef struct {
   // If there are any, lanes are used only where one of these is at most `longest_inner`.
   LIST(const Polynomial *) inner_lengths;
   int longest_inner;
+  double least_occupancy; // The share of lanes that must run for them to pay; 0 if not in doubt.
   bool has_inner_loops, has_divergence, has_tape;
 } Shape;
 

@@ -48,12 +48,14 @@ static ValueList build_wide_loop(Widener *widener, Builder *builder) {
   Builder inside = builder_in(builder, wide->regions[0]);
   start_reductions(widener, &ahead, wide);
   bind_index(widener, &inside, loop_index(wide));
+  open_balance(widener, &inside);
   widen_region(widener, &inside, shape->body, NULL);
   continue_reductions(widener, &inside, wide);
+  Value *rest = stop_when_wasteful(widener, builder, wide);
   add_deferred(widener, builder);
   flush_slots(widener, builder);
   ValueList reached = {0};
-  APPEND(widener->arena, reached, widener->whole_end);
+  APPEND(widener->arena, reached, rest);
   ValueList totals = finish_reductions(widener, builder, wide);
   EACH (index, totals) {
     APPEND(widener->arena, reached, totals.items[index]);

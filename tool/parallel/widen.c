@@ -215,6 +215,7 @@ static Vectors *widen_side(Widener *widener, Builder *builder, const Region *reg
     skip = build_if(builder, build_any_lane(widener, builder, mask));
     inside = builder_in(builder, skip->regions[0]);
   }
+  note_occupancy(widener, &inside, region, mask);
   widen_region(widener, &inside, region, mask);
   Vectors *yields = NEW_ARRAY(widener->arena, Vectors, region->yields.count);
   Builder ahead = skip ? builder_before(widener->module, skip) : *builder;

@@ -34,8 +34,9 @@ typedef struct {
   size_t parts;
   Value *lane_count; // An int.
   Value *start, *whole_end, *step;
-  Map scalars; // Uniform values, and the first lane of those that move with the index.
-  Map vectors; // Also, by push, its copies, and by row, its arrays.
+  Value *balance; // A variable; null unless the loop watches its occupancy.
+  Map scalars;    // Uniform values, and the first lane of those that move with the index.
+  Map vectors;    // Also, by push, its copies, and by row, its arrays.
   Map slots_of, deferred_of; // By access.
   LIST(Slots *) slots;
   LIST(struct Stencil *) stencils;
@@ -90,6 +91,12 @@ void gather_slots(Widener *widener);
 Value *measure_slots(Widener *widener, Builder *builder);
 void zero_slots(Widener *widener, Builder *builder);
 void flush_slots(Widener *widener, Builder *builder);
+
+// occupancy.c: these do nothing unless the shape has a least occupancy.
+void open_balance(Widener *widener, Builder *builder);
+void note_occupancy(Widener *widener, Builder *builder, const Region *region, const Vectors *mask);
+// Returns where the scalar loop starts.
+Value *stop_when_wasteful(Widener *widener, Builder *builder, Instruction *wide);
 
 // reductions.c
 void start_reductions(Widener *widener, Builder *builder, Instruction *wide);

@@ -87,6 +87,7 @@ static void widen_uncounted(Widener *widener, Builder *builder, const Instructio
   Vectors live = carry_vectors(widener, wide, mask ? *mask : all, "live", &first);
   const Carried *carried = carry_values(widener, loop, wide);
   Builder inside = builder_in(builder, wide->regions[0]);
+  note_occupancy(widener, &inside, loop->regions[0], &live);
   widen_region(widener, &inside, loop->regions[0], &live);
   Vectors stays = vectors_of(widener, &inside, loop->regions[0]->condition);
   for (size_t part = 0; part < widener->parts; part++) {
@@ -155,6 +156,7 @@ static void widen_counted(Widener *widener, Builder *builder, const Instruction 
   if (index) {
     map_put(&widener->scalars, index, loop_index(wide));
   }
+  note_occupancy(widener, &inside, loop->regions[0], &live);
   widen_region(widener, &inside, loop->regions[0], &live);
   yield_values(widener, &inside, loop, carried, &live);
 }

@@ -1,0 +1,77 @@
+// Masked code costs the same however few lanes run it, and only the data can tell how many do. So
+// a loop that is mostly such code keeps a balance of the work that its lanes did and the work that
+// they wasted. Once that is negative, it leaves the remaining iterations to the scalar loop.
+#include <math.h>
+
+#include "tool/parallel/cost.h"
+#include "tool/parallel/widen.h"
+
+// The verdict waits for this part of the iterations.
+enum { TRIAL_SHARE = 32 };
+
+static Value *amount(const Widener *widener, Builder *builder, double cost) {
+  const Type *type = widener->balance->type->element->element;
+  return splat(widener, builder, constant_float(widener->module, type, rint(cost)));
+}
+
+void open_balance(Widener *widener, Builder *builder) {
+  const Shape *shape = widener->shape;
+  if (shape->least_occupancy == 0 || widener->deferred_of.count) {
+    return;
+  }
+  const Type *type = lanes_of_type(widener, shape->is_wide ? &type_float : &type_double);
+  widener->balance = build_variable(builder, type, "gain");
+  double gain = unwatched_cost(shape, shape->body) * (1 - shape->least_occupancy);
+  build_store(builder, widener->balance, amount(widener, builder, gain * (double)widener->parts));
+}
+
+void note_occupancy(Widener *widener, Builder *builder, const Region *region, const Vectors *mask) {
+  const Shape *shape = widener->shape;
+  if (!widener->balance || !is_watched(shape, region)) {
+    return;
+  }
+  double cost = unwatched_cost(shape, region);
+  Value *gain = amount(widener, builder, -cost * shape->least_occupancy * (double)widener->parts);
+  for (size_t part = 0; part < widener->parts; part++) {
+    gain = build_binary(builder, OP_ADD, gain,
+                        build_select(builder, mask->parts[part], amount(widener, builder, cost),
+                                     build_number(builder, gain->type, 0)));
+  }
+  build_store(builder, widener->balance,
+              build_binary(builder, OP_ADD, build_load(builder, widener->balance), gain));
+}
+
+Value *stop_when_wasteful(Widener *widener, Builder *outer, Instruction *wide) {
+  if (!widener->balance) {
+    return widener->whole_end;
+  }
+  Module *module = widener->module;
+  Region *body = wide->regions[0];
+  const Type *type = widener->balance->type->element->element;
+  wide->is_descending = false;
+  Builder builder = builder_before(module, wide);
+  Value *length = build_binary(&builder, OP_SUBTRACT, widener->whole_end, widener->start);
+  Value *trial = named(build_with_number(&builder, OP_DIVIDE, length, TRIAL_SHARE), "trial");
+  size_t balance = loop_add_carried(module, wide, build_number(&builder, type, 0), "balance");
+  size_t reached = loop_add_carried(module, wide, widener->start, "reached");
+  builder = builder_in(outer, body);
+  Value *gain =
+      build_pure(&builder, OP_LANE_SUM, type, build_load(&builder, widener->balance), NULL, NULL);
+  *loop_next(wide, balance) = build_binary(&builder, OP_ADD, loop_argument(wide, balance), gain);
+  *loop_next(wide, reached) = build_binary(&builder, OP_ADD, loop_index(wide), widener->step);
+
+  Region work = {0};
+  region_splice(body, &work, NULL);
+  Value *done = build_binary(&builder, OP_SUBTRACT, loop_index(wide), widener->start);
+  Value *pays = build_with_number(&builder, OP_GREATER_EQUAL, loop_argument(wide, balance), 0);
+  Instruction *branch =
+      build_if(&builder, build_binary(&builder, OP_OR,
+                                      build_binary(&builder, OP_LESS_EQUAL, done, trial), pays));
+  branch->comment = "If too many lanes sit idle, the rest is left to the loop further down.";
+  region_splice(&work, branch->regions[0], NULL);
+  EACH (index, wide->results) {
+    *loop_next(wide, index) =
+        if_add_result(module, branch, *loop_next(wide, index), loop_argument(wide, index));
+  }
+  return wide->results.items[reached];
+}
