@@ -320,6 +320,7 @@ class Loops(Expressions):
         body.sums, body.variables, body.outputs = [state], [state], []
         body.values.append(state)
         body.exits = ["break;"]
+        test = self.condition(body)
         step = f"{state} = 0.6 * {state} + 0.3 * sin({state} * {self.expression(body, 1)});\n"
         step += self.block(body, 2) if self.chance(0.6) else ""
         form = self.pick(
@@ -332,7 +333,7 @@ class Loops(Expressions):
             "int # = 0;\ndo {\n$} while (++# < 9 && (?));\n~ += 0.01 * #;",
             "int # = @;\nwhile (# < 9 && (?)) {\n$# += 2;\n}\n~ += 0.01 * #;",
         )
-        parts = {"#": name, "~": state, "@": length, "$": step, "?": self.condition(body)}
+        parts = {"#": name, "~": state, "@": length, "$": step, "?": test}
         scope.values.append(state)
         loop = "".join(parts.get(letter, letter) for letter in form)
         return f"{self.real_type()} {state} = {start};\n{loop}\n{self.add(scope, state)}"

@@ -1,7 +1,7 @@
 /* Inner loops whose bounds differ between lanes. Some are empty, and some run downwards.
  * x: 0.7 -0.4 0.9
- * value: 107.40456538452892
- * gradient: 14.806365482 -3.0959177833 -8.3465772571
+ * value: 104.58786896918667
+ * gradient: 14.806365482 2.6660966059 -8.3465772571
  */
 #include <math.h>
 #include <stdlib.h>
@@ -31,13 +31,13 @@ static double nested(int groups, const int *start, const double *x) {
 }
 
 // Only the number of steps differs, so all lanes start from the same value and the same adjoint.
-static double repeated(int groups, const int *start, const double *x) {
+static double repeated(int groups, const double *x) {
   double sum = 0;
   for (int g = 0; g < groups; g++) {
     double state = x[1];
     int j = 0;
     do state = sin(state + 1);
-    while (j++ < start[g + 1] - start[g]);
+    while (++j < 4 && g % 3);
     sum += state;
   }
   return sum;
@@ -50,7 +50,7 @@ double f(int n, const double *x) {
   double *data = malloc(start[groups] * sizeof *data);
   for (int j = 0; j < start[groups]; j++) data[j] = cos(j);
   double value = filters(groups, start, data, x) + nested(groups, start, x);
-  value += repeated(groups, start, x);
+  value += repeated(groups, x);
   free(start);
   free(data);
   return value;
