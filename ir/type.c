@@ -167,6 +167,11 @@ bool type_leads_to_floats(const Type *type) {
   return leads;
 }
 
+bool type_is_open_ended(const Type *type) {
+  const Type *last = type->fields.count ? type->fields.items[type->fields.count - 1]->type : NULL;
+  return last && (last->kind == TYPE_ARRAY ? last->length <= 1 : type_is_open_ended(last));
+}
+
 const Type *type_sole_scalar(const Type *type) {
   if (type->kind == TYPE_ARRAY || type->kind == TYPE_COMPLEX) {
     return type_sole_scalar(type->element);

@@ -90,6 +90,8 @@ bool type_holds(const Type *type, TypeKind kind);
 bool type_leads_to_floats(const Type *type);
 // The one scalar type that fills it, as double does in `struct { double v[3]; }`, or null.
 const Type *type_sole_scalar(const Type *type);
+// Whether it is a struct whose last array may run on past it: `v[]`, or in older code `v[1]`.
+bool type_is_open_ended(const Type *type);
 // Whether a parameter so declared promises to leave the caller's object alone. An aggregate does.
 bool type_points_to_const(const Type *declared);
 

@@ -118,7 +118,9 @@ static void move_to_workspace(Module *module, Algebra *algebra, const Object *ob
                               Opcode opcode) {
   Instruction *site = object->site;
   Builder builder = builder_before(module, site);
-  const Type *element = object->type && !object->group->is_punned ? object->type : &type_char;
+  // In a declared array of structs, compilers hold each last member to its stated length.
+  bool is_array = object->type && !object->group->is_punned && !type_is_open_ended(object->type);
+  const Type *element = is_array ? object->type : &type_char;
   Value *bytes = OPERAND(site, 0);
   const Polynomial *exact =
       polynomial_divide(algebra, polynomial_of(algebra, bytes), (int64_t)element->size);

@@ -32,6 +32,13 @@ static bool find_table_accesses(Table *table, const Value *pointer) {
   return true;
 }
 
+// Rows that are joined are aligned for their own elements only, where `malloc` suits any type.
+static bool stays_aligned(const Table *table, const Instruction *step) {
+  const Type *element = RESULT(table->site)->type->element->element;
+  return is_pointer_arithmetic(step) &&
+         RESULT(step)->type->element->alignment <= element->alignment;
+}
+
 // Whether a row's address serves only to reach the row, to test it for null and to free it.
 static bool stays_in_table(Table *table, const Value *pointer) {
   UseList uses = uses_of(table->uses, pointer);
@@ -47,7 +54,7 @@ static bool stays_in_table(Table *table, const Value *pointer) {
     if (user->opcode == OP_FREE) {
       APPEND(table->algebra->arena, table->frees, user);
     } else if (user != table->store && !is_test && !is_address &&
-               !(is_pointer_arithmetic(user) && stays_in_table(table, RESULT(user)))) {
+               !(stays_aligned(table, user) && stays_in_table(table, RESULT(user)))) {
       return false;
     }
   }
@@ -155,7 +162,8 @@ static bool join_allocated_rows(Table *table, Rows *rows) {
   Address address = address_of(algebra, OPERAND(table->store, 1));
   Instruction *allocation = defined_by(address.root, OP_MALLOC);
   if (!allocation || allocation->parent != body || allocation->operands.count > 1 ||
-      !address.offset || address.offset->count || !stays_in_table(table, address.root)) {
+      type_is_open_ended(element) || !address.offset || address.offset->count ||
+      !stays_in_table(table, address.root)) {
     return false;
   }
   EACH (index, table->loads) {
