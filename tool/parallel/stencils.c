@@ -23,6 +23,18 @@ static bool can_wait(const Shape *shape, const Instruction *add) {
          range_of_access(shape->algebra, add, shape->body).low;
 }
 
+// The largest object round the address that holds nothing but such scalars.
+static const Value *array_round(const Instruction *add) {
+  const Value *pointer = OPERAND(add, 0);
+  while (is_pointer_arithmetic(pointer->definition) &&
+         type_sole_scalar(OPERAND(pointer->definition, 0)->type->element) ==
+             OPERAND(add, 1)->type) {
+    pointer = OPERAND(pointer->definition, 0);
+  }
+  return pointer;
+}
+
+// Zeros are added to all that lies between the sites, so no other member of a struct may.
 static bool join_stencil(Widener *widener, Stencil *stencil, const Instruction *add) {
   Algebra *algebra = widener->shape->algebra;
   const Instruction *first = stencil->points.items[0].site;
@@ -31,7 +43,8 @@ static bool join_stencil(Widener *widener, Stencil *stencil, const Instruction *
   Address to = address_of(algebra, OPERAND(add, 0));
   const Polynomial *bytes = polynomial_add(algebra, to.offset, -1, from.offset);
   Point point = {.site = add};
-  if (from.root != to.root || type != OPERAND(first, 1)->type || add->plane != first->plane ||
+  if (array_round(first) != array_round(add) || type != OPERAND(first, 1)->type ||
+      add->plane != first->plane ||
       !polynomial_is_constant(polynomial_divide(algebra, bytes, (int64_t)type->size),
                               &point.offset)) {
     return false;
