@@ -99,6 +99,13 @@ static bool is_in_row(const Shape *shape, const Row *row, const Instruction *acc
       !polynomials_equal(algebra, origins[0], origins[1])) {
     return false;
   }
+  // In a[k * (k + 1) / 2 + k], the origin moves with k too, so no other loop takes that way.
+  const Region *along = row->loop->regions[0];
+  if (loop != row->loop &&
+      (value_is_inside(own.root, along) || polynomial_factor_inside(steps[0], along) ||
+       polynomial_factor_inside(origins[0], along))) {
+    return false;
+  }
   const Polynomial *index = polynomial_of(algebra, loop_index(loop));
   const Polynomial *last =
       polynomial_offset(algebra, polynomial_of(algebra, OPERAND(row->loop, 1)), -1);
