@@ -168,8 +168,8 @@ static bool split_distance(Algebra *algebra, const Polynomial *distance, Distanc
 // Different rows hold the same element only if the columns are a whole row apart.
 static bool may_wrap(Algebra *algebra, const Distance *split, const Constraint *known) {
   const Polynomial *zero = polynomial_constant(algebra, 0);
-  for (int rows_sign = -1; rows_sign <= 1; rows_sign += 2) {
-    for (int width_sign = -1; width_sign <= 1; width_sign += 2) {
+  for (int64_t rows_sign = -1; rows_sign <= 1; rows_sign += 2) {
+    for (int64_t width_sign = -1; width_sign <= 1; width_sign += 2) {
       const Polynomial *rows = polynomial_add(algebra, zero, rows_sign, split->rows);
       const Polynomial *width = polynomial_add(algebra, zero, width_sign, split->width);
       const Polynomial *columns =

@@ -108,8 +108,9 @@ class MatrixProgram:
         each = "for (int i = 0; i < size + 2; i++) for (int j = 0; j < size + 2; j++)"
         entry = self.element.format("i", "j")
         loops = "".join(optional(self.loop([])) for _ in range(self.pick(1, 1, 2)))
+        size = self.pick("m + 4", "m + 4", "n % 4 + 6", "9")
         return (
-            f"double f@({SIGNATURE}) {{\nint size = {self.pick('m + 4', 'm + 4', 'n % 4 + 6', '9')};\n"
+            f"double f@({SIGNATURE}) {{\nint size = {size};\n"
             f"double s = 0;\n{declaration}\n{each} {entry} = x[(i * 7 + j) % n];\n{loops}"
             f"{each} s += {entry} * c[(i * 5 + j) % n];\n{ending}\nreturn s;\n}}\n"
         )

@@ -5,7 +5,7 @@
 #include "ir/clone.h"
 
 // The body is written three times.
-enum { WIDEST_EDGE = 4, LARGEST_BODY = 300 };
+enum { WIDEST_EDGE = 4, FEWEST_TRIPS = 16, LARGEST_BODY = 300 };
 
 // All but the first `low` and the last `high` of a loop's indices.
 typedef struct {
@@ -101,7 +101,7 @@ static bool might_take_lanes(Arena *arena, const Instruction *loop) {
   Region *body = loop->regions[0];
   if (has_inner_loop(loop) || region_size(body) > LARGEST_BODY ||
       (value_is_constant(OPERAND(loop, 0)) && value_is_constant(OPERAND(loop, 1)) &&
-       OPERAND(loop, 1)->integer - OPERAND(loop, 0)->integer < 4 * WIDEST_EDGE)) {
+       OPERAND(loop, 1)->integer - OPERAND(loop, 0)->integer < FEWEST_TRIPS)) {
     return false;
   }
   EACH_NESTED (instruction, body) {
