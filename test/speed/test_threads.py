@@ -28,6 +28,33 @@ int main(void) {
 }
 """
 
+COUNTS_ERRORS = """\
+int errors;
+double f(int n, const double *x) {
+  double total = 0;
+  for (int i = 0; i < n; i++) {
+    if (x[i] < 0) errors++;
+    total += x[i] * x[i];
+  }
+  return total;
+}
+"""
+
+TWO_CALLERS = """\
+#include <pthread.h>
+double f_grad(int n, const double *x, double *d_x);
+static void *call(void *result) {
+  double x[3] = {0.7, 0.4, 0.9}, d_x[3] = {0};
+  f_grad(3, x, d_x);
+  return result;
+}
+int main(void) {
+  pthread_t other;
+  pthread_create(&other, NULL, call, NULL);
+  return pthread_join(other, call(NULL));
+}
+"""
+
 
 class Threads(Workplace):
     def build(self, flags, *compiler, main=MAIN):
@@ -59,6 +86,13 @@ class Threads(Workplace):
         archer = self.call(CLANG, "-print-file-name=libarcher.so").stdout.strip()
         options = "ignore_noninstrumented_modules=1 halt_on_error=1"
         self.assertEqual(len(self.numbers(3, TSAN_OPTIONS=options, OMP_TOOL_LIBRARIES=archer)), 4)
+
+    def test_a_global_that_the_source_leaves_alone_is_not_written(self):
+        self.write("f.c", COUNTS_ERRORS)
+        self.write("main.c", TWO_CALLERS)
+        self.gadc("f.c -o a.c")
+        self.call(CLANG, "-fsanitize=thread", "main.c", "f.c", "a.c", "-lm", "-o", "main")
+        self.call("./main")
 
     def test_a_thread_out_of_memory_fails_the_call(self):
         self.build("-fopenmp", "gcc", "-fopenmp", "-Wl,--wrap=malloc", main=FAILING_THREADS)

@@ -46,8 +46,14 @@ static void borrow(Module *module, Instruction *loop, Value *global, Instruction
       Value *home = build_element(&before, build_pointer_to(&before, global, type),
                                   constant_integer(module, &type_long, position));
       variables[position] = build_variable(&before, type, global->global->name);
-      build_store(&before, variables[position], build_load(&before, home));
-      build_store(&after, home, build_load(&after, variables[position]));
+      Value *initial = build_load(&before, home);
+      build_store(&before, variables[position], initial);
+      // A call that would have left it alone must not undo what another thread wrote.
+      Value *final = build_load(&after, variables[position]);
+      Instruction *has_changed =
+          build_if(&after, build_binary(&after, OP_NOT_EQUAL, final, initial));
+      Builder inside = builder_in(&after, has_changed->regions[0]);
+      build_store(&inside, home, final);
     }
     *pointer = variables[position];
   }
