@@ -60,6 +60,10 @@ class State(Project):
         step = "double u[2] = {s, x[t]}; if (t % 4) s = sin(norm(u));"
         self.differences(WITH_RULE.replace("STEP", step))
 
+    def test_the_step_may_compute_the_length_of_that_array(self):
+        step = "double u[t + 2]; u[0] = s; u[1] = x[t]; s = sin(norm(u));"
+        self.differences(WITH_RULE.replace("STEP", step))
+
     def test_a_rule_may_not_read_an_array_that_the_step_overwrites(self):
         for step in (
             "double u[2] = {s, x[t]}; s = norm(u); u[t % 2] = s; s = sin(u[0]);",

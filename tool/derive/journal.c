@@ -202,6 +202,27 @@ static bool is_given_elsewhere(const Aliases *aliases, InstructionList calls, co
   return false;
 }
 
+// Moves `instruction` out of the branches of `step`, with what it needs. False if it cannot be.
+static bool lift_into(Region *step, Instruction *instruction) {
+  Instruction *anchor = instruction;
+  while (anchor->parent != step) {
+    anchor = anchor->parent->owner;
+  }
+  EACH (index, instruction->operands) {
+    const Value *operand = OPERAND(instruction, index);
+    if (value_is_inside(operand, step) && value_region(operand) != step &&
+        !(operand->definition && instruction_can_speculate(operand->definition) &&
+          lift_into(step, operand->definition))) {
+      return false;
+    }
+  }
+  if (anchor != instruction) {
+    instruction_remove(instruction);
+    instruction_insert(instruction, step, anchor);
+  }
+  return true;
+}
+
 // A checkpointed step is reversed as soon as it has run. Its arrays need only last that long, and
 // what the next step writes to its own is no concern of this step's rules.
 static void keep_in_steps(const Aliases *aliases, InstructionList calls, Map *kept) {
@@ -210,11 +231,9 @@ static void keep_in_steps(const Aliases *aliases, InstructionList calls, Map *ke
     Instruction *site = object->site;
     const Instruction *loop = site && site->opcode == OP_LOCAL ? enclosing_loop(site) : NULL;
     Region *step = loop && loop->is_checkpointed ? loop->regions[0] : NULL;
-    if (step && object->is_captured && !value_is_inside(OPERAND(site, 0), step) &&
+    if (step && object->is_captured &&
         region_outermost(step) == aliases->functions.items[0]->body &&
-        !is_given_elsewhere(aliases, calls, object, step)) {
-      instruction_remove(site);
-      instruction_insert(site, step, step->first);
+        !is_given_elsewhere(aliases, calls, object, step) && lift_into(step, site)) {
       object->is_captured = false;
       map_add(kept, site);
     }
