@@ -15,6 +15,7 @@ VARIANTS = {
     **{f"no_{name}": [f"-fdisable-analysis={name}"] for name in ("tbr", "activity", "useful")},
     "no_loop": ["-fdisable-analysis=loop"],
     "scalar": ["-fno-vectorize"],
+    "threads": ["-fopenmp"],
     "may_alias": ["-fmay-alias"],
     "tangent": ["--mode=tangent"],
 }
