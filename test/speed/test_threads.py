@@ -21,7 +21,7 @@ FAILING_THREADS = """\
 #include <stdlib.h>
 double f_grad(int n, const double *x, double *d_x);
 void *__real_malloc(size_t size);
-void *__wrap_malloc(size_t size) { return omp_get_thread_num() ? NULL : __real_malloc(size); }
+void *__wrap_malloc(size_t size) { return omp_in_parallel() ? NULL : __real_malloc(size); }
 int main(void) {
   double x[3] = {0.7, -0.4, 0.9}, d_x[3] = {0};
   return !(isnan(f_grad(3, x, d_x)) && errno == ENOMEM);

@@ -154,11 +154,11 @@ bool is_mostly_watched(const Shape *shape) {
          region_cost(shape, shape->body, LANES, SHORT_TRIPS, false);
 }
 
-double plain_cost(const Instruction *instruction) {
-  double cost = scalar_cost(instruction, INNER_TRIPS);
+double plain_cost(const Instruction *instruction, double inner_trips) {
+  double cost = scalar_cost(instruction, inner_trips);
   EACH_REGION (region, instruction) {
     EACH_INSTRUCTION (nested, region) {
-      cost += runs_given(instruction, INNER_TRIPS) * plain_cost(nested);
+      cost += runs_given(instruction, inner_trips) * plain_cost(nested, inner_trips);
     }
   }
   return cost;

@@ -15,7 +15,7 @@ double runs_given(const Instruction *control, double inner_trips);
 // One instruction in scalar code, without what is nested in it.
 double scalar_cost(const Instruction *instruction, double inner_trips);
 // The same with all that is nested in it.
-double plain_cost(const Instruction *instruction);
+double plain_cost(const Instruction *instruction, double inner_trips);
 // `trips` iterations of the loop, in lanes.
 double lanes_cost(const Shape *shape, double trips, double inner_trips);
 // Whether a varying branch should be skipped when no lane takes it.

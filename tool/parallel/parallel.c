@@ -199,7 +199,7 @@ static void drop_negligible(Chooser *chooser, size_t first, double total) {
     while (nest->parent->owner) {
       nest = nest->parent->owner;
     }
-    if (plain_cost(nest) * NEGLIGIBLE_SHARE > total) {
+    if (plain_cost(nest, INNER_TRIPS) * NEGLIGIBLE_SHARE > total) {
       chooser->chosen.items[kept++] = chooser->chosen.items[index];
     }
   }

@@ -5,7 +5,7 @@
 #include "tool/parallel/threads.h"
 
 // A share must do this much work for each element of the copies that it clears and hands back.
-enum { WORK_FOR_EACH_COPIED = 12 };
+enum { WORK_FOR_EACH_COPIED = 48 };
 
 static Value *round_up(Builder *builder, Value *count, int grain) {
   Value *grains = build_with_number(builder, OP_DIVIDE,
@@ -117,14 +117,16 @@ static Value *share_bound(Builder *builder, Value *start, Value *trips, Value *l
 static Value *build_least_share(Builder *builder, const Instruction *loop, TargetList targets,
                                 int grain) {
   Module *module = builder->module;
-  double iteration = plain_cost(loop) / assumed_trips(loop);
+  double iteration = plain_cost(loop, INNER_TRIPS) / assumed_trips(loop);
+  // Large copies go with sparse sums, whose inner loops tend to be short.
+  double short_iteration = plain_cost(loop, SHORT_TRIPS) / trips_given(loop, SHORT_TRIPS);
   Value *copied = build_number(builder, &type_long, 0);
   EACH (index, targets) {
     copied = build_binary(builder, OP_ADD, copied, targets.items[index]->count);
   }
   Value *for_copies = build_binary(
       builder, OP_DIVIDE, copied,
-      constant_integer(module, &type_long, 1 + (int64_t)(iteration / WORK_FOR_EACH_COPIED)));
+      constant_integer(module, &type_long, 1 + (int64_t)(short_iteration / WORK_FOR_EACH_COPIED)));
   return build_binary(
       builder, OP_ADD, for_copies,
       constant_integer(module, &type_long, grain + (int64_t)(LEAST_SHARE / iteration)));

@@ -49,7 +49,7 @@ static const Shape *mark_steered(Algebra *algebra, Instruction *loop, bool by_fl
 // What a site may add to, whichever way the floats steer it.
 typedef struct {
   size_t target;
-  const Instruction *anchor; // The outermost branch that they decide, or else the site itself.
+  const Instruction *anchor; // The site, or something round it. No float decides whether it runs.
   Extent extent;             // In scalars. It is known ahead of the anchor.
   const Value *winner;       // The one factor of the extent that they choose, if any.
   Value *limits[3];          // It lies between two of these.
@@ -92,24 +92,34 @@ static bool can_bound_factors(const Shape *marks, const Polynomial *bound, Reach
   return true;
 }
 
-static bool find_reach(Algebra *algebra, const Shape *marks, const Instruction *site,
-                       Reach *reach) {
-  const Region *side = NULL;
-  for (const Region *region = site->parent; region != marks->body; region = region_parent(region)) {
-    side = is_control_steered(marks, region->owner) ? region : side;
-  }
-  reach->anchor = side ? side->owner : site;
-  if (side) {
-    reach->extent = scalar_extent(algebra, site, side);
-  } else {
-    Address address = address_of(algebra, OPERAND(site, 0));
-    const Polynomial *position =
-        polynomial_divide(algebra, address.offset, (int64_t)OPERAND(site, 1)->type->size);
-    reach->extent = (Extent){address.root, position, polynomial_offset(algebra, position, 1)};
-  }
+static bool can_bound(const Shape *marks, Reach *reach) {
   return reach->extent.low && reach->extent.high &&
          can_bound_factors(marks, reach->extent.low, reach) &&
          can_bound_factors(marks, reach->extent.high, reach);
+}
+
+// The further out that a site is bounded, the less the trial has to run.
+static bool find_reach(Algebra *algebra, const Shape *marks, const Instruction *site,
+                       Reach *reach) {
+  Address address = address_of(algebra, OPERAND(site, 0));
+  const Polynomial *position =
+      polynomial_divide(algebra, address.offset, (int64_t)OPERAND(site, 1)->type->size);
+  reach->anchor = site;
+  reach->extent = (Extent){address.root, position, polynomial_offset(algebra, position, 1)};
+  bool is_found = can_bound(marks, reach);
+  for (const Region *region = site->parent; region != marks->body; region = region_parent(region)) {
+    bool is_steered = is_control_steered(marks, region->owner);
+    Reach wider = {.target = reach->target,
+                   .anchor = region->owner,
+                   .extent = scalar_extent(algebra, site, region)};
+    if ((is_steered || region->owner->opcode == OP_FOR) && can_bound(marks, &wider)) {
+      *reach = wider;
+      is_found = true;
+    } else if (is_steered) {
+      is_found = false;
+    }
+  }
+  return is_found;
 }
 
 // Neighbouring elements, such as the members of a point, are bounded together.

@@ -108,7 +108,7 @@ static Opcode combiner_of(const Uses *uses, const Instruction *loop, size_t posi
 static bool try_loop(Divider *divider, Instruction *loop, bool is_nested) {
   if (loop->opcode != OP_FOR || !analysis_is_on(divider->context, ANALYSIS_LOOP, loop) ||
       (value_is_constant(OPERAND(loop, 0)) && value_is_constant(OPERAND(loop, 1)) &&
-       plain_cost(loop) < LEAST_SHARE &&
+       plain_cost(loop, INNER_TRIPS) < LEAST_SHARE &&
        OPERAND(loop, 1)->integer - OPERAND(loop, 0)->integer < LEAST_SHARE / GRAIN)) {
     return false;
   }
@@ -122,7 +122,7 @@ static bool try_loop(Divider *divider, Instruction *loop, bool is_nested) {
     }
   }
   Independence independence =
-      independence_analyze(&divider->algebra, divider->aliases, &uses, loop);
+      independence_with_tape(&divider->algebra, divider->aliases, &uses, loop);
   TargetList targets = {0};
   // Within another loop, copies would be cleared and combined at every step.
   if (independence.dependence != DEPENDENCE_NONE || names_thread_local(loop) ||

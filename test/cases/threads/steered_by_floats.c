@@ -1,16 +1,16 @@
-/* Floats decide which adjoints are added to: by a search's winner, and by a branch that guards
- * indices which are far out of range.
+/* Floats decide which adjoints are added to: by a search's winner, by a branch that guards
+ * indices which are far out of range, and by how long an iteration runs.
  * flags: -fopenmp
  * x: 0.7 -0.4 0.9
- * value: 1.551144778259086
- * gradient: 0.25067587588 0.28995267781 -0.043852019136
+ * value: 2.9570480603526583
+ * gradient: 0.22744433841 0.28995267781 -0.043852019132
  */
 #include <math.h>
 #include <stdlib.h>
 
 double f(int n, const double *x) {
   int count = 4001 * n, *pick = malloc(count * sizeof *pick), *wild = malloc(count * sizeof *wild);
-  double *data = malloc(count * sizeof *data), nearest_sum = 0, picked = 0, guarded = 0;
+  double *data = malloc(count * sizeof *data), nearest_sum = 0, picked = 0, guarded = 0, roots = 0;
   for (int i = 0; i < count; i++) {
     data[i] = (i * 37 % 101) / 50.0 - 1.003;
     pick[i] = i * 7 % 11 % (n - 1);
@@ -32,8 +32,13 @@ double f(int n, const double *x) {
     int at = wild[i];
     if (data[i] > 0) guarded += exp(x[at] * data[i]);
   }
+  for (int i = 0; i < count; i++) {
+    double target = 2 + x[0] * data[i], root = 1;
+    while (fabs(root * root - target) > 1e-13) root = 0.5 * (root + target / root);
+    roots += root;
+  }
   free(pick);
   free(wild);
   free(data);
-  return (nearest_sum + picked + guarded) / count;
+  return (nearest_sum + picked + guarded + roots) / count;
 }
