@@ -7,6 +7,6 @@ static inline TYPE gad_gather_masked_TYPE(const STORED *base, long stride, gad_M
   if (!gad_any_MASK(~mask)) {
     return gad_gather_TYPE(base, stride);
   }
-  return gad_gather_masked_at_TYPE(
-      gad_spaced_ADDRESSES(base, (unsigned long)stride * sizeof *base), 0, mask);
+  return gad_gather_masked_at_TYPE(gad_spaced_ADDRESSES(base, (unsigned long)stride * sizeof *base),
+                                   0, mask);
 }

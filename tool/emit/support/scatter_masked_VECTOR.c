@@ -3,6 +3,6 @@ static inline void gad_FUNCTION_TYPE(STORED *base, long stride, TYPE x, gad_MASK
     gad_scatter_TYPE(base, stride, x);
     return;
   }
-  gad_scatter_masked_at_TYPE(
-      gad_spaced_ADDRESSES(base, (unsigned long)stride * sizeof *base), 0, x, mask);
+  gad_scatter_masked_at_TYPE(gad_spaced_ADDRESSES(base, (unsigned long)stride * sizeof *base), 0, x,
+                             mask);
 }

@@ -2,6 +2,6 @@
 static inline void gad_FUNCTION_TYPE(gad_ADDRESSES at, long offset, TYPE x, gad_MASK mask) {
   STORED spare[COUNT] = {0};
   gad_ADDRESSES idle = gad_spaced_ADDRESSES(spare, sizeof *spare);
-  gad_scatter_at_TYPE(
-      gad_select_ADDRESSES(mask, at + (unsigned long)offset * sizeof *spare, idle), 0, x);
+  gad_scatter_at_TYPE(gad_select_ADDRESSES(mask, at + (unsigned long)offset * sizeof *spare, idle),
+                      0, x);
 }
