@@ -71,8 +71,7 @@ static bool in_own_columns(Proof *proof, const Shared *a, const Shared *b) {
       sizes[0] > stride || sizes[1] > stride) {
     return false;
   }
-  const Polynomial *count = polynomial_add(algebra, polynomial_of(algebra, OPERAND(proof->loop, 1)),
-                                           -1, polynomial_of(algebra, OPERAND(proof->loop, 0)));
+  const Polynomial *count = loop_length(algebra, proof->loop);
   const Polynomial *rest = polynomial_divide(algebra, a->rest, stride);
   for (size_t term = 0; rest && term < rest->count; term++) {
     for (size_t factor = 0; factor < rest->terms[term].degree; factor++) {

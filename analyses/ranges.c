@@ -5,6 +5,11 @@ Instruction *loop_of_index(const Value *value) {
   return owner && owner->opcode == OP_FOR && loop_index(owner) == value ? owner : NULL;
 }
 
+const Polynomial *loop_length(Algebra *algebra, const Instruction *loop) {
+  return polynomial_add(algebra, polynomial_of(algebra, OPERAND(loop, 1)), -1,
+                        polynomial_of(algebra, OPERAND(loop, 0)));
+}
+
 static const Polynomial *negated(Algebra *algebra, const Polynomial *a) {
   return polynomial_add(algebra, polynomial_constant(algebra, 0), -1, a);
 }
@@ -84,8 +89,7 @@ static bool terms_are_nonnegative(Algebra *algebra, const Polynomial *a, const R
 
 // The slack end - 1 - start of a loop, which is at least 0 inside it.
 static const Polynomial *slack_of(Algebra *algebra, const Instruction *loop) {
-  const Polynomial *count = polynomial_add(algebra, polynomial_of(algebra, OPERAND(loop, 1)), -1,
-                                           polynomial_of(algebra, OPERAND(loop, 0)));
+  const Polynomial *count = loop_length(algebra, loop);
   return polynomial_offset(algebra, count, -1);
 }
 

@@ -12,6 +12,8 @@ typedef struct {
 
 // The counted loop that `value` is the index of, or null.
 Instruction *loop_of_index(const Value *value);
+// The end of a counted loop less its start, which may be negative.
+const Polynomial *loop_length(Algebra *algebra, const Instruction *loop);
 
 // The largest, or least, value that `a` takes at `where`, over the loops within `scope` and the
 // one that owns it. The bound uses only values from outside `scope`; null if none was found.

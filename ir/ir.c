@@ -47,6 +47,15 @@ Value *instruction_add_result(Module *module, Instruction *instruction, const Ty
   return value;
 }
 
+void exchange_results(Instruction *a, size_t a_position, Instruction *b, size_t b_position) {
+  Value *of_a = a->results.items[a_position];
+  Value *of_b = b->results.items[b_position];
+  of_a->definition = b;
+  of_b->definition = a;
+  a->results.items[a_position] = of_b;
+  b->results.items[b_position] = of_a;
+}
+
 void instruction_insert(Instruction *instruction, Region *region, Instruction *before) {
   instruction->parent = region;
   instruction->next = before;

@@ -236,6 +236,8 @@ Region *region_create(Module *module, Instruction *owner);
 Value *region_add_argument(Module *module, Region *region, const Type *type, const char *name);
 Instruction *instruction_create(Module *module, Opcode opcode, Location location);
 Value *instruction_add_result(Module *module, Instruction *instruction, const Type *type);
+// Makes each define what the other did, so that the uses of a result need not be rewritten.
+void exchange_results(Instruction *a, size_t a_position, Instruction *b, size_t b_position);
 
 // Puts `instruction` in `region`, ahead of `before`, or last if that is null.
 void instruction_insert(Instruction *instruction, Region *region, Instruction *before);

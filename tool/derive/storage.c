@@ -15,11 +15,6 @@ typedef struct {
   const Polynomial *done[MOST_LEVELS]; // By level: the iterations so far.
 } Layout;
 
-static const Polynomial *trip_count(Algebra *algebra, const Instruction *loop) {
-  return polynomial_add(algebra, polynomial_of(algebra, OPERAND(loop, 1)), -1,
-                        polynomial_of(algebra, OPERAND(loop, 0)));
-}
-
 // Lays out blocks of `length` for the nest from `inner` out to `top`, if it can be sized there.
 static bool try_layout(Reverser *reverser, Sweep *inner, Sweep *top, const Polynomial *length,
                        Layout *layout) {
@@ -31,7 +26,7 @@ static bool try_layout(Reverser *reverser, Sweep *inner, Sweep *top, const Polyn
     if (loop->opcode != OP_FOR) {
       continue;
     }
-    const Polynomial *width = trip_count(algebra, loop);
+    const Polynomial *width = loop_length(algebra, loop);
     if (sweep != top) {
       width = range_bound(algebra, width, loop->parent, top->original, true);
     }

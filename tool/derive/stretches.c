@@ -46,13 +46,9 @@ static void group_steps(Module *module, Instruction *loop) {
   instruction_insert(loop, stretches->regions[0], NULL);
   EACH (index, loop->results) {
     // The old result becomes the outer loop's, so that its uses stay good.
-    Value *total = loop->results.items[index];
     loop_add_carried(module, stretches, *loop_start(loop, index), loop_argument(loop, index)->name);
-    Value *part = stretches->results.items[index];
-    total->definition = stretches;
-    part->definition = loop;
-    stretches->results.items[index] = total;
-    loop->results.items[index] = *loop_next(stretches, index) = part;
+    exchange_results(loop, index, stretches, index);
+    *loop_next(stretches, index) = loop->results.items[index];
     *loop_start(loop, index) = loop_argument(stretches, index);
   }
 }

@@ -63,11 +63,6 @@ static size_t depth_of(const Instruction *loop) {
   return loop ? 1 + depth_of(enclosing_loop(loop)) : 0;
 }
 
-static const Polynomial *length_of(Algebra *algebra, const Instruction *loop) {
-  return polynomial_add(algebra, polynomial_of(algebra, OPERAND(loop, 1)), -1,
-                        polynomial_of(algebra, OPERAND(loop, 0)));
-}
-
 // Lists the lengths of the deepest loops from `first` on. False if one cannot be had ahead of time.
 static bool find_lengths(const Chooser *chooser, Shape *shape, size_t first) {
   Algebra *algebra = chooser->algebra;
@@ -82,7 +77,7 @@ static bool find_lengths(const Chooser *chooser, Shape *shape, size_t first) {
       continue;
     }
     const Polynomial *length =
-        range_bound(algebra, length_of(algebra, inner), inner->parent, shape->body, true);
+        range_bound(algebra, loop_length(algebra, inner), inner->parent, shape->body, true);
     int64_t constant;
     if (!length || polynomial_is_constant(length, &constant)) {
       return false;
@@ -105,7 +100,7 @@ static bool is_ragged(const Shape *shape) {
     const Polynomial *slope;
     const Polynomial *rest;
     if (inner->opcode == OP_FOR &&
-        polynomial_split(algebra, length_of(algebra, inner), loop_index(shape->loop), &slope,
+        polynomial_split(algebra, loop_length(algebra, inner), loop_index(shape->loop), &slope,
                          &rest) &&
         slope->count) {
       return false;

@@ -92,10 +92,7 @@ static void combine_parts(Module *module, Instruction *team, Instruction *loop, 
                    build_load(&builder, build_element(&builder, parts, loop_index(each))));
   // The old result becomes the total, so that its uses stay good.
   Value *part = RESULT(each);
-  part->definition = loop;
-  result->definition = each;
-  loop->results.items[position] = part;
-  RESULT(each) = result;
+  exchange_results(loop, position, each, 0);
   if (combiner == OP_ADD) {
     *loop_start(loop, position) = constant_number(module, result->type, 0);
   }
@@ -135,11 +132,9 @@ static Value *build_least_share(Builder *builder, const Instruction *loop, Targe
 // As in a triangle, or the rows of a sparse matrix.
 static bool is_uneven(Algebra *algebra, const Instruction *loop) {
   EACH_NESTED (inner, loop->regions[0]) {
-    const Polynomial *trips =
-        inner->opcode == OP_FOR && inner->parent == loop->regions[0]
-            ? polynomial_add(algebra, polynomial_of(algebra, OPERAND(inner, 1)), -1,
-                             polynomial_of(algebra, OPERAND(inner, 0)))
-            : NULL;
+    const Polynomial *trips = inner->opcode == OP_FOR && inner->parent == loop->regions[0]
+                                  ? loop_length(algebra, inner)
+                                  : NULL;
     if (inner->opcode == OP_LOOP || (trips && polynomial_factor_inside(trips, loop->regions[0]))) {
       return true;
     }

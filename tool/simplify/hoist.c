@@ -120,10 +120,8 @@ static void hoist_guarded(Hoister *hoister, Instruction *instruction, Instructio
     // The old value becomes the guard's result, so that its uses and its analysis stay good.
     Value *outer = instruction->results.items[index];
     Value *inner = if_add_result(module, guard, outer, build_number(&builder, outer->type, 0));
-    inner->definition = instruction;
-    outer->definition = guard;
-    instruction->results.items[index] = guard->regions[0]->yields.items[index] = inner;
-    guard->results.items[index] = outer;
+    exchange_results(instruction, index, guard, index);
+    guard->regions[0]->yields.items[index] = inner;
   }
   hoister->changed = true;
 }

@@ -90,7 +90,6 @@ bool loop_always_runs(Algebra *algebra, const Instruction *loop) {
   if (loop->opcode == OP_LOOP) {
     return true;
   }
-  const Polynomial *count = polynomial_add(algebra, polynomial_of(algebra, OPERAND(loop, 1)), -1,
-                                           polynomial_of(algebra, OPERAND(loop, 0)));
+  const Polynomial *count = loop_length(algebra, loop);
   return range_is_nonnegative(algebra, polynomial_offset(algebra, count, -1), loop->parent);
 }

@@ -66,11 +66,6 @@ static const Polynomial *position_of(const Table *table, const Instruction *acce
                            (int64_t)RESULT(table->site)->type->element->size);
 }
 
-static const Polynomial *trips_of(const Table *table) {
-  return polynomial_add(table->algebra, polynomial_of(table->algebra, OPERAND(table->loop, 1)), -1,
-                        polynomial_of(table->algebra, OPERAND(table->loop, 0)));
-}
-
 // Whether every load reads what the loop stored. To read any other entry is undefined, unless the
 // table starts as zeros.
 static bool reads_only_rows(const Table *table) {
@@ -88,7 +83,7 @@ static bool reads_only_rows(const Table *table) {
       return false;
     }
   }
-  return !is_zeroed || polynomials_equal(algebra, trips_of(table),
+  return !is_zeroed || polynomials_equal(algebra, loop_length(algebra, table->loop),
                                          polynomial_of(algebra, OPERAND(table->site, 0)));
 }
 
