@@ -143,9 +143,8 @@ bool frontend_add_arguments(Frontend *frontend, const char *path, StringList *ar
   }
   EACH (index, frontend->options.clang_arguments) {
     const char *argument = frontend->options.clang_arguments.items[index];
-    // With OpenMP on, libclang hides the loops under its pragmas; -w would hide gadc's pragmas;
-    // and optimising swaps the C library's functions for inline wrappers.
-    if (!starts_with(argument, "-fopenmp") && !starts_with(argument, "-Werror") &&
+    // -w would hide gadc's pragmas, and optimising swaps the C library's functions for wrappers.
+    if (!starts_with(argument, "-Werror") &&
         !is_one_of(argument, "-w -O -O1 -O2 -O3 -Os -Og -Oz -Ofast")) {
       APPEND(frontend->arena, *arguments, argument);
     }

@@ -203,6 +203,20 @@ static bool read_source(Arena *arena, SourceFile *source) {
   return is_read;
 }
 
+// With OpenMP on, libclang hides the statements under its pragmas.
+static bool add_source_arguments(Parse *parse, const char *path) {
+  StringList given = {0};
+  if (!frontend_add_arguments(parse->frontend, path, &given)) {
+    return false;
+  }
+  EACH (index, given) {
+    if (!starts_with(given.items[index], "-fopenmp")) {
+      APPEND(parse->frontend->arena, parse->arguments, given.items[index]);
+    }
+  }
+  return true;
+}
+
 Unit *parse_source(Frontend *frontend, const char *path) {
   SourceFile *source = NEW(frontend->arena, SourceFile);
   source->path = path;
@@ -213,8 +227,7 @@ Unit *parse_source(Frontend *frontend, const char *path) {
   }
   Parse parse =
       start_parse(frontend, path[0] == '-' ? arena_format(frontend->arena, "./%s", path) : path);
-  if (!check_input_limits(source, frontend->diagnostics) ||
-      !frontend_add_arguments(frontend, path, &parse.arguments)) {
+  if (!check_input_limits(source, frontend->diagnostics) || !add_source_arguments(&parse, path)) {
     return NULL;
   }
   for (int count = 1; run_parser(&parse); count++) {
