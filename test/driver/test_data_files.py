@@ -87,3 +87,10 @@ class DataFiles(Workplace):
         self.write("data.csv", "1\n2\n3\n")
         result = self.gadc_json("a.c --length 'x[3]' --check --at 'n=2, x=@data.csv'")
         self.assertEqual(result["gradient"]["x"], [1, 2, 0])
+
+    def test_rows_counts_the_rows_of_data(self):
+        self.write("data.csv", "Run 3\nsite,x\nnorth,1.5\n\n# moved\nsouth,-2\n")
+        result = self.gadc_json("a.c --check --at 'n=rows(@data.csv), x=@data.csv:x'")
+        self.assertEqual(result["gradient"]["x"], [1.5, -2])
+        done = self.gadc("a.c --check --at 'n=rows(data.csv)'", status=2)
+        self.assertIn("as in rows(@data.csv)", done.stderr)

@@ -260,6 +260,12 @@ bool data_file_read(Arena *arena, Assignment *assignment, Diagnostics *diagnosti
                  reader.path, problem ? problem : "it holds no numbers");
     return false;
   }
+  if (assignment->value.counts_rows) {
+    size_t rows = reader.table.rows.count - reader.first_row;
+    assignment->value = (Literal){.kind = LITERAL_NUMBER, .real = (double)rows, .exact = rows};
+    assignment->shape = (TableShape){.path = reader.path, .rows = rows};
+    return true;
+  }
   if (!column) {
     skip_empty_columns(&reader);
   } else if (!choose_column(&reader, column)) {

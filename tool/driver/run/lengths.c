@@ -57,7 +57,8 @@ static const Block *block_at(const Run *run, const char *path) {
 
 static const Assignment *file_assignment(const Run *run, const char *path) {
   const Assignment *assignment = assignment_find(run->recipe.assignments, path);
-  return assignment && assignment->shape.path ? assignment : NULL;
+  return assignment && assignment->shape.path && assignment->value.kind == LITERAL_LIST ? assignment
+                                                                                        : NULL;
 }
 
 static void note_end_of_file(const Run *run, const char *path) {

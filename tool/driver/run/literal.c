@@ -41,6 +41,25 @@ static const char *parse_name(Arena *arena, const char *text, Literal *literal) 
   return NULL;
 }
 
+static const char *parse_file(Arena *arena, const char *name, Literal *literal) {
+  const char *path = unquoted(arena, name);
+  *literal = (Literal){.kind = LITERAL_FILE, .text = path ? path : name};
+  return *literal->text ? NULL : "a file's name must follow the @";
+}
+
+static const char *parse_rows(Arena *arena, const char *text, Literal *literal) {
+  const char *inside = strchr(text, '(') + 1;
+  size_t size = strlen(inside);
+  const char *file =
+      size > 0 && inside[size - 1] == ')' ? text_trimmed(arena, inside, size - 1) : "";
+  if (*file != '@') {
+    return "rows takes one file, as in rows(@data.csv)";
+  }
+  const char *problem = parse_file(arena, file + 1, literal);
+  literal->counts_rows = true;
+  return problem;
+}
+
 static const char *parse_value(Arena *arena, const char *text, Literal *literal, int depth);
 
 static const char *parse_list(Arena *arena, const char *text, Literal *literal, int depth) {
@@ -74,9 +93,12 @@ static const char *parse_value(Arena *arena, const char *text, Literal *literal,
     return parse_list(arena, text, literal, depth);
   }
   if (*text == '@') {
-    const char *path = unquoted(arena, text + 1);
-    *literal = (Literal){.kind = LITERAL_FILE, .text = path ? path : text + 1};
-  } else if (unquoted(arena, text)) {
+    return parse_file(arena, text + 1, literal);
+  }
+  if (starts_with(text, "rows(")) {
+    return parse_rows(arena, text, literal);
+  }
+  if (unquoted(arena, text)) {
     *literal = (Literal){.kind = LITERAL_STRING, .text = unquoted(arena, text)};
   } else if (text_equals(text, "null") || text_equals(text, "NULL")) {
     *literal = (Literal){.kind = LITERAL_NULL};

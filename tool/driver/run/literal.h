@@ -16,7 +16,8 @@ typedef enum {
 
 typedef struct Literal {
   LiteralKind kind;
-  unsigned line; // Of a number from a file.
+  unsigned line;    // Of a number from a file.
+  bool counts_rows; // Of a file: it becomes its number of rows instead.
   double real;
   long double exact; // The same number, wide enough for any integer. Of a name: the N in `x+N`.
   const char *text;
