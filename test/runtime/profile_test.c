@@ -1,4 +1,4 @@
-// The timing table.
+// The two tables of times: the profile's tree, and the timer's own times.
 #include "support/capture.h"
 
 static FakeClock fake;
@@ -9,10 +9,10 @@ static gad_profile *create_profile(size_t capacity) {
   return gad_profile_create(capacity, &hooks, NULL);
 }
 
-static void spend(gad_profile *profile, const char *phase, int64_t nanoseconds) {
-  gad_phase_begin(gad_profile_observer(profile), phase);
+static void spend(gad_observer *observer, const char *phase, int64_t nanoseconds) {
+  gad_phase_begin(observer, phase);
   fake.now += nanoseconds;
-  gad_phase_end(gad_profile_observer(profile), phase);
+  gad_phase_end(observer, phase);
 }
 
 static void simulate(gad_profile *profile, gad_deltas *contact) {
@@ -28,7 +28,7 @@ static void simulate(gad_profile *profile, gad_deltas *contact) {
     }
     gad_phase_end(gad_profile_observer(profile), "gradient");
     if (step % 10 == 0) {
-      spend(profile, "snapshot", 250000);
+      spend(gad_profile_observer(profile), "snapshot", 250000);
     }
   }
 }
@@ -71,7 +71,7 @@ TEST(it_can_be_switched_inside_a_scope) {
   gad_profile *profile = create_profile(0);
   gad_phase_begin(gad_profile_observer(profile), "outer");
   gad_profile_enable(profile, true);
-  spend(profile, "inner", 5);
+  spend(gad_profile_observer(profile), "inner", 5);
   gad_phase_begin(gad_profile_observer(profile), "inner");
   gad_profile_enable(profile, false);
   int readings = fake.readings;
@@ -89,7 +89,7 @@ TEST(a_full_profile_counts_what_it_drops) {
   gad_profile *profile = create_profile(1);
   gad_profile_enable(profile, true);
   gad_phase_begin(gad_profile_observer(profile), "outer");
-  spend(profile, "inner", 5);
+  spend(gad_profile_observer(profile), "inner", 5);
   gad_phase_end(gad_profile_observer(profile), "outer");
   gad_deltas *none = gad_deltas_create(gad_profile_scope(profile, NULL, "outer"), "set");
   assert_null(none);
@@ -100,11 +100,36 @@ TEST(a_full_profile_counts_what_it_drops) {
   gad_profile_destroy(profile);
 }
 
+TEST(the_timer_charges_a_nested_gradient_to_the_gradient) {
+  fake = (FakeClock){0};
+  gad_clock hooks = hooks_of(&fake);
+  gad_timer *timer = gad_timer_create(&hooks, NULL);
+  gad_observer *observer = gad_timer_observer(timer);
+  gad_phase_begin(observer, "bookkeeping");
+  fake.now += 15000;
+  spend(observer, "gradient", 30000);
+  gad_phase_begin(observer, "retraction_application");
+  fake.now += 5000;
+  spend(observer, "gradient", 50000);
+  gad_phase_end(observer, "retraction_application");
+  gad_phase_end(observer, "bookkeeping");
+  Capture capture;
+  assert_int_equal(gad_timer_print(timer, capture_begin(&capture)), GAD_OK);
+  assert_string_equal(capture_end(&capture),
+                      "Name                        Count       Own time    Share\n"
+                      "gradient                        2         80.0us   80.00%\n"
+                      "bookkeeping                     1         15.0us   15.00%\n"
+                      "retraction_application          1          5.0us    5.00%\n"
+                      "TOTAL                                    100.0us  100.00%\n");
+  gad_timer_destroy(timer);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_table_shows_scopes_and_checkpoints_in_first_use_order),
       cmocka_unit_test(it_can_be_switched_inside_a_scope),
       cmocka_unit_test(a_full_profile_counts_what_it_drops),
+      cmocka_unit_test(the_timer_charges_a_nested_gradient_to_the_gradient),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

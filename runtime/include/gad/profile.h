@@ -1,4 +1,4 @@
-// The timing table: a tree of scopes with inclusive times, and checkpoints inside user code.
+// The profile: a tree of scopes with inclusive times, and checkpoints inside user code.
 #ifndef GAD_PROFILE_H
 #define GAD_PROFILE_H
 

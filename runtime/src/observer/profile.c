@@ -1,4 +1,4 @@
-// Collecting the timing table's tree.
+// Collecting a profile's tree.
 #include "observer/profile.h"
 
 #include <stdlib.h>

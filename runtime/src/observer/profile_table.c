@@ -1,4 +1,4 @@
-// Reading a profile's rows, and printing them as the timing table.
+// Reading a profile's rows, and printing them as a table.
 #include <inttypes.h>
 #include <string.h>
 

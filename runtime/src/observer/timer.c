@@ -118,22 +118,38 @@ gad_phase_time gad_timer_find(const gad_timer *timer, const char *phase) {
   return reported(timer, phase ? gad_names_find(&timer->phases.names, phase) : NO_NAME);
 }
 
+static int by_falling_time(const void *left, const void *right) {
+  const gad_phase_time *first = left, *second = right;
+  int order =
+      (first->nanoseconds < second->nanoseconds) - (first->nanoseconds > second->nanoseconds);
+  return order != 0 ? order : strcmp(first->phase, second->phase);
+}
+
+static void print_time(FILE *stream, int64_t nanoseconds, int64_t total) {
+  fprintf(stream, " %12.1fus %7.2f%%\n", (double)nanoseconds * 1e-3,
+          total > 0 ? 100 * (double)nanoseconds / (double)total : 0);
+}
+
 gad_code gad_timer_print(const gad_timer *timer, FILE *stream) {
-  size_t count = gad_timer_count(timer);
-  int width = (int)strlen("Phase");
+  gad_phase_time rows[MAX_PHASE_NAMES];
+  size_t count = 0;
+  int width = (int)strlen("TOTAL");
   int64_t total = 0;
-  for (size_t index = 0; index < count; index++) {
-    gad_phase_time time = gad_timer_at(timer, index);
-    int length = time.phase ? (int)strlen(time.phase) : 0;
-    width = length > width ? length : width;
-    total += time.nanoseconds;
+  for (size_t name = 0; name < timer->phases.names.count; name++) {
+    gad_phase_time time = reported(timer, name);
+    if (time.phase) {
+      rows[count++] = time;
+      width = (int)strlen(time.phase) > width ? (int)strlen(time.phase) : width;
+      total += time.nanoseconds;
+    }
   }
-  fprintf(stream, "%-*s %10s %14s %8s\n", width, "Phase", "Entries", "Exclusive", "Share");
+  qsort(rows, count, sizeof *rows, by_falling_time);
+  fprintf(stream, "%-*s %10s %14s %8s\n", width, "Name", "Count", "Own time", "Share");
   for (size_t index = 0; index < count; index++) {
-    gad_phase_time time = gad_timer_at(timer, index);
-    fprintf(stream, "%-*s %10" PRIu64 " %12.1fus %7.2f%%\n", width, time.phase, time.entries,
-            (double)time.nanoseconds * 1e-3,
-            total > 0 ? 100 * (double)time.nanoseconds / (double)total : 0);
+    fprintf(stream, "%-*s %10" PRIu64, width, rows[index].phase, rows[index].entries);
+    print_time(stream, rows[index].nanoseconds, total);
   }
+  fprintf(stream, "%-*s %10s", width, "TOTAL", "");
+  print_time(stream, total, total);
   return gad_finish_printing(stream);
 }

@@ -19,7 +19,7 @@ typedef struct {
 } Objective;
 
 typedef struct {
-  gad_profile *profile;
+  gad_timer *timer;
   gad_event_log *log;
   gad_chrome_trace *trace;
   gad_observer *all;
@@ -180,9 +180,8 @@ static Observers create_observers(const gad_run_fit *fit) {
   }
   // Innermost, so that it does not time the others.
   if (fit->timing_path) {
-    observers.profile = required(gad_profile_create(0, NULL, NULL));
-    gad_profile_enable(observers.profile, true);
-    list[count++] = gad_profile_observer(observers.profile);
+    observers.timer = required(gad_timer_create(NULL, NULL));
+    list[count++] = gad_timer_observer(observers.timer);
   }
   observers.all = count > 0 ? required(gad_fan_out_create(list, count, NULL)) : NULL;
   return observers;
@@ -280,9 +279,9 @@ static void write_reports(const char *image, gad_run_fit *fit, const Observers *
   if (observers->log) {
     write_events(image, fit, observers->log);
   }
-  if (observers->profile) {
+  if (observers->timer) {
     FILE *stream = open_report(image + fit->timing_path);
-    gad_profile_print(observers->profile, stream);
+    gad_timer_print(observers->timer, stream);
     close_report(stream);
   }
   if (observers->trace) {
@@ -338,11 +337,11 @@ void gad_run_minimize(char *image, gad_run_call *call) {
   }
   sigaction(SIGINT, &(struct sigaction){.sa_handler = cancel, .sa_flags = SA_RESTART}, NULL);
 
-  // Only the table gets the enclosing phase, whose excess is the optimizer's own time.
-  gad_observer *table = observers.profile ? gad_profile_observer(observers.profile) : NULL;
-  gad_phase_begin(table, "solve");
+  // Only the table gets the enclosing phase, whose own time is what no other phase covers.
+  gad_observer *table = gad_timer_observer(observers.timer);
+  gad_phase_begin(table, "bookkeeping");
   gad_solve(running);
-  gad_phase_end(table, "solve");
+  gad_phase_end(table, "bookkeeping");
   gad_observer_destroy(observers.progress);
 
   copy_status(fit, gad_get_status(running));
