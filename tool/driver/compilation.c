@@ -52,7 +52,11 @@ static bool open_frontend(Compilation *compilation, const char *generated_header
                               .diagnostic_globs = options->diagnostic_globs,
                               .build_folder = options->build_folder,
                               .generated_header = generated_header,
+                              .openmp_flag = options->openmp_flag,
                               .embeds = options->embeds};
+  if (options_run_program(options) && !options->openmp_flag) {
+    frontend.openmp_flag = "-fno-openmp";
+  }
   EACH (index, options->clang_arguments) {
     APPEND(arena, frontend.clang_arguments, options->clang_arguments.items[index]);
   }

@@ -78,6 +78,12 @@ static void take_color(OptionParser *parser, const char *value) {
   parser->options->color = (ColorChoice)parser->option->detail;
 }
 
+static void take_openmp(OptionParser *parser, const char *value) {
+  (void)value;
+  parser->options->settings.uses_threads = parser->option->detail;
+  parser->options->openmp_flag = parser->option->name;
+}
+
 static void take_format(OptionParser *parser, const char *value) {
   static const char *const formats[] = {"text", "sarif", NULL};
   parser->options->uses_sarif = find_name(parser, value, formats, false) == 1;
@@ -290,8 +296,8 @@ const Option option_table[] = {
     {"-o", FORM_JOINED, take_text, AT(output), FOR_ANY},
     {"-fsyntax-only", FORM_FLAG, take_flag, AT(writes_nothing), FOR_ANY},
     {"--target", FORM_VALUE, take_target, 0, FOR_ANY},
-    {"-fopenmp", FORM_FLAG, take_flag, AT(settings.uses_threads), FOR_ANY},
-    {"-fno-openmp", FORM_FLAG, take_negated_flag, AT(settings.uses_threads), FOR_ANY},
+    {"-fopenmp", FORM_FLAG, take_openmp, true, FOR_ANY},
+    {"-fno-openmp", FORM_FLAG, take_openmp, false, FOR_ANY},
     {"-fvectorize", FORM_FLAG, take_flag, AT(settings.vectorizes), FOR_ANY},
     {"-fno-vectorize", FORM_FLAG, take_negated_flag, AT(settings.vectorizes), FOR_ANY},
     {"-fmay-alias", FORM_FLAG, take_flag, AT(settings.may_alias), FOR_ANY},

@@ -51,6 +51,7 @@ typedef struct {
   StringList files;
   StringList clang_arguments;
   const char *build_folder;
+  const char *openmp_flag; // The last of gadc's own -fopenmp and -fno-openmp, or null.
 
   LIST(Choice) choices;
   unsigned modes; // Bits, by Mode.

@@ -80,9 +80,9 @@ static void add_build_arguments(Arena *arena, CXCompileCommand command, const ch
       }
       APPEND(arena, *arguments, option);
       APPEND(arena, *arguments, value);
-    } else if (starts_with(argument, "-std=") ||
+    } else if (starts_with(argument, "-std=") || starts_with(argument, "-fopenmp") ||
                is_one_of(argument, "-ansi -pthread -funsigned-char -fsigned-char -fshort-enums "
-                                   "-fms-extensions -fgnu89-inline")) {
+                                   "-fms-extensions -fgnu89-inline -fno-openmp")) {
       APPEND(arena, *arguments, argument);
     } else if (is_one_of(argument, "-Xclang -Xlinker -Xassembler -o -MF -MT")) {
       index++;
@@ -148,6 +148,17 @@ bool frontend_add_arguments(Frontend *frontend, const char *path, StringList *ar
         !is_one_of(argument, "-w -O -O1 -O2 -O3 -Os -Og -Oz -Ofast")) {
       APPEND(frontend->arena, *arguments, argument);
     }
+  }
+  const char *openmp =
+      frontend->options.build_folder ? "-fno-openmp" : frontend->options.openmp_flag;
+  EACH (index, *arguments) {
+    if (is_one_of(arguments->items[index], "-fopenmp -fno-openmp") ||
+        starts_with(arguments->items[index], "-fopenmp=")) {
+      openmp = NULL;
+    }
+  }
+  if (openmp) {
+    APPEND(frontend->arena, *arguments, openmp);
   }
   return true;
 }

@@ -13,6 +13,7 @@ typedef struct {
   StringList diagnostic_globs;  // Other diagnostics and taps are not lowered.
   const char *build_folder;     // Holds compile_commands.json; may be null.
   const char *generated_header; // The name under which the source may include gadc's output.
+  const char *openmp_flag;      // Holds where no other flag speaks of OpenMP; may be null.
   bool embeds;
 } FrontendOptions;
 
