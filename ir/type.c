@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdalign.h>
+#include <stdint.h>
 #include <string.h>
 
 #define SCALAR(KIND, C_TYPE, SIGNED)                                                               \
@@ -28,6 +29,7 @@ const Type type_int128 = {
     .kind = TYPE_INTEGER, .size = 16, .alignment = 16, .is_signed = true, .name = "__int128"};
 const Type type_unsigned_int128 = {
     .kind = TYPE_INTEGER, .size = 16, .alignment = 16, .name = "unsigned __int128"};
+const Type type_address = SCALAR(TYPE_INTEGER, uintptr_t, false);
 const Type type_float = SCALAR(TYPE_FLOAT, float, true);
 const Type type_double = SCALAR(TYPE_FLOAT, double, true);
 const Type type_long_double = SCALAR(TYPE_FLOAT, long double, true);

@@ -66,6 +66,8 @@ extern const Type type_void, type_bool, type_char, type_signed_char, type_unsign
     type_unsigned_short, type_int, type_unsigned, type_long, type_unsigned_long, type_long_long,
     type_unsigned_long_long, type_int128, type_unsigned_int128, type_float, type_double,
     type_long_double;
+// An integer as wide as a pointer, on any target. Lanes hold their pointers as these.
+extern const Type type_address;
 
 // Owns derived types. Start one with `(Types){.derived = {.arena = arena}}`.
 typedef struct {

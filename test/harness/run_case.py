@@ -16,6 +16,7 @@ from pathlib import Path
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 NATIVE = ("-O2", "-march=native", "-fno-math-errno")
+BASELINE = ("-O2",)
 SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 ALL_OFF = "-fdisable-analysis=all"
 ONE_OFF = [f"-fdisable-analysis={name}" for name in ("tbr", "activity", "useful", "loop")]
@@ -34,16 +35,26 @@ class Trial:
     compiler: str
     flags: tuple[str, ...]
     modes: tuple[str, ...] = ()
+    lanes: int = 0  # As many as the target has, unless given.
+    is_for_lanes: bool = False  # Code without lanes gains nothing from it.
+
+    def __str__(self) -> str:
+        width = [f"-DGAD_LANES={self.lanes}"] if self.lanes else []
+        return " ".join((self.setting, Path(self.compiler).name, *self.flags, *width))
 
 
 def trials(gcc, clang, modes):
-    """Every setting is optimised by GCC; the rest goes where it is most likely to find a fault."""
+    """Every setting is optimised by GCC, and every width by both compilers. The rest goes where it
+    is most likely to find a fault."""
     one_sweep = tuple(mode for mode in modes if mode != "hessian")
     return [
-        Trial("", gcc, NATIVE),
-        *(Trial(setting, gcc, NATIVE) for setting in (ALL_OFF, *ONE_OFF)),
+        *(Trial("", gcc, NATIVE, lanes=lanes) for lanes in (4, 8)),
+        Trial(ALL_OFF, gcc, NATIVE),
+        *(Trial(setting, gcc, BASELINE, lanes=2) for setting in ("", *ONE_OFF)),
         Trial("-fno-vectorize", clang, ("-O0", "-std=c11", "-Wpedantic")),
-        Trial("", clang, NATIVE, one_sweep),
+        Trial("", clang, NATIVE, one_sweep, lanes=8),
+        Trial("", clang, NATIVE, lanes=4, is_for_lanes=True),
+        Trial("", clang, BASELINE, lanes=2, is_for_lanes=True),
         Trial("", gcc, ("-O0", *SANITIZE), modes),
         Trial(ALL_OFF, gcc, ("-O0", *SANITIZE), one_sweep),
     ]
@@ -122,6 +133,7 @@ class Case:
         warnings = ("-w",) if "--embed" in self.flags else WARNINGS
         derivative, program = self.folder / "d.o", self.folder / "program"
         flags = [*trial.flags, *warnings, *self.defines()]
+        flags += [f"-DGAD_LANES={trial.lanes}"] if trial.lanes else []
         run(trial.compiler, *flags, "-c", source, "-o", derivative)
         sanitize = SANITIZE if SANITIZE[0] in trial.flags else ()
         objects = [self.options.runner, derivative, *self.originals(sanitize)]
@@ -173,8 +185,10 @@ class Case:
 
     def judge(self, trial):
         source = self.generate(trial)
-        key = (source.read_bytes(), trial.compiler, trial.flags)
-        if key in self.judged:
+        text = source.read_bytes()
+        has_lanes = b"GAD_LANES" in text
+        key = (text, trial.compiler, trial.flags, has_lanes and trial.lanes)
+        if key in self.judged or (trial.is_for_lanes and not has_lanes):
             return
         self.judged.add(key)
         program = self.build(trial, source)
@@ -209,7 +223,7 @@ class Case:
             skipped.append("hessian")
         modes = tuple(mode for mode in HIGHER_MODES if mode not in skipped)
         return [
-            (" ".join((trial.setting, Path(trial.compiler).name, *trial.flags)), self.judge, trial)
+            (str(trial), self.judge, trial)
             for trial in trials(self.options.gcc, self.options.clang, modes)
         ]
 

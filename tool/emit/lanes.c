@@ -36,9 +36,12 @@ static Code resized(Emitter *emitter, Code code, const Type *from, const Type *t
 // The result of comparing lanes of type `compared`, as a mask.
 static Code as_mask(Emitter *emitter, Code comparison, const Type *compared) {
   const Type *mask = lanes_like(emitter, &type_bool, compared);
-  return stored_element(compared)->size == stored_element(mask)->size
-             ? comparison
-             : resized(emitter, comparison, signed_of_size(stored_element(compared)->size), mask);
+  if (is_as_wide_as_mask(compared)) {
+    return comparison;
+  }
+  bool is_narrow = compared->element->size == sizeof(int) && !mask->is_wide;
+  return is_narrow ? resized(emitter, comparison, &type_int, mask)
+                   : support_code(emitter, "as", mask, comparison.text);
 }
 
 static Code arithmetic_code(Emitter *emitter, const Instruction *instruction) {

@@ -8,14 +8,14 @@
 extern const EmbeddedFile support_files[];
 
 static const Type *const scalars[] = {
-    &type_bool,       &type_char,      &type_signed_char,     &type_unsigned_char,
-    &type_short,      &type_int,       &type_unsigned_short,  &type_unsigned,
-    &type_long,       &type_long_long, &type_unsigned_long,   &type_unsigned_long_long,
-    &type_int128,     &type_float,     &type_unsigned_int128, &type_double,
-    &type_long_double};
+    &type_bool,        &type_char,      &type_signed_char,     &type_unsigned_char,
+    &type_short,       &type_int,       &type_unsigned_short,  &type_unsigned,
+    &type_long,        &type_long_long, &type_unsigned_long,   &type_unsigned_long_long,
+    &type_int128,      &type_float,     &type_unsigned_int128, &type_double,
+    &type_long_double, &type_address};
 static const char *const scalar_tags[] = {
-    "bool",  "char",  "schar",  "uchar",  "short", "int",     "ushort", "uint",   "long",
-    "llong", "ulong", "ullong", "int128", "float", "uint128", "double", "ldouble"};
+    "bool",  "char",  "schar",  "uchar",  "short", "int",     "ushort", "uint",    "long",
+    "llong", "ulong", "ullong", "int128", "float", "uint128", "double", "ldouble", "uintptr"};
 enum { SCALAR_COUNT = sizeof scalars / sizeof *scalars };
 
 const char *type_tag(Arena *arena, const Type *type) {
@@ -73,15 +73,18 @@ static const char *replaced(Arena *arena, const char *text, const char *word, co
   return text_string(&result);
 }
 
-const Type *signed_of_size(size_t size) {
-  return size == 8   ? &type_long
-         : size == 4 ? &type_int
-         : size == 2 ? &type_short
-                     : &type_signed_char;
+// A mask's elements are as wide as the floats that fill a register.
+static const Type mask_elements[] = {{.kind = TYPE_INTEGER, .size = 8, .name = "int64_t"},
+                                     {.kind = TYPE_INTEGER, .size = 4, .name = "int32_t"}};
+
+static const Type *stored_element(const Type *lanes) {
+  return lanes->element == &type_bool ? &mask_elements[lanes->is_wide] : lanes->element;
 }
 
-const Type *stored_element(const Type *lanes) {
-  return lanes->element != &type_bool ? lanes->element : lanes->is_wide ? &type_int : &type_long;
+bool is_as_wide_as_mask(const Type *lanes) {
+  const Type *element = lanes->element;
+  return element == &type_bool || element == (lanes->is_wide ? &type_float : &type_double) ||
+         (lanes->is_wide && (element == &type_int || element == &type_unsigned));
 }
 
 static const char *lanes_tag(Types *types, const Type *element, const Type *model) {
@@ -92,17 +95,22 @@ static const char *fill_lanes(Types *types, const char *text, const Type *type) 
   Arena *arena = types->derived.arena;
   const Type *element = stored_element(type);
   const Type *floating = type->is_wide ? &type_float : &type_double;
-  const char *bits = lanes_tag(types, signed_of_size(element->size), type);
-  const char *mask_element = type_tag(arena, signed_of_size(floating->size));
   bool is_mask = type->element == &type_bool;
+  const Type *bit = is_as_wide_as_mask(type)  ? &type_bool
+                    : element == &type_float  ? &type_int
+                    : element == &type_double ? &type_long_long
+                                              : element;
+  const char *bits = lanes_tag(types, bit, type);
+  // GCC does better with a list of lanes than with its builtin, where their width changes.
+  const char *conversion = element->size == floating->size ? "__builtin_convertvector(mask, gad_%s)"
+                                                           : "gad_from_bool_%s(mask)";
   // A word comes before any that is part of it.
   const char *const words[][2] = {
-      {"MASK_AS_BITS", element->size == floating->size
-                           ? "mask"
-                           : arena_format(arena, "gad_from_%s_%s(mask)", mask_element, bits)},
+      {"MASK_AS_BITS", bit == &type_bool ? "mask" : arena_format(arena, conversion, bits)},
       {"BITS", bits},
+      {"static inline", "GAD_INLINE"},
       {"MASK", lanes_tag(types, &type_bool, type)},
-      {"ADDRESSES", lanes_tag(types, &type_unsigned_long, type)},
+      {"ADDRESSES", lanes_tag(types, &type_address, type)},
       {"FLOATING", lanes_tag(types, floating, type)},
       {"COUNT", type->is_wide ? "GAD_WIDE_LANES" : "GAD_LANES"},
       {"LIST_OF", type->is_wide ? "GAD_WIDE_LIST" : "GAD_LIST"},

@@ -6,9 +6,8 @@
 
 // How a scalar or lanes type is written in the name of a piece: "double", "doubles", "mask".
 const char *type_tag(Arena *arena, const Type *type);
-// The element of lanes in C. A mask's are integers as wide as the floats that fill a register.
-const Type *stored_element(const Type *lanes);
-const Type *signed_of_size(size_t size);
+// Whether its lanes are as wide as a mask's on every target, so that comparing them gives a mask.
+bool is_as_wide_as_mask(const Type *lanes);
 
 // The text of support/STEM.c, or null.
 const char *support_file(const char *stem);

@@ -128,7 +128,8 @@ double lanes_cost(const Shape *shape, double trips, double inner_trips) {
   double overhead = SETTING_UP + LANE_SUM_COST * (double)shape->loop->results.count +
                     4 * (double)shape->independence.checks.count;
   // About one vector's worth of iterations is left over for scalar code.
-  return trips < 2 * lanes ? 1e30 : overhead + iteration * (trips / lanes + 1);
+  bool is_short = trips < 2 * lanes || (double)shape->most_trips < 2 * lanes;
+  return is_short ? 1e30 : overhead + iteration * (trips / lanes + 1);
 }
 
 bool is_worth_skipping(const Shape *shape, const Region *branch) {
@@ -169,6 +170,7 @@ size_t choose_interleaving(const Shape *shape) {
   enum { SMALL_NEST = 75, LARGE_NEST = 600, SMALL_BODY = 120 };
   size_t size = region_size(shape->body);
   double trips = assumed_trips(shape->loop);
+  trips = trips < (double)shape->most_trips ? trips : (double)shape->most_trips;
   if (trips < 16 * LANES || size > LARGE_NEST) {
     return shape->has_inner_loops && trips >= 8 * LANES && size <= LARGE_NEST ? 2 : 1;
   }

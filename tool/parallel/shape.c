@@ -3,6 +3,7 @@
 #include "tool/parallel/bounds.h"
 #include "tool/parallel/divergence.h"
 #include "tool/parallel/rows.h"
+#include "tool/parallel/short_arrays.h"
 
 bool is_varying(const Shape *shape, const Value *value) {
   return map_has(&shape->varying, value);
@@ -404,6 +405,7 @@ Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop
     find_rows(shape);
   }
   shape->is_wide = fits_wide_lanes(shape);
+  spare_short_arrays(shape);
   return shape;
 }
 

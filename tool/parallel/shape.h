@@ -49,8 +49,9 @@ typedef struct {
   Map trips;    // See `trip_of`.
   Map accesses; // AccessShape, by instruction.
   LIST(struct Row *) rows;
-  Map row_uses; // RowUse, by load.
-  bool is_wide; // Nothing in lanes is wider than a float, so there are twice as many.
+  Map row_uses;      // RowUse, by load.
+  size_t most_trips; // As many as the shortest array that every iteration walks has elements.
+  bool is_wide;      // Nothing in lanes is wider than a float, so there are twice as many.
   // If there are any, lanes are used only where one of these is at most `longest_inner`.
   LIST(const Polynomial *) inner_lengths;
   int longest_inner;

@@ -4,8 +4,7 @@
 #include "tool/parallel/cost.h"
 
 const Type *lanes_of_type(const Widener *widener, const Type *type) {
-  return type_lanes(&widener->module->types,
-                    type->kind == TYPE_POINTER ? &type_unsigned_long : type,
+  return type_lanes(&widener->module->types, type->kind == TYPE_POINTER ? &type_address : type,
                     widener->shape->is_wide);
 }
 

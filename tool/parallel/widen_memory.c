@@ -46,8 +46,8 @@ void widen_address(Widener *widener, Builder *builder, const Instruction *step) 
   for (size_t part = 0; step->opcode != OP_CONVERT && part < widener->parts; part++) {
     bool is_field = step->opcode == OP_FIELD;
     size_t size = is_field ? step->field->offset : RESULT(step)->type->element->size;
-    Value *bytes = splat(widener, builder,
-                         constant_integer(widener->module, &type_unsigned_long, (int64_t)size));
+    Value *bytes =
+        splat(widener, builder, constant_integer(widener->module, &type_address, (int64_t)size));
     if (!is_field) {
       Value *index = vectors_of(widener, builder, OPERAND(step, 1)).parts[part];
       bytes = build_binary(builder, OP_MULTIPLY, build_convert(builder, index, type), bytes);

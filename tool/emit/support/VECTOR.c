@@ -1,1 +1,2 @@
-typedef ELEMENT TYPE __attribute__((vector_size(WIDTH * COUNT)));
+#include <stdint.h>
+typedef ELEMENT TYPE __attribute__((vector_size(sizeof(ELEMENT) * COUNT)));

@@ -1,5 +1,5 @@
 static inline _Bool gad_any_TYPE(TYPE mask) {
-#if defined __x86_64__ && GAD_LANES == 8
+#if defined GAD_X86_FLOATING && GAD_LANES == 8
   return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask) != 0;
 #elif defined GAD_X86_FLOATING
   return GAD_X86_FLOATING(movemask)((gad_FLOATING)mask) != 0;

@@ -1,4 +1,5 @@
-static inline long gad_journal_mark(gad_context *context) {
+#include <stdint.h>
+static inline int64_t gad_journal_mark(gad_context *context) {
   const gad_records *journal = &context->journal;
-  return (long)journal->at;
+  return (int64_t)journal->at;
 }

@@ -1,3 +1,4 @@
+#include <stdint.h>
 #include <string.h>
 
 /* Exchanges a record's bytes with memory's, and returns the record's length. */
@@ -14,7 +15,7 @@ static size_t gad_swap_record(char *place) {
 }
 
 /* Moves memory back or forward to how it was at `mark`. */
-static void gad_journal_seek(gad_context *context, long mark) {
+static void gad_journal_seek(gad_context *context, int64_t mark) {
   gad_records *journal = &context->journal;
   while (journal->at > (size_t)mark) {
     size_t size;

@@ -1,13 +1,29 @@
 // silence: -Wpsabi
-
-/* The widest vector of doubles that the target has, and a list with one item for each lane. */
-#if defined __AVX512F__
-#define GAD_LANES 8
-#define GAD_LIST(item) item(0), item(1), item(2), item(3), item(4), item(5), item(6), item(7)
-#elif defined __AVX__
-#define GAD_LANES 4
-#define GAD_LIST(item) item(0), item(1), item(2), item(3)
+// silence: -Wstringop-overflow
+/* The doubles in the target's widest vector. On Windows, GCC aligns the stack for only two. */
+#if !defined __AVX__ || (defined _WIN64 && !defined __clang__)
+#define GAD_WIDEST 2
+#elif defined __AVX512F__
+#define GAD_WIDEST 8
 #else
-#define GAD_LANES 2
+#define GAD_WIDEST 4
+#endif
+#ifndef GAD_LANES
+#define GAD_LANES GAD_WIDEST
+#endif
+
+/* A list with one item for each lane. */
+#if GAD_LANES == 8
+#define GAD_LIST(item) item(0), item(1), item(2), item(3), item(4), item(5), item(6), item(7)
+#elif GAD_LANES == 4
+#define GAD_LIST(item) item(0), item(1), item(2), item(3)
+#elif GAD_LANES == 2
 #define GAD_LIST(item) item(0), item(1)
+#else
+#error "GAD_LANES must be 2, 4 or 8"
+#endif
+
+/* In its ISO modes, GCC would widen each number for the x87, and refuse to mix it with a vector. */
+#if __FLT_EVAL_METHOD__ == 2 && defined __STRICT_ANSI__ && !defined __clang__
+#pragma GCC optimize("excess-precision=fast")
 #endif

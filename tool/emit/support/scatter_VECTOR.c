@@ -1,4 +1,4 @@
-static inline void gad_FUNCTION_TYPE(STORED *base, long stride, TYPE x) {
+static inline void gad_FUNCTION_TYPE(STORED *base, intptr_t stride, TYPE x) {
   GAD_UNROLLED
   for (int lane = 0; lane < COUNT; lane++) {
     base[lane * stride] = x[lane];

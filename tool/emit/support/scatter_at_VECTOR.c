@@ -1,4 +1,4 @@
-static inline void gad_FUNCTION_TYPE(gad_ADDRESSES at, long offset, TYPE x) {
+static inline void gad_FUNCTION_TYPE(gad_ADDRESSES at, intptr_t offset, TYPE x) {
   typedef STORED __attribute__((may_alias)) item;
   GAD_UNROLLED
   for (int lane = 0; lane < COUNT; lane++) {

@@ -1,6 +1,6 @@
 static inline void gad_FUNCTION_TYPE(STORED *base, gad_OTHER at, TYPE x) {
   GAD_UNROLLED
   for (int lane = 0; lane < COUNT; lane++) {
-    base[(long)at[lane]] = x[lane];
+    base[(intptr_t)at[lane]] = x[lane];
   }
 }

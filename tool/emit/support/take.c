@@ -32,8 +32,8 @@ GAD_NOINLINE static void gad_next_chunk(gad_context *context, gad_arena *arena, 
   arena->room = (size_t)(arena->current->end - arena->top);
 }
 
-static inline void *gad_take(gad_context *context, gad_arena *arena, long long count, size_t size) {
-  if (count > 0 && size && (unsigned long long)count > PTRDIFF_MAX / 2 / size) {
+static inline void *gad_take(gad_context *context, gad_arena *arena, int64_t count, size_t size) {
+  if (count > 0 && size && (uint64_t)count > PTRDIFF_MAX / 2 / size) {
     gad_fail(context, ENOMEM, "out of memory");
   }
   size_t bytes = count > 0 && size ? ((size_t)count * size + 63) & ~(size_t)63 : 64;

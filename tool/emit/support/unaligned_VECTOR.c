@@ -1,1 +1,1 @@
-typedef ELEMENT gad_unaligned_TYPE __attribute__((vector_size(WIDTH * COUNT), aligned(WIDTH)));
+typedef TYPE gad_unaligned_TYPE __attribute__((aligned(_Alignof(ELEMENT))));

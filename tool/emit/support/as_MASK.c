@@ -1,0 +1,1 @@
+#define gad_as_TYPE(comparison) __builtin_convertvector(comparison, TYPE)

@@ -1,0 +1,13 @@
+// Keeps vectors off arrays that are shorter than they are.
+//
+// Compilers take an access that is wider than an object as proof that it is to another object, even
+// in a loop that never runs, and Clang then miscompiles the code round that loop.
+#ifndef GADC_TOOL_PARALLEL_SHORT_ARRAYS_H
+#define GADC_TOOL_PARALLEL_SHORT_ARRAYS_H
+
+#include "tool/parallel/shape.h"
+
+// Makes each access that may be to such an array go lane by lane, and sets `most_trips`.
+void spare_short_arrays(Shape *shape);
+
+#endif
