@@ -8,7 +8,11 @@
 
 #include "diagnostics/message.h"
 
-enum { SMALLEST_BLOCK = 1 << 12, LARGEST_BLOCK = 1 << 20 };
+#ifdef GADC_EXACT_ARENAS // Each allocation is a block, so that a sanitizer sees where it ends.
+enum { SMALLEST_BLOCK = 0, LARGEST_BLOCK = 0, GRAIN = 1 };
+#else
+enum { SMALLEST_BLOCK = 1 << 12, LARGEST_BLOCK = 1 << 20, GRAIN = alignof(max_align_t) };
+#endif
 
 struct ArenaBlock {
   struct ArenaBlock *previous;
@@ -29,7 +33,7 @@ static void add_block(Arena *arena, size_t needed) {
 }
 
 void *arena_allocate(Arena *arena, size_t size) {
-  size = (size + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
+  size = (size + GRAIN - 1) / GRAIN * GRAIN;
   if (!arena->blocks || (size_t)(arena->end - arena->next) < size) {
     add_block(arena, size);
   }

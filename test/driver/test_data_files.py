@@ -1,6 +1,8 @@
 """x=@file, as people and their programs save files."""
 
-from workplace import Workplace
+import random
+
+from workplace import GADC, Workplace
 
 HALF_NORM = """
 double f(int n, const double *x) {
@@ -24,6 +26,128 @@ SAME = {
     "notation": "+1.5e0\n\u22122\n.25\n1.25D+03\n",
     "utf-16": "a\tb\r\n1.5\t-2\r\n0.25\t1250\r\n".encode("utf-16"),
     "latin-1": "Gr\xf6\xdfe\n1.5\n-2\n0.25\n1250\n".encode("latin-1"),
+    "decimal commas beside spaces": "1,5 -2\n0,25 1250\n",
+    "a stated separator": "sep=;\n1,5\n-2\n0,25\n1250\n",
+    "french thousands": "1,5\t-2\n0,25\t1 250\n",
+    "unbreakable thousands": "1.5\n-2\n0.25\n1\u202f250\n",
+    "swiss thousands": "1.5;-2\n0.25;1\u2019250\n",
+    "remarks": "1.5 # again\n-2\n0.25  # 3 times\n1250\n",
+    "a heading with a digit": "2theta\n1.5\n-2\n0.25\n1250\n",
+    "pandas' index": ",0,1\n0,1.5,-2\n1,0.25,1250\n",
+    "R's row names": '"a" "b"\n"1" 1.5 -2\n"2" 0.25 1250\n',
+    "markdown": "| a | b |\n|---|---|\n| 1.5 | -2 |\n| 0.25 | 1250 |\n",
+}
+# The layout of NIST's reference data sets, with our own words and numbers.
+CERTIFIED = """\
+Data set:      Kettle   (kettle.dat)
+               Values   (lines 12 to 13)
+Summary:       Water cools, slowly, in a kettle.
+Data:          1 Output (y = warmth)
+               1 Input  (x = minutes)
+               2 Readings
+
+               y = b1*exp[-b2*x]  +  e
+
+        Guess 1     Guess 2       Best           Spread
+  b1 =   90          80           8.1E+01        2.5E-01
+  b2 =    0.1         0.02        3.3E-02        1.5E-03
+
+Sum of squares:                   4.2E-01
+Readings:                               2
+
+Data:   y               x
+      15.0E-1        1.0E0
+      -2.00E0         .5E1
+"""
+# In each, the column is 1.5 and -2, and there are two rows.
+COLUMNS = {
+    "case": ("t,T\n1,1.5\n2,-2\n", "T"),
+    "a unit outranks case": ("T,t (s)\n1,1.5\n2,-2\n", "t"),
+    "a heading with its unit": ("t,m [kg]\n1,1.5\n2,-2\n", "m [kg]"),
+    "a colon in a heading": ("t,ratio a:b\n1,1.5\n2,-2\n", "ratio a:b"),
+    "units beside spaces": ("time (s)  v [m / s]  m / kg  y\n0 1 1.5 7\n1 2 -2 8\n", "m"),
+    "headings of two words": ("start time   dry mass\n0 1.5\n1 -2\n", "dry mass"),
+    "numbered channels": ("Channel 1  Channel 2\n0 1.5\n1 -2\n", "Channel 2"),
+    "a row of units": ("t,m\ns,kg\n0,1.5\n1,-2\n", "m"),
+    "units under labels": ("site,m\n,kg\nnorth,1.5\nsouth,-2\n", "m"),
+    "write.table": ('"dose" "effect"\n"1" 5 1.5\n"2" 6 -2\n', "effect"),
+    "write.table with commas": ('"a","b"\n"1",1.5,5\n"2",-2,6\n', "a"),
+    "write.csv2": ('"";"a";"b"\n"1";1,5;5\n"2";-2;NA\n', "a"),
+    "savetxt": ("# t,mass\n0,1.5\n1,-2\n", "mass"),
+    "savetxt with spaces": ("# Rig 4\n# t, mass\n0.0e+00 1.5e+00\n1.0e+00 -2.0e+00\n", "mass"),
+    "savetxt with both": ("# t mass\n0,1.5\n1,-2\n", "mass"),
+    "gnuplot": ("\n# Curve 0 of 1, 2 points\n# x y type\n 0 1.5 i\n 1 -2 i\n\n", "y"),
+    "a comment about the column": ("t mass\n# mass is in kg\n0 1.5\n1 -2\n", "mass"),
+    "a column named #": ("#,m,t\n1,1.5,0\n2,-2,1\n", "m"),
+    "an old row": ("#2,1\n1.5,7\n-2,8\n", "1"),
+    "settings": ("Rate,100\nChannels,1\n\ntime,volt\n1.5,2\n-2,3\n", "1"),
+    "settings above labels": ("Rate,100\nsite,volt\nnorth,1.5\nsouth,-2\n", "volt"),
+    "a title like a header": ("Owner,Ann\nsite,volt\nnorth,1.5\nsouth,-2\n", "volt"),
+    "more notes than rows": ("gain, 1\n" * 9 + "t y\n0 1.5\n1 -2\n", "y"),
+    "a date above": ("2024-05-01 run\ntime,volt\n1,1.5\n2,-2\n", "volt"),
+    "a count above": ("2\nt y\n0 1.5\n1 -2\n", "y"),
+    "certified": (CERTIFIED, "y"),
+    "certified, by number": (CERTIFIED, "1"),
+    "2theta": ("2theta,counts\n1.5,2\n-2,3\n", "2theta"),
+    "isotopes": ("1H,13C\n2,1.5\n3,-2\n", "13C"),
+    "wavelengths": ("time,400,500\n0,7,1.5\n1,8,-2\n", "500"),
+    "years": ("site,2019,2020\nnorth,7,1.5\nsouth,8,-2\n", "3"),
+    "a pandas series": (",0\n0,1.5\n1,-2\n", "2"),
+    "labels and decimal commas": ("# s a b\nnorth 1,5 2,5\nsouth -2,0 3,5\n", "a"),
+    "labels that end in a number": ("plot,y\nPlot 1,1.5\nPlot 2,-2\n", "y"),
+    "stated spaces": ("sep= \nnorth 1,5\nsouth -2,0\n", "2"),
+    "no comments": ("X\tV\tComment\n0\t1,5\n1\t-2\n", "V"),
+    "inches": ('part,d,fits,m\n5" pipe,1.5,6" hole,7\n2" pipe,-2,3" hole,8\n', "d"),
+    "times": ("when;v\n01.02.2024 12:00;1,5\n01.02.2024 12:30;-2\n", "v"),
+    "a gap in a tabbed file": ("Run 3\na\tb\tc\n1\t\t1.5\n2\t7\t-2\n", "c"),
+    "a comma that another column explains": ("t;y\n0,5;1,500\n1,5;-2,000\n", "y"),
+    "a point that another column explains": ("t;y\n0.5;1.500\n1.5;-2.000\n", "y"),
+}
+REFUSED_COLUMNS = {
+    "twins": ("y,y\n1,2\n", "y", ":1: error: 'y' could be column 1, 'y', or column 2"),
+    "two cases": ("Mass,MASS\n1,2\n", "mass", ":1: error: 'mass' could be column 1"),
+    "a name that is a unit": ("x,m\nm,kg\n1,2\n", "m", ":2: error: 'm' could be column 1"),
+    "a heading that is a number": (",0,1\n0,5,6\n1,7,8\n", "1", ":1: error: '1' could be"),
+    "too many headings": ("start time y z\n1 2 3\n", "y", ":1: error: these headings do not"),
+    "a comma in a heading": ("t, s,y,z\n1,2,3\n", "y", ":1: error: these headings do not"),
+    "too few headings": ("a\tb\n1\t5\t6\n2\t7\t8\n", "a", ":1: error: these headings do not"),
+    "bare decimal commas": ("y\n1,5\n2,5\n", "y", "make the first line sep=;"),
+    "bare decimal commas, by number": ("y\n1,5\n2,5\n", "1", "make the first line sep=;"),
+    "some decimal commas": ("1,5\n2\n3,5\n", "1", ":2: error: this row has 1 value,"),
+    "decimal commas among commas": ("t,y\n1,2,5\n2,3,5\n", "2", ":2: error: this row has 3"),
+    "a gap beside spaces": ("a b c\n1 2 3\n4 6\n", "b", ":3: error: this row has 2"),
+    "commas or spaces": ("# s y\nnorth 1,5\nsouth 2,5\n", "y", ":2: error: commas or spaces"),
+    "semicolons": ("t;y\n1;1.250\n2;2.400\n", "y", "write it as 1.2500 or as 1250"),
+    "points beside commas": ("t;y\n0,5;1.250\n1,5;2.400\n", "y", ":2: error: '1.250' could"),
+    "points beside hundreds": ("y\n950\n1.250\n", "y", ":3: error: '1.250' could"),
+    "points in both roles": ("t;y\n1;0.5\n2;1.234.567\n", "y", ":3: error: '1.234.567' does not"),
+    "a total": ("t,y\n1,2\n2,3\nAll,5\n", "y", ":4: error: this row starts with 'All'"),
+    "a bare total": ("t,y\n1,2\n2,3\n,5\n", "y", ":4: error: this row starts with ''"),
+    "a total of labels": ("s,y\na,2\nb,3\nTotal,5\n", "y", ":4: error: this row starts"),
+    "a subtotal": ("t,y\n1,2\n2,3\nSubtotal,5\n3,4\n", "y", ":4: error: this row starts"),
+    "statistics": ("t,y\n1,2\n2,3\n\nMean,2.5\nSD,0.7\n", "y", ":5: error: this row starts"),
+    "settings and no header": ("Rate,100\nGain,2\n1,2\n2,3\n", "2", ":2: error: this row starts"),
+    "a unit of 1": ("t,y\ns,1\n1,2\n2,3\n", "y", ":2: error: this row starts with 's'"),
+    "a year and no header": ("2024\n1,2\n2,3\n", "1", ":2: error: this row has 2 values"),
+    "a count and no header": ("2 readings\n1 2\n2 3\n", "1", ":1: error: 'readings' is not"),
+    "two tables": ("t,y\n1,2\n\nt,y\n3,4\n", "y", ":4: error: 't' is not a number"),
+    "two shapes of table": ("1,2,3\nt,y\n3,4\n", "2", ":2: error: 't' is not a number"),
+    "a word in the first row": ("t,y\n1,lost\n2,3\n", "y", ":2: error: 'lost' is not"),
+    "words in the first row": ("t y\n1 not seen\n2 3\n", "y", ":2: error: 'not' is not"),
+    "a word after a label": ("s,y\na,lost\nb,3\n", "y", ":2: error: 'lost' is not"),
+    "a word after a date": ("t,y\n2024-01-01,lost\n2024-01-02,3\n", "y", ":2: error: 'lost'"),
+    "a long first label": ("s,y\nSmith, J,2\nb,3\n", "2", ":2: error: this row has 3"),
+    "a word before the first number": ("y\nabout 1.5\n2\n", "y", ":2: error: this row starts"),
+    "pandas' empty cell": ('y\n1\n""\n2\n', "y", ":3: error: '\"\"' is not"),
+    "wide digits": ("y\n\uff11\n2\n", "y", ":2: error: '"),
+    "units in every cell": ("s,y\na,1 kg\nb,2 kg\n", "y", ":3: error: the file holds no numbers"),
+    "NA first": ("y\nNA\n2\n", "y", ":2: error: 'NA' is not"),
+    "a letter for a digit": ("y\nO.5\n2\n", "y", ":2: error: 'O.5' is not"),
+    "below the limit": ("y\n<0.5\n2\n", "y", ":2: error: '<0.5' is not"),
+    "Fortran's stars": ("y\n*****\n2\n", "y", ":2: error: '*****' is not"),
+    "German Excel's error": ("y\n1\n#WERT!\n2\n", "y", ":3: error: '#WERT!' is not"),
+    "per cent": ("t,y\n1,5%\n", "y", ":2: error: '5%' is not"),
+    "another encoding": ("t,Größe\n1,2\n".encode("latin-1"), "Größe", "compared as UTF-8"),
 }
 REFUSED = {
     "short": ("x\n1\n2\n3\n", "data.csv:4: note: the numbers end at line 4"),
@@ -40,6 +164,27 @@ REFUSED = {
     "empty": ("", "holds no numbers"),
     "binary": (b"PK\3\4\0\0", "not text"),
 }
+
+
+def saved_somehow(generator, headings, rows):
+    """The table as some program would save it."""
+    separator = generator.choice([",", ", ", ";", "\t", " ", "   ", " | "])
+    mark = "." if "," in separator else generator.choice(".,")
+    style = generator.choice(["{}", "{:.2f}", "{:.6e}", "{:+.4f}"])
+    quote = generator.choice(["", '"'])
+    label = generator.choice([None, "site{}", "2024-03-1{}", "{}"])
+    unit = generator.choice(["", " (kg)", " [m/s]"])
+    header = [f"{quote}{name}{unit}{quote}" for name in ["key"] * bool(label) + headings]
+    notes = ["Run 3", "", "Rate: 100 Hz", "2024-05-01", "# by Ann, on rig 2", f"Gain{separator}2"]
+    lines = generator.sample(notes, generator.randrange(4))
+    lines.append(generator.choice(["", "# "]) + separator.join(header))
+    if lines[-1].startswith("#"):
+        lines = [line if line.startswith("#") else f"# {line}" for line in lines]
+    for index, row in enumerate(rows):
+        cells = [style.format(number).replace(".", mark) for number in row]
+        lines.append(separator.join([label.format(index), *cells] if label else cells))
+    text = generator.choice(["\n", "\r\n", "\n\n"]).join(lines) + generator.choice(["", "\n"])
+    return text.encode(generator.choice(["utf-8", "utf-8-sig", "utf-16"]))
 
 
 class DataFiles(Workplace):
@@ -67,6 +212,52 @@ class DataFiles(Workplace):
                 self.write("data.csv", content)
                 done = self.gadc("a.c --check --at 'n=4, x=@data.csv'", status=1)
                 self.assertIn(message, done.stderr)
+
+    def read_columns(self, columns):
+        """Reads each (content, column) in one run, with as many rows as rows() counts."""
+        at, parameters, terms = [], [], []
+        for index, (content, column) in enumerate(columns):
+            self.write(f"{index}.csv", content)
+            at.append(f'n{index}=rows(@{index}.csv), x{index}=@"{index}.csv:{column}"')
+            parameters.append(f"int n{index}, const double x{index}[n{index}]")
+            terms.append(f"f(n{index}, x{index})")
+        total = " + ".join(terms)
+        self.write("a.c", f"{HALF_NORM}double g({', '.join(parameters)}) {{ return {total}; }}")
+        return list(self.gadc_json(f"a.c --check --at '{', '.join(at)}'")["gradient"].values())
+
+    def test_a_heading_finds_its_column(self):
+        found = dict(zip(COLUMNS, self.read_columns(COLUMNS.values()), strict=True))
+        self.assertEqual(found, {name: [1.5, -2] for name in COLUMNS})
+
+    def test_thousands_that_the_file_explains(self):
+        files = ["t;y\n0,5;1.250\n1,5;950\n", 't,y\n0.5,"1,250"\n1.5,950\n']
+        self.assertEqual(self.read_columns((file, "y") for file in files), [[1250, 950]] * 2)
+
+    def test_random_tables_in_random_styles(self):
+        generator = random.Random(1)
+        columns, expected = [], []
+        for _ in range(50):
+            headings = generator.sample(
+                ["t", "T", "mass", "2theta", "x_1"], generator.randint(2, 4)
+            )
+            count = generator.randint(1, 5)
+            rows = [[generator.randint(-99, 99) / 4 for _ in headings] for _ in range(count)]
+            column = generator.randrange(len(headings))
+            columns.append((saved_somehow(generator, headings, rows), headings[column]))
+            expected.append([row[column] for row in rows])
+        self.assertEqual(self.read_columns(columns), expected)
+
+    def test_doubtful_columns_are_refused_by_line(self):
+        for name, (content, column, message) in REFUSED_COLUMNS.items():
+            with self.subTest(name):
+                self.write("data.csv", content)
+                at = f"n=rows(@data.csv), x=@data.csv:{column}"
+                self.assertIn(message, self.gadc(f"a.c --check --at '{at}'", status=1).stderr)
+
+    def test_a_pipe_serves_several_uses(self):
+        command = f"printf 'x\\n1\\n2\\n' | '{GADC}' a.c --check --json --at"
+        done = self.call("sh", "-c", f"{command} 'n=rows(@/dev/stdin), x=@/dev/stdin:x'")
+        self.assertIn('"x": [1.0, 2.0]', done.stdout)
 
     def test_one_column(self):
         self.write("a, b.csv", "site,date,Mass\nnorth,2024-01-02,1.5\nsouth,,-2\n")

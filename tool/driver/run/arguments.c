@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "tool/driver/run/data_file.h"
+#include "tool/driver/run/table.h"
 #include "tool/driver/text.h"
 
 typedef struct {

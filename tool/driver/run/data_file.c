@@ -1,233 +1,165 @@
 #include "tool/driver/run/data_file.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <math.h>
-#include <stdlib.h>
+#include <stdint.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "ir/files.h"
-#include "tool/driver/path.h"
-#include "tool/driver/run/table.h"
+#include "tool/driver/run/table_header.h"
+#include "tool/driver/run/table_layout.h"
 #include "tool/driver/text.h"
 
-enum { LONGEST_NUMBER = 400 };
-static const char digits[] = "0123456789";
+// The cells that show which decimal mark is in use: 0.5 and 1,234,567 show a point.
+typedef struct {
+  const char *point, *comma;
+  bool point_is_later;
+  bool has_hundreds; // Some cell is like 950, and so would sit well beside thousands.
+} Evidence;
 
 typedef struct {
-  Arena *arena;
-  Diagnostics *diagnostics;
-  const char *path;
-  Table table;
-  size_t first_row;                // The rows before it are titles and the header.
+  const Table *table;
+  bool picks_column;
   size_t first_column, end_column; // Those to read.
-  char decimal_mark;               // 0 if no cell settles it.
+  Evidence own, whole;             // Of those columns, and of all.
 } Reader;
 
-Location data_file_location(Arena *arena, const char *path, unsigned line) {
-  SourceFile *file = NEW(arena, SourceFile);
-  file->path = path;
-  return (Location){.file = file, .line = line};
-}
-
-static Location row_location(const Reader *reader, const Row *row) {
-  return data_file_location(reader->arena, reader->path, row->line);
-}
-
-static const char *without_sign(const char *cell) {
-  return cell + (*cell == '-' || *cell == '+');
-}
-
-static bool looks_numeric(const char *cell) {
-  const char *start = without_sign(cell);
-  return isdigit((unsigned char)start[*start == '.' || *start == ',']) ||
-         strcasecmp(start, "inf") == 0 || strcasecmp(start, "nan") == 0;
-}
-
-// A title may hold a number, as in "Run 3". A row of data starts with one, or is as
-// long as the last row, with a label first or a slip in it.
-static bool is_data(const Reader *reader, const Row *row) {
-  const Row *last = &reader->table.rows.items[reader->table.rows.count - 1];
-  bool has_number = false;
-  EACH (index, row->cells) {
-    has_number |= looks_numeric(row->cells.items[index]);
-  }
-  bool is_prose = reader->table.separator == ' ' && looks_numeric(last->cells.items[0]);
-  return looks_numeric(row->cells.items[0]) ||
-         (has_number && !is_prose && row->cells.count == last->cells.count);
-}
-
-static const Row *header_of(const Reader *reader) {
-  return reader->first_row > 0 ? &reader->table.rows.items[reader->first_row - 1] : NULL;
-}
-
-static bool choose_column(Reader *reader, const char *name) {
-  const Row *header = NULL;
-  // A row of units may stand between the names and the numbers.
-  for (size_t row = reader->first_row; row-- > 0;) {
-    header = &reader->table.rows.items[row];
-    EACH (index, header->cells) {
-      if (strcasecmp(header->cells.items[index], name) == 0) {
-        reader->first_column = index;
-        reader->end_column = index + 1;
-        return true;
+static Evidence gather_evidence(const Table *table, size_t first_column, size_t end_column) {
+  Evidence evidence = {0};
+  EACH (index, table->data) {
+    StringList cells = table->data.items[index].cells;
+    for (size_t column = first_column; column < end_column && column < cells.count; column++) {
+      const char *cell = cells.items[column];
+      evidence.has_hundreds |= strlen(cell) == 3 && strspn(cell, "0123456789") == 3;
+      Literal number;
+      if (strpbrk(cell, ".,")) {
+        bool as_point = cell_number(cell, '.', &number), as_comma = cell_number(cell, ',', &number);
+        const char **shown = as_point ? &evidence.point : &evidence.comma;
+        if (as_point != as_comma && !*shown) {
+          *shown = cell;
+          evidence.point_is_later = as_point;
+        }
       }
     }
   }
-  size_t number = name[strspn(name, digits)] == '\0' ? strtoul(name, NULL, 10) : 0;
-  if (number > 0) {
-    reader->first_column = number - 1;
-    reader->end_column = number;
-    return true;
-  }
-  header = header_of(reader);
-  report_error(reader->diagnostics, 0,
-               row_location(reader, header ? header : reader->table.rows.items),
-               "no column is named '%s'; give %s%s, or its number from 1", name,
-               header ? "one of " : "the file a header",
-               header ? list_join(reader->arena, header->cells, ", ") : "");
-  return false;
+  return evidence;
 }
 
-// A spreadsheet's table need not start in its first column.
-static void skip_empty_columns(Reader *reader) {
-  reader->first_column = reader->end_column = (size_t)-1;
-  for (size_t row = reader->first_row; row < reader->table.rows.count; row++) {
-    size_t column = 0;
-    while (*reader->table.rows.items[row].cells.items[column] == '\0') {
-      column++;
+// The decimal mark to read 1.250 or 1,250 with, or 0 if the file leaves it in doubt.
+static char settle_mark(const Reader *reader, const char *cell) {
+  const Evidence *own = &reader->own, *whole = &reader->whole;
+  char separator = reader->table->separator;
+  if (own->point || own->comma) {
+    return own->point ? '.' : ',';
+  }
+  if (strchr(cell, ',')) {
+    return (char)(!whole->point == !whole->comma ? 0 : whole->point ? '.' : ',');
+  }
+  // An instrument's 1.250 may have been pasted beside a spreadsheet's 0,5.
+  if (whole->comma) {
+    return own->has_hundreds && !whole->point ? ',' : 0;
+  }
+  // Semicolons come from the countries whose points set off thousands.
+  return whole->point || separator == ',' || (separator != ';' && !own->has_hundreds) ? '.' : 0;
+}
+
+static bool read_cell(const Reader *reader, const Row *row, size_t column, Literal *number) {
+  const char *cell = row_cell(row, column);
+  if (*cell == '\0') {
+    return table_error(reader->table, row, "column %zu has no value; fill it in, or remove the row",
+                       column + 1);
+  }
+  Literal other;
+  bool as_point = cell_number(cell, '.', number);
+  bool as_comma = strpbrk(cell, ".,") && cell_number(cell, ',', &other);
+  if (!as_point && !as_comma) {
+    bool suggests_column = !reader->picks_column && row->cells.count > reader->first_column + 1;
+    return table_error(reader->table, row,
+                       "'%.40s' is not a number; write it as a plain number, or %s", cell,
+                       suggests_column ? "pick one column with @FILE:COLUMN" : "remove the row");
+  }
+  // The error belongs to the later of the two.
+  const Evidence *own = &reader->own;
+  if (own->point && own->comma && cell == (own->point_is_later ? own->point : own->comma)) {
+    return table_error(reader->table, row,
+                       "'%.40s' does not use the decimal mark of '%.40s'; use one mark throughout",
+                       cell, own->point_is_later ? own->comma : own->point);
+  }
+  int mark = !as_comma ? '.' : !as_point ? ',' : settle_mark(reader, cell);
+  if (!mark) {
+    return table_error(
+        reader->table, row,
+        "'%.40s' could have a decimal mark or a thousands separator; write it as %.40s0 or as %.0f",
+        cell, cell, strchr(cell, ',') ? number->real : other.real);
+  }
+  *number = mark == ',' ? other : *number;
+  number->line = row->line;
+  return true;
+}
+
+// The row that says how many cells the others should have.
+static const Row *model_row(const Table *table, const Header *header) {
+  const Row *first = table->data.items, *misfit = header->misfits.items;
+  if (table->separator != ' ' && header->rows.count > 0) {
+    return &header->rows.items[header->rows.count - 1];
+  }
+  // Decimal commas make the rows longer than their header. A lone cell is more often a title.
+  if (table->separator == ',' && misfit && !misfit->is_comment &&
+      misfit->width < first->cells.count &&
+      (misfit->width > 1 || cell_kind(first->text) == CELL_NUMBER)) {
+    return misfit;
+  }
+  return first;
+}
+
+// Cells that have slipped would put another column's numbers in this one.
+static bool check_alignment(const Table *table, const Header *header) {
+  bool has_commas_in_header =
+      header->rows.count > 0 && header->misfits.count == 0 && strchr(header->rows.items->text, ',');
+  if (table->separator == ',' && !has_commas_in_header &&
+      spaced_decimal_commas(table->arena, *table->data.items) > 0) {
+    return table_error(
+        table, table->data.items,
+        "commas or spaces could part the cells of '%.40s'; put a header with commas just "
+        "above it, or for spaces make the first line 'sep= '",
+        table->data.items->text);
+  }
+  const Row *model = model_row(table, header);
+  bool may_end_early = model != table->data.items; // A header vouches for such rows.
+  EACH (index, table->data) {
+    const Row *row = &table->data.items[index];
+    bool is_long = row->cells.count > model->width;
+    if (is_long || (row->width < model->cells.count && !may_end_early)) {
+      return table_error(
+          table, row,
+          "this row has %zu value%s, but line %u has %zu, so its columns are unclear; give "
+          "both as many, or put # before a note%s",
+          row->cells.count, plural(row->cells.count), model->line, model->cells.count,
+          table->separator == ',' && (row->width == 1 || model->width == 1) ? DECIMAL_COMMA_ADVICE
+                                                                            : "");
     }
-    reader->first_column = column < reader->first_column ? column : reader->first_column;
-  }
-}
-
-// Whether `mark` could be separating thousands in this cell, as in 1,234,567.
-static bool groups_thousands(const char *cell, char mark) {
-  const char *next = without_sign(cell);
-  size_t size = strspn(next, digits);
-  if (size < 1 || size > 3 || *next == '0' || next[size] != mark) {
-    return false;
-  }
-  for (next += size; *next == mark; next += 4) {
-    if (strspn(next + 1, digits) != 3) {
-      return false;
-    }
-  }
-  return *next == '\0' || *next == '.' || *next == ',';
-}
-
-// The decimal mark that this cell proves, or 0.
-static char proven_mark(const char *cell) {
-  const char *point = strrchr(cell, '.'), *comma = strrchr(cell, ',');
-  if (point && comma) {
-    return point > comma ? '.' : ',';
-  }
-  const char *mark = point ? point : comma;
-  if (!mark || groups_thousands(cell, *mark)) {
-    return 0;
-  }
-  return *mark;
-}
-
-static size_t end_of(const Reader *reader, const Row *row) {
-  return reader->end_column < row->cells.count ? reader->end_column : row->cells.count;
-}
-
-static char find_decimal_mark(const Reader *reader) {
-  for (size_t index = reader->first_row; index < reader->table.rows.count; index++) {
-    const Row *row = &reader->table.rows.items[index];
-    for (size_t column = reader->first_column; column < end_of(reader, row); column++) {
-      if (proven_mark(row->cells.items[column])) {
-        return proven_mark(row->cells.items[column]);
-      }
-    }
-  }
-  return 0;
-}
-
-// Null, or what is wrong with the cell.
-static const char *parse_cell(const Reader *reader, const char *cell, Literal *number) {
-  if (!reader->decimal_mark && strchr(cell, ',')) {
-    return "could have a decimal comma or a thousands separator; write it with a decimal point "
-           "and no comma";
-  }
-  char grouping = reader->decimal_mark == ',' ? '.' : ',';
-  if (strchr(cell, grouping) && !groups_thousands(cell, grouping)) {
-    return "does not use the decimal mark of the other numbers";
-  }
-  if (strlen(cell) >= LONGEST_NUMBER) {
-    return "is too long for a number";
-  }
-  char plain[LONGEST_NUMBER], *next = plain;
-  for (bool is_hexadecimal = strpbrk(cell, "xX"); *cell; cell++) {
-    bool is_fortran_exponent = !is_hexadecimal && (*cell == 'D' || *cell == 'd');
-    if (*cell != grouping) {
-      *next++ = (char)(is_fortran_exponent ? 'e' : *cell == ',' ? '.' : *cell);
-    }
-  }
-  *next = '\0';
-  if (!number_parse(plain, number) || isnan(number->real)) {
-    return reader->end_column == reader->first_column + 1
-               ? "is not a number; mend it, or remove the row"
-               : "is not a number; mend it, or pick one column with @FILE:COLUMN";
-  }
-  return NULL;
-}
-
-static bool read_row(const Reader *reader, const Row *row, Literal *list) {
-  bool is_one_column = reader->end_column == reader->first_column + 1;
-  size_t end = is_one_column ? reader->end_column : row->cells.count;
-  for (size_t column = reader->first_column; column < end; column++) {
-    const char *cell = column < row->cells.count ? row->cells.items[column] : "";
-    if (*cell == '\0') {
-      report_error(reader->diagnostics, 0, row_location(reader, row),
-                   "column %zu has no value; fill it in, or remove the row", column + 1);
-      return false;
-    }
-    Literal number;
-    const char *problem = parse_cell(reader, cell, &number);
-    if (problem) {
-      report_error(reader->diagnostics, 0, row_location(reader, row), "'%.40s' %s", cell, problem);
-      return false;
-    }
-    number.line = row->line;
-    APPEND(reader->arena, list->list, number);
   }
   return true;
 }
 
-// Cells that have slipped, say by a decimal comma, would put another column's numbers in this one.
-static bool check_alignment(const Reader *reader, const Row *row) {
-  const Row *model = header_of(reader);
-  if (!model || reader->table.separator == ' ' || model->cells.count < reader->end_column) {
-    model = &reader->table.rows.items[reader->first_row];
-  }
-  if (row->cells.count > model->cells.count ||
-      (row->cells.count < model->cells.count && reader->table.separator == ' ')) {
-    report_error(reader->diagnostics, 0, row_location(reader, row),
-                 "this row has %zu values, but line %u has %zu, so its columns are unclear",
-                 row->cells.count, model->line, model->cells.count);
-    return false;
-  }
-  return true;
-}
-
-static bool read_rows(const Reader *reader, bool picks_column, Assignment *assignment) {
+static bool read_rows(const Reader *reader, Arena *arena, Assignment *assignment) {
   Literal *list = &assignment->value;
   TableShape *shape = &assignment->shape;
   *list = (Literal){.kind = LITERAL_LIST};
-  *shape = (TableShape){.path = reader->path};
-  for (size_t index = reader->first_row; index < reader->table.rows.count; index++) {
-    const Row *row = &reader->table.rows.items[index];
-    size_t before = list->list.count;
-    if ((picks_column && !check_alignment(reader, row)) || !read_row(reader, row, list)) {
-      return false;
+  EACH (index, reader->table->data) {
+    const Row *row = &reader->table->data.items[index];
+    size_t end = reader->picks_column ? reader->end_column : row->cells.count;
+    end = end > reader->first_column ? end : reader->first_column + 1;
+    for (size_t column = reader->first_column; column < end; column++) {
+      Literal number;
+      if (!read_cell(reader, row, column, &number)) {
+        return false;
+      }
+      APPEND(arena, list->list, number);
     }
-    if (shape->rows++ == 0) {
-      shape->columns = list->list.count;
-    } else if (list->list.count - before != shape->columns && !shape->ragged_line) {
+    if (index == 0) {
+      shape->columns = end - reader->first_column;
+    } else if (end - reader->first_column != shape->columns && !shape->ragged_line) {
       shape->ragged_line = row->line;
     }
     shape->last_line = row->line;
@@ -235,42 +167,96 @@ static bool read_rows(const Reader *reader, bool picks_column, Assignment *assig
   return true;
 }
 
-// Splits FILE:COLUMN, unless a file has that whole name. Returns the column, or null.
-static const char *split_column(Reader *reader) {
-  const char *colon = strrchr(reader->path, ':');
-  if (!colon || access(reader->path, F_OK) == 0) {
-    return NULL;
-  }
-  reader->path = arena_format(reader->arena, "%.*s", (int)(colon - reader->path), reader->path);
-  return colon + 1;
-}
+// One use of a file.
+typedef struct {
+  Assignment *assignment;
+  const char *path, *column; // The column may be null.
+} Use;
+typedef LIST(Use) UseList;
 
-bool data_file_read(Arena *arena, Assignment *assignment, Diagnostics *diagnostics) {
-  Reader reader = {.arena = arena, .diagnostics = diagnostics, .path = assignment->value.text};
-  const char *column = split_column(&reader);
-  size_t size = 0;
-  const char *bytes = read_file(arena, reader.path, &size);
-  const char *problem = bytes ? table_parse(arena, bytes, size, &reader.table) : strerror(errno);
-  while (!problem && reader.first_row < reader.table.rows.count &&
-         !is_data(&reader, &reader.table.rows.items[reader.first_row])) {
-    reader.first_row++;
+static bool read_use(Arena *arena, const Table *table, const Header *header, Use use) {
+  size_t rows = table->data.count;
+  use.assignment->shape = (TableShape){.path = use.path, .rows = rows};
+  Reader reader = {.table = table, .picks_column = use.column, .end_column = SIZE_MAX};
+  if (use.column) {
+    if (!header_find_column(table, header, use.column, &reader.first_column) ||
+        !check_alignment(table, header)) {
+      return false;
+    }
+    reader.end_column = reader.first_column + 1;
+  } else {
+    reader.first_column = layout_first_column(table);
+    reader.first_column += header_has_row_names(header, reader.first_column);
   }
-  if (problem || reader.first_row == reader.table.rows.count) {
-    report_error(diagnostics, 0, (Location){0}, "cannot read '%s' from '%s': %s", assignment->path,
-                 reader.path, problem ? problem : "it holds no numbers");
-    return false;
-  }
-  if (assignment->value.counts_rows) {
-    size_t rows = reader.table.rows.count - reader.first_row;
-    assignment->value = (Literal){.kind = LITERAL_NUMBER, .real = (double)rows, .exact = rows};
-    assignment->shape = (TableShape){.path = reader.path, .rows = rows};
+  if (use.assignment->value.counts_rows) {
+    use.assignment->value = (Literal){.kind = LITERAL_NUMBER, .real = (double)rows, .exact = rows};
     return true;
   }
-  if (!column) {
-    skip_empty_columns(&reader);
-  } else if (!choose_column(&reader, column)) {
+  reader.own = gather_evidence(table, reader.first_column, reader.end_column);
+  reader.whole =
+      reader.own.point || reader.own.comma ? reader.own : gather_evidence(table, 0, SIZE_MAX);
+  return read_rows(&reader, arena, use.assignment);
+}
+
+// Serves every use of the file that `first` names. `scratch` holds its cells meanwhile.
+static bool read_uses(Arena *arena, Arena *scratch, UseList uses, Use first,
+                      Diagnostics *diagnostics) {
+  StringList names = {0};
+  EACH (index, uses) {
+    if (text_equals(uses.items[index].path, first.path) && uses.items[index].column) {
+      APPEND(scratch, names, uses.items[index].column);
+    }
+  }
+  Table table = {.arena = scratch,
+                 .diagnostics = diagnostics,
+                 .file = data_file_location(arena, first.path, 0)};
+  size_t size = 0;
+  const char *bytes = read_file(scratch, first.path, &size);
+  const char *problem = bytes ? table_parse(&table, bytes, size) : strerror(errno);
+  if (problem) {
+    report_error(diagnostics, 0, (Location){0}, "cannot read '%s' from '%s': %s",
+                 first.assignment->path, first.path, problem);
     return false;
   }
-  reader.decimal_mark = find_decimal_mark(&reader);
-  return read_rows(&reader, column != NULL, assignment);
+  if (!layout_find(&table, names)) {
+    return false;
+  }
+  Header header = header_find(&table);
+  EACH (index, uses) {
+    if (text_equals(uses.items[index].path, first.path) &&
+        !read_use(arena, &table, &header, uses.items[index])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Splits FILE:COLUMN at the last colon that follows a file's name. A heading may have one too.
+static Use use_of(Arena *arena, Assignment *assignment) {
+  const char *text = assignment->value.text;
+  Use use = {assignment, text, NULL};
+  for (size_t size = strlen(text); size-- > 0 && access(use.path, F_OK) != 0;) {
+    if (text[size] == ':') {
+      use.path = arena_format(arena, "%.*s", (int)size, text);
+      use.column = text + size + 1;
+    }
+  }
+  return use;
+}
+
+bool data_files_read(Arena *arena, AssignmentList assignments, Diagnostics *diagnostics) {
+  UseList uses = {0};
+  EACH (index, assignments) {
+    if (assignments.items[index].value.kind == LITERAL_FILE) {
+      APPEND(arena, uses, use_of(arena, &assignments.items[index]));
+    }
+  }
+  bool is_read = true;
+  for (size_t index = 0; is_read && index < uses.count; index++) {
+    Arena scratch = {0};
+    is_read = uses.items[index].assignment->value.kind != LITERAL_FILE ||
+              read_uses(arena, &scratch, uses, uses.items[index], diagnostics);
+    arena_release(&scratch);
+  }
+  return is_read;
 }

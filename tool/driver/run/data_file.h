@@ -1,13 +1,11 @@
-// Reads the numbers of `x=@file`, or of one column with `x=@file:column`.
+// Reads the files of `x=@file`, `x=@file:column` and `n=rows(@file)`.
 #ifndef GADC_TOOL_DRIVER_RUN_DATA_FILE_H
 #define GADC_TOOL_DRIVER_RUN_DATA_FILE_H
 
-#include "tool/driver/run/literal.h"
+#include "tool/driver/run/table.h"
 
-// Turns the assignment's file into a list, row by row. False after reporting an error.
-bool data_file_read(Arena *arena, Assignment *assignment, Diagnostics *diagnostics);
-
-// A place in a data file, for a message.
-Location data_file_location(Arena *arena, const char *path, unsigned line);
+// Turns each file among the values into a list, row by row, or into its number of rows. A file is
+// read once, so all its columns have the same rows. False after reporting an error.
+bool data_files_read(Arena *arena, AssignmentList assignments, Diagnostics *diagnostics);
 
 #endif

@@ -81,12 +81,11 @@ static Status read_assignments(Compilation *compilation, AssignmentList *assignm
       return STATUS_USAGE;
     }
   }
+  if (!data_files_read(compilation->arena, *assignments, compilation->diagnostics)) {
+    return STATUS_FAILED;
+  }
   EACH (index, *assignments) {
-    Assignment *assignment = &assignments->items[index];
-    if (assignment->value.kind == LITERAL_FILE &&
-        !data_file_read(compilation->arena, assignment, compilation->diagnostics)) {
-      return STATUS_FAILED;
-    }
+    const Assignment *assignment = &assignments->items[index];
     if (assignment->shape.path) {
       APPEND(compilation->arena, compilation->inputs, assignment->shape.path);
     }
