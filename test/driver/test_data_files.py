@@ -223,7 +223,8 @@ class DataFiles(Workplace):
             terms.append(f"f(n{index}, x{index})")
         total = " + ".join(terms)
         self.write("a.c", f"{HALF_NORM}double g({', '.join(parameters)}) {{ return {total}; }}")
-        return list(self.gadc_json(f"a.c --check --at '{', '.join(at)}'")["gradient"].values())
+        line = f"a.c --check -fno-vectorize --at '{', '.join(at)}'"
+        return list(self.gadc_json(line, env={"CFLAGS": "-O0"})["gradient"].values())
 
     def test_a_heading_finds_its_column(self):
         found = dict(zip(COLUMNS, self.read_columns(COLUMNS.values()), strict=True))
