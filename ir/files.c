@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "diagnostics/message.h"
 #include "ir/strings.h"
@@ -42,4 +43,10 @@ bool file_starts_with(const char *path, const char *prefix) {
   fread(start, 1, sizeof start - 1, file);
   fclose(file);
   return starts_with(start, prefix);
+}
+
+bool path_is_same_file(const char *left, const char *right) {
+  struct stat first, second;
+  return stat(left, &first) == 0 && stat(right, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
 }

@@ -9,5 +9,6 @@
 // The bytes, followed by a null. Null, with errno set, on failure. `size` may be null.
 char *read_file(Arena *arena, const char *path, size_t *size);
 bool file_starts_with(const char *path, const char *prefix);
+bool path_is_same_file(const char *left, const char *right);
 
 #endif

@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c run/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c flags/*.c run/*.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(gadc_driver STATIC ${sources})
 target_link_libraries(gadc_driver PUBLIC gadc_frontend gadc_pipeline gadc_emit Threads::Threads)

@@ -6,7 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tool/driver/installation.h"
+#include "tool/driver/flags/readings.h"
+#include "tool/driver/generate.h"
 #include "tool/driver/path.h"
 #include "tool/driver/selection.h"
 #include "tool/driver/text.h"
@@ -45,49 +46,66 @@ static bool check_readable(Diagnostics *diagnostics, const char *path) {
   return !problem;
 }
 
-static bool open_frontend(Compilation *compilation, const char *generated_header) {
+SourceFlags *compilation_flags(const Compilation *compilation) {
+  SourceFlags *flags =
+      NEW_ARRAY(compilation->arena, SourceFlags, compilation->options->files.count);
+  EACH (index, compilation->options->files) {
+    flags[index] = compilation->builds.files[index].items[0].reading;
+  }
+  return flags;
+}
+
+bool compilation_read(Compilation *compilation, const SourceFlags *flags) {
   const Options *options = compilation->options;
   Arena *arena = compilation->arena;
   FrontendOptions frontend = {.files = options->files,
+                              .flags = flags,
+                              .macro_tests = &compilation->macro_tests,
                               .diagnostic_globs = options->diagnostic_globs,
-                              .build_folder = options->build_folder,
-                              .generated_header = generated_header,
-                              .openmp_flag = options->openmp_flag,
+                              .generated_header = generated_header_path(arena, options),
+                              .writes_header = generates_header(options),
                               .embeds = options->embeds};
-  if (options_run_program(options) && !options->openmp_flag) {
-    frontend.openmp_flag = "-fno-openmp";
-  }
-  EACH (index, options->clang_arguments) {
-    APPEND(arena, frontend.clang_arguments, options->clang_arguments.items[index]);
-  }
-  const char *runtime_headers = installation_find(arena).include_folder;
-  if (runtime_headers) {
-    APPEND(arena, frontend.clang_arguments, "-idirafter");
-    APPEND(arena, frontend.clang_arguments, runtime_headers);
+  EACH (index, options->choices) {
+    const Choice *choice = &options->choices.items[index];
+    if (choice->function) {
+      APPEND(arena, frontend.stems, choice->request.name ? choice->request.name : choice->function);
+    }
   }
   compilation->module = module_create(arena);
   compilation->frontend = frontend_open(compilation->module, &frontend, compilation->diagnostics);
-  return compilation->frontend != NULL;
-}
-
-bool compilation_open(Compilation *compilation, const char *generated_header) {
-  bool is_sound = true;
-  EACH (index, compilation->options->files) {
-    const char *path = compilation->options->files.items[index];
-    is_sound &= check_language(compilation->diagnostics, path) &&
-                check_readable(compilation->diagnostics, path);
-  }
-  if (!is_sound || !open_frontend(compilation, generated_header) || !select_requests(compilation)) {
+  if (!compilation->frontend || !select_requests(compilation)) {
     return false;
   }
-  StringList dependencies = frontend_dependencies(compilation->frontend);
-  EACH (index, dependencies) {
-    APPEND(compilation->arena, compilation->inputs, dependencies.items[index]);
-  }
+  bool is_sound = true;
   EACH (index, compilation->requests) {
     is_sound &= frontend_lower(compilation->frontend, compilation->requests.items[index].function);
   }
   return is_sound;
+}
+
+Status compilation_open(Compilation *compilation) {
+  const Options *options = compilation->options;
+  Arena *arena = compilation->arena;
+  bool is_sound = true;
+  EACH (index, options->files) {
+    const char *path = options->files.items[index];
+    is_sound &= check_language(compilation->diagnostics, path) &&
+                check_readable(compilation->diagnostics, path);
+  }
+  Status status = is_sound ? builds_find(arena, options, generated_source_path(arena, options),
+                                         &compilation->builds, compilation->diagnostics)
+                           : STATUS_FAILED;
+  if (status != STATUS_DONE) {
+    return status;
+  }
+  if (!compilation_read(compilation, compilation_flags(compilation))) {
+    suggest_other_branch(compilation);
+    return STATUS_FAILED;
+  }
+  compilation->inputs =
+      flags_joined(arena, frontend_dependencies(compilation->frontend),
+                   flags_joined(arena, compilation->builds.flag_files, options->options_files));
+  return compare_readings(compilation) ? STATUS_DONE : STATUS_FAILED;
 }
 
 bool compilation_differentiate(Compilation *compilation) {

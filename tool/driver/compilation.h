@@ -2,6 +2,7 @@
 #ifndef GADC_TOOL_DRIVER_COMPILATION_H
 #define GADC_TOOL_DRIVER_COMPILATION_H
 
+#include "tool/driver/flags/builds.h"
 #include "tool/driver/options.h"
 #include "tool/frontend/frontend.h"
 
@@ -16,10 +17,19 @@ typedef struct {
   RequestList requests;
   Product product;
   StringList inputs; // Every file read, which no output may replace.
+
+  Builds builds;
+  MacroTestList macro_tests;
+  StringList guards; // Lines that stop the output's compiler if its macros choose another function.
+  bool reads_jointly; // Whether the files mean the same under all their flags at once.
 } Compilation;
 
+// Finds how the files are built, and reads them so. Reports errors.
+Status compilation_open(Compilation *compilation);
+// A new list of the flags that each file is read with.
+SourceFlags *compilation_flags(const Compilation *compilation);
 // Parses the files, chooses the functions and lowers them. False after reporting errors.
-bool compilation_open(Compilation *compilation, const char *generated_header);
+bool compilation_read(Compilation *compilation, const SourceFlags *flags);
 // Fills `product`, by the command line's settings. False after reporting errors.
 bool compilation_differentiate(Compilation *compilation);
 void compilation_close(Compilation *compilation);

@@ -1,7 +1,6 @@
 #include "tool/driver/generate.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "ir/files.h"
 #include "tool/cuda/file.h"
@@ -20,22 +19,16 @@ static bool names_a_file(const Options *options) {
   return options->output && !output_is_stream(options->output);
 }
 
-static const char *source_path(Arena *arena, const Options *options) {
+const char *generated_source_path(Arena *arena, const Options *options) {
   return names_a_file(options) ? options->output : default_source_path(arena, options);
 }
 
-static const char *header_path(Arena *arena, const Options *options) {
-  return path_with_suffix(arena, source_path(arena, options), ".h");
+const char *generated_header_path(Arena *arena, const Options *options) {
+  return path_with_suffix(arena, generated_source_path(arena, options), ".h");
 }
 
-const char *generated_header_name(Arena *arena, const Options *options) {
-  const char *header = header_path(arena, options);
-  // With `-o model.c`, model.h may be the user's own. It must then be read, and never replaced.
-  if (!ends_with(header, "_grad.h") && access(header, F_OK) == 0 &&
-      !file_starts_with(header, GENERATED_MARK)) {
-    return path_with_suffix(arena, default_source_path(arena, options), ".h");
-  }
-  return path_file_name(header);
+bool generates_header(const Options *options) {
+  return !options->writes_nothing && (!options->output || names_a_file(options));
 }
 
 // As Make and Ninja read file names.
@@ -54,10 +47,10 @@ static const char *escaped_for_make(Arena *arena, const char *path) {
 static OutputFile dependency_file(const Compilation *compilation) {
   Arena *arena = compilation->arena;
   const Options *options = compilation->options;
-  const char *source = source_path(arena, options);
+  const char *source = generated_source_path(arena, options);
   const char *target =
       options->dependency_target ? options->dependency_target : escaped_for_make(arena, source);
-  StringList inputs = frontend_dependencies(compilation->frontend);
+  StringList inputs = compilation->inputs;
 
   StringStream text;
   FILE *stream = string_stream_open(&text);
@@ -78,9 +71,13 @@ static OutputFile dependency_file(const Compilation *compilation) {
                       options->output ? NULL : target};
 }
 
-static EmitOptions emit_options(Arena *arena, const Options *options) {
-  const char *header = header_path(arena, options);
-  EmitOptions emit = {.sources = options->files, .folder = path_folder(arena, header)};
+static EmitOptions emit_options(const Compilation *compilation) {
+  Arena *arena = compilation->arena;
+  const Options *options = compilation->options;
+  const char *header = generated_header_path(arena, options);
+  EmitOptions emit = {.sources = options->files,
+                      .folder = path_folder(arena, header),
+                      .has_single_constants = compilation_flags(compilation)->has_single_constants};
   for (size_t index = 0; options->embeds && index < options->files.count; index++) {
     APPEND(arena, emit.embedded, path_relative(arena, emit.folder, options->files.items[index]));
   }
@@ -101,18 +98,26 @@ static bool plan_problems(const Compilation *compilation, PlanList *plans) {
 }
 
 static const char *source_text(const Compilation *compilation, PlanList plans) {
-  EmitOptions emit = emit_options(compilation->arena, compilation->options);
+  EmitOptions emit = emit_options(compilation);
   StringStream text;
   (compilation->options->settings.targets_cuda ? emit_cuda_source : emit_source)(
       compilation->module, &compilation->product, &emit, string_stream_open(&text));
   EACH (index, plans) {
     write_problem_source(compilation, &plans.items[index], &emit, text.stream);
   }
+  if (compilation->guards.count) {
+    fputs("\n/* gadc was not told how the source is compiled, and these macros change its meaning. "
+          "*/",
+          text.stream);
+  }
+  EACH (index, compilation->guards) {
+    fputs(compilation->guards.items[index], text.stream);
+  }
   return string_stream_close(compilation->arena, &text);
 }
 
 static const char *header_text(const Compilation *compilation, PlanList plans) {
-  EmitOptions emit = emit_options(compilation->arena, compilation->options);
+  EmitOptions emit = emit_options(compilation);
   StringStream text;
   emit_header(compilation->module, &compilation->product, &emit, string_stream_open(&text));
   if (compilation->options->settings.targets_cuda) {
@@ -136,12 +141,13 @@ bool generate_files(const Compilation *compilation, OutputList *files) {
   }
   const char *source = source_text(compilation, plans);
   const char *mark = options->output ? NULL : GENERATED_MARK;
-  if (options->output && !names_a_file(options)) {
+  if (!generates_header(options)) {
     APPEND(arena, *files, ((OutputFile){options->output, source, NULL}));
   } else {
     const char *header = header_text(compilation, plans);
-    APPEND(arena, *files, ((OutputFile){source_path(arena, options), source, mark}));
-    APPEND(arena, *files, ((OutputFile){header_path(arena, options), header, mark}));
+    APPEND(arena, *files, ((OutputFile){generated_source_path(arena, options), source, mark}));
+    APPEND(arena, *files,
+           ((OutputFile){generated_header_path(arena, options), header, GENERATED_MARK}));
   }
   if (options->writes_dependencies) {
     APPEND(arena, *files, dependency_file(compilation));

@@ -5,8 +5,10 @@
 #include "tool/driver/compilation.h"
 #include "tool/driver/output.h"
 
-// The name under which the source may include its own generated header.
-const char *generated_header_name(Arena *arena, const Options *options);
+// Where the output goes, or would go if it were written.
+const char *generated_source_path(Arena *arena, const Options *options);
+const char *generated_header_path(Arena *arena, const Options *options);
+bool generates_header(const Options *options);
 
 // Adds the source, the header and the dependency file, as far as they are wanted. False after
 // reporting errors.

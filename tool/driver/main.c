@@ -5,6 +5,7 @@
 
 #include "diagnostics/catalogue.h"
 #include "diagnostics/embedded.h"
+#include "tool/driver/flags/readings.h"
 #include "tool/driver/generate.h"
 #include "tool/driver/option_table.h"
 #include "tool/driver/run/run.h"
@@ -40,8 +41,15 @@ static Status compile(Compilation *compilation) {
   const Options *options = compilation->options;
   Arena *arena = compilation->arena;
   OutputList generated = {0}, reports = {0};
-  if (!compilation_open(compilation, generated_header_name(arena, options)) ||
-      !compilation_differentiate(compilation) || !generate_files(compilation, &generated) ||
+  Status status = compilation_open(compilation);
+  if (status != STATUS_DONE) {
+    return status;
+  }
+  if (!compilation_differentiate(compilation)) {
+    suggest_other_branch(compilation);
+    return STATUS_FAILED;
+  }
+  if (!generate_files(compilation, &generated) ||
       !outputs_check(arena, generated, compilation->inputs, compilation->diagnostics)) {
     return STATUS_FAILED;
   }
@@ -51,7 +59,7 @@ static Status compile(Compilation *compilation) {
   if (options->prints_stats) {
     print_stats(compilation, compilation_report_stream(compilation));
   }
-  Status status = options_run_program(options) ? run_requests(compilation, &reports) : STATUS_DONE;
+  status = options_run_program(options) ? run_requests(compilation, &reports) : STATUS_DONE;
   // A fit that did not converge still has its trace and plot, which show why.
   OutputList files = status == STATUS_DONE ? generated : (OutputList){0};
   EACH (index, reports) {

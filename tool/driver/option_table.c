@@ -89,16 +89,6 @@ static void take_format(OptionParser *parser, const char *value) {
   parser->options->uses_sarif = find_name(parser, value, formats, false) == 1;
 }
 
-static void take_preprocessor_argument(OptionParser *parser, const char *value) {
-  Options *options = parser->options;
-  const char *name = parser->option->name;
-  bool is_standard = text_equals(name, "-std");
-  const char *words[] = {is_standard ? arena_format(parser->arena, "-std=%s", value) : name, value};
-  for (int index = 0; index < (is_standard ? 1 : 2); index++) {
-    APPEND(parser->arena, options->clang_arguments, words[index]);
-  }
-}
-
 static Choice *current_choice(const OptionParser *parser) {
   return &parser->options->choices.items[parser->options->choices.count - 1];
 }
@@ -304,17 +294,11 @@ const Option option_table[] = {
     {"--embed", FORM_FLAG, take_flag, AT(embeds), FOR_ANY},
     {"--diagnostics", FORM_VALUE, take_another, AT(diagnostic_globs), FOR_ANY},
     {"-MD", FORM_FLAG, take_flag, AT(writes_dependencies), FOR_ANY},
+    {"-MMD", FORM_FLAG, take_flag, AT(writes_dependencies), FOR_ANY},
     {"-MP", FORM_FLAG, take_flag, AT(adds_phony_targets), FOR_ANY},
     {"-MF", FORM_JOINED, take_text, AT(dependency_file), FOR_ANY},
     {"-MT", FORM_JOINED, take_text, AT(dependency_target), FOR_ANY},
 
-    {"-I", FORM_JOINED, take_preprocessor_argument, 0, FOR_ANY},
-    {"-D", FORM_JOINED, take_preprocessor_argument, 0, FOR_ANY},
-    {"-U", FORM_JOINED, take_preprocessor_argument, 0, FOR_ANY},
-    {"-std", FORM_VALUE, take_preprocessor_argument, 0, FOR_ANY},
-    {"-include", FORM_JOINED, take_preprocessor_argument, 0, FOR_ANY},
-    {"-isystem", FORM_JOINED, take_preprocessor_argument, 0, FOR_ANY},
-    {"-iquote", FORM_JOINED, take_preprocessor_argument, 0, FOR_ANY},
     {"--options-file", FORM_VALUE, take_nested_file, 0, FOR_ANY},
     {"-p", FORM_VALUE, take_text, AT(build_folder), FOR_ANY},
 

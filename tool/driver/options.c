@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "ir/files.h"
+#include "tool/driver/flags/command.h"
 #include "tool/driver/option_table.h"
 #include "tool/driver/path.h"
 #include "tool/driver/text.h"
@@ -37,19 +38,39 @@ static const Option *find_option(const char *word, const char **value) {
   return NULL;
 }
 
-static void report_unknown(OptionParser *parser, const char *word) {
+void report_unknown_option(Arena *arena, const char *word, Diagnostics *diagnostics) {
   StringList names = {0};
   for (const Option *option = option_table; option->name; option++) {
-    APPEND(parser->arena, names, option->name);
+    APPEND(arena, names, option->name);
   }
   size_t size = strcspn(word, "=");
-  const char *closest = closest_word(arena_format(parser->arena, "%.*s", (int)size, word), names);
-  // Any flag as short as -O2 or -g is close to -o, and is more likely a compiler's.
-  if (closest && size > 3) {
-    usage_error(parser, "unknown option '%s'; did you mean '%s%s'?", word, closest, word + size);
-  } else {
-    usage_error(parser, "unknown option '%s'; see --help, or put it after -- to pass it to Clang",
-                word);
+  const char *closest = closest_word(arena_format(arena, "%.*s", (int)size, word), names);
+  // Any flag as short as -c is close to -o, and is more likely a compiler's.
+  report_error(diagnostics, 0, (Location){0}, "unknown option '%s'; %s", word,
+               closest && size > 3
+                   ? arena_format(arena, "did you mean '%s%s'?", closest, word + size)
+                   : "see --help");
+}
+
+// What CPPFLAGS and CFLAGS hold. Whether a compiler knows the flag is found out later.
+static bool is_compiler_flag(const char *word) {
+  const char *value = NULL;
+  if (find_option(word, &value)) {
+    return flag_matches(word, "--target=*-*");
+  }
+  return flag_matches(word, "-[ABDIOUWXfgim]* -w -std* --std=* -ansi -pedantic* -pthread -pipe -pg "
+                            "-nostdinc -undef -trigraphs -target --sysroot* --param* -*specs=* "
+                            "--include* --imacros* --*define-macro* --coverage") ||
+         (word[0] == '@' && !ends_with(word, ".c"));
+}
+
+static void read_compiler_flag(OptionParser *parser, StringList words, size_t *index) {
+  const char *flag = words.items[*index];
+  APPEND(parser->arena, parser->options->compiler_flags, flag);
+  if (flag_takes_next_word(flag) && *index + 1 == words.count) {
+    usage_error(parser, "%s needs a value", flag);
+  } else if (flag_takes_next_word(flag)) {
+    APPEND(parser->arena, parser->options->compiler_flags, words.items[++*index]);
   }
 }
 
@@ -58,7 +79,7 @@ static void read_option(OptionParser *parser, StringList words, size_t *index) {
   const char *value = NULL;
   const Option *option = parser->option = find_option(words.items[*index], &value);
   if (!option) {
-    report_unknown(parser, words.items[*index]);
+    report_unknown_option(parser->arena, words.items[*index], parser->diagnostics);
     return;
   }
   bool needs_value = option->form == FORM_VALUE || option->form == FORM_JOINED;
@@ -116,6 +137,10 @@ static void add_lines(OptionParser *parser, const char *path, StringList *words)
   if (!lines) {
     usage_error(parser, "cannot read options from '%s': %s", path, strerror(errno));
   }
+  APPEND(parser->arena, parser->options->options_files, path);
+  if (lines && starts_with(lines, "\xEF\xBB\xBF")) {
+    lines += 3;
+  }
   while (lines) {
     const char *line = strsep(&lines, "\r\n");
     if (line[strspn(line, " \t")]) {
@@ -153,9 +178,13 @@ bool options_parse(Arena *arena, StringList words, Options *options, Diagnostics
     const char *word = words.items[index];
     if (text_equals(word, "--")) {
       while (++index < words.count) {
-        APPEND(arena, options->clang_arguments, words.items[index]);
+        APPEND(arena, options->build_words, words.items[index]);
       }
       break;
+    }
+    if (is_compiler_flag(word)) {
+      read_compiler_flag(&parser, words, &index);
+      continue;
     }
     if (word[0] != '-') {
       APPEND(arena, options->files, word);

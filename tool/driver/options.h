@@ -49,7 +49,9 @@ typedef struct {
   const char *explained_code;
 
   StringList files;
-  StringList clang_arguments;
+  StringList compiler_flags; // Those ahead of `--`.
+  StringList build_words;    // All after it.
+  StringList options_files;
   const char *build_folder;
   const char *openmp_flag; // The last of gadc's own -fopenmp and -fno-openmp, or null.
 
@@ -75,6 +77,8 @@ bool options_parse(Arena *arena, StringList words, Options *options, Diagnostics
 
 // Whether the action builds and runs a program.
 bool options_run_program(const Options *options);
+
+void report_unknown_option(Arena *arena, const char *word, Diagnostics *diagnostics);
 
 const char *mode_name(Mode mode);
 

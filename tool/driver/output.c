@@ -45,7 +45,7 @@ static const char *objection(Arena *arena, OutputList files, size_t place, Strin
     }
   }
   if (file->mark && !file_starts_with(file->path, file->mark)) {
-    return "gadc did not write the file that is there; move it, or name the output with -o";
+    return "gadc did not write the file that is there; move it, or choose another name with -o";
   }
   return access(file->path, W_OK) == 0 ? NULL : strerror(errno);
 }

@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "tool/emit/paths.h"
 
@@ -44,10 +43,4 @@ const char *path_relative(Arena *arena, const char *folder, const char *path) {
   const char *from = real_path(arena, folder);
   const char *to = resolve_folder(arena, path);
   return from && to ? path_route(arena, from, to) : path;
-}
-
-bool path_is_same_file(const char *left, const char *right) {
-  struct stat first, second;
-  return stat(left, &first) == 0 && stat(right, &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "ir/arena.h"
+#include "ir/files.h"
 #include "ir/strings.h"
 
 const char *path_folder(Arena *arena, const char *path); // "." if it names none.
@@ -15,6 +16,5 @@ const char *path_with_suffix(Arena *arena, const char *path, const char *suffix)
 const char *path_resolve(Arena *arena, const char *path);
 // How to reach the file `path` from `folder`.
 const char *path_relative(Arena *arena, const char *folder, const char *path);
-bool path_is_same_file(const char *left, const char *right);
 
 #endif

@@ -138,6 +138,11 @@ static void print_includes(Emitter *emitter) {
 }
 
 static void print_pragmas(Emitter *emitter) {
+  if (emitter->options->has_single_constants) {
+    text_gap(emitter->out);
+    text_comment(emitter->out, "The constants below have the types that they are written with.");
+    LINE("#pragma GCC optimize(\"no-single-precision-constant\")");
+  }
   text_gap(emitter->out);
   text_comment(emitter->out,
                "These warnings would be about the source, or about paths never taken.");

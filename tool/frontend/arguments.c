@@ -1,5 +1,4 @@
 // The arguments that Clang parses a file with.
-#include <clang-c/CXCompilationDatabase.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -39,126 +38,41 @@ const char *find_resource_folder(Arena *arena) {
   return NULL;
 }
 
-static const char *resolved(Arena *arena, const char *folder, const char *path) {
-  return path[0] == '/' ? path : arena_format(arena, "%s/%s", folder, path);
+CXIndex create_index(void) {
+  // Otherwise libclang parses on a thread of its own, whose stack a long sum overflows.
+  setenv("LIBCLANG_NOTHREADS", "1", 1);
+  setenv("LIBCLANG_DISABLE_CRASH_RECOVERY", "1", 1);
+  return clang_createIndex(0, 0);
 }
 
-static bool same_file(const char *a, const char *b) {
-  char first[PATH_MAX];
-  char second[PATH_MAX];
-  return realpath(a, first) && realpath(b, second) && !strcmp(first, second);
-}
-
-// The option that `argument` starts with, among those that take a value.
-static const char *valued_option(const char *argument) {
-  static const char *const options[] = {"-I",       "-isystem", "-iquote",   "-idirafter",
-                                        "-include", "-imacros", "-isysroot", "--sysroot",
-                                        "-D",       "-U"};
-  for (size_t index = 0; index < sizeof options / sizeof *options; index++) {
-    if (starts_with(argument, options[index]) && !starts_with(argument, "-include-")) {
-      return options[index];
+const SourceFlags *source_flags_of(const Frontend *frontend, const char *path) {
+  static const SourceFlags none;
+  const FrontendOptions *options = &frontend->options;
+  EACH (index, options->files) {
+    const char *file = options->files.items[index];
+    if (options->flags &&
+        (!strcmp(file, path) || (starts_with(path, "./-") && !strcmp(file, path + 2)))) {
+      return &options->flags[index];
     }
   }
-  return NULL;
+  return &none;
 }
 
-// Keeps what changes the meaning of the source. The rest may be for GCC alone, or write files.
-static void add_build_arguments(Arena *arena, CXCompileCommand command, const char *folder,
-                                StringList *arguments) {
-  unsigned count = clang_CompileCommand_getNumArgs(command);
-  for (unsigned index = 1; index < count; index++) {
-    const char *argument = take_string(arena, clang_CompileCommand_getArg(command, index));
-    const char *option = valued_option(argument);
-    if (option) {
-      const char *value = argument + strlen(option);
-      if (!*value && ++index < count) {
-        value = take_string(arena, clang_CompileCommand_getArg(command, index));
-      }
-      if (!is_one_of(option, "-D -U")) {
-        const char *path = resolved(arena, folder, value + (*value == '='));
-        value = access(path, F_OK) == 0 ? path : value;
-      }
-      APPEND(arena, *arguments, option);
-      APPEND(arena, *arguments, value);
-    } else if (starts_with(argument, "-std=") || starts_with(argument, "-fopenmp") ||
-               is_one_of(argument, "-ansi -pthread -funsigned-char -fsigned-char -fshort-enums "
-                                   "-fms-extensions -fgnu89-inline -fno-openmp")) {
-      APPEND(arena, *arguments, argument);
-    } else if (is_one_of(argument, "-Xclang -Xlinker -Xassembler -o -MF -MT")) {
-      index++;
-    }
+void add_clang_words(Arena *arena, const char *flag, StringList *arguments) {
+  // Clang's driver would take a .gch or .pch beside a forced header, whoever made it.
+  if (starts_with(flag, "-include") || starts_with(flag, "-Xclang=")) {
+    APPEND(arena, *arguments, "-Xclang");
   }
-}
-
-// libclang invents a command for a file that is not listed, so the entries are matched here.
-static bool add_listed_arguments(Arena *arena, CXCompilationDatabase database, const char *path,
-                                 StringList *arguments) {
-  CXCompileCommands commands = clang_CompilationDatabase_getAllCompileCommands(database);
-  bool is_listed = false;
-  for (unsigned index = 0; !is_listed && index < clang_CompileCommands_getSize(commands); index++) {
-    CXCompileCommand command = clang_CompileCommands_getCommand(commands, index);
-    const char *folder = take_string(arena, clang_CompileCommand_getDirectory(command));
-    const char *file = take_string(arena, clang_CompileCommand_getFilename(command));
-    is_listed = same_file(resolved(arena, folder, file), path);
-    if (is_listed) {
-      add_build_arguments(arena, command, folder, arguments);
-    }
-  }
-  clang_CompileCommands_dispose(commands);
-  return is_listed;
-}
-
-static bool add_database_arguments(Frontend *frontend, const char *path, StringList *arguments) {
-  Arena *arena = frontend->arena;
-  const char *folder = frontend->options.build_folder;
-  if (ends_with(folder, "compile_commands.json")) {
-    int length = (int)(strlen(folder) - strlen("compile_commands.json"));
-    folder = arena_format(arena, "%.*s.", length, folder);
-  }
-  const char *listing = arena_format(arena, "%s/compile_commands.json", folder);
-  CXCompilationDatabase_Error error;
-  CXCompilationDatabase database =
-      access(listing, R_OK) == 0 ? clang_CompilationDatabase_fromDirectory(folder, &error) : NULL;
-  if (!database) {
-    report_error(frontend->diagnostics, ERROR_BUILD_DATABASE, (Location){0},
-                 "cannot read '%s'; configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, or give "
-                 "gadc the -I and -D flags instead of -p",
-                 listing);
-    return false;
-  }
-  bool is_listed = add_listed_arguments(arena, database, path, arguments);
-  clang_CompilationDatabase_dispose(database);
-  if (!is_listed) {
-    report_error(frontend->diagnostics, ERROR_BUILD_DATABASE, (Location){0},
-                 "'%s' has no entry for '%s'; add the file to the build, or give gadc the -I and "
-                 "-D flags instead of -p",
-                 listing, path);
-  }
-  return is_listed;
+  APPEND(arena, *arguments, starts_with(flag, "-Xclang=") ? flag + strlen("-Xclang=") : flag);
 }
 
 bool frontend_add_arguments(Frontend *frontend, const char *path, StringList *arguments) {
-  if (frontend->options.build_folder && !add_database_arguments(frontend, path, arguments)) {
-    return false;
-  }
-  EACH (index, frontend->options.clang_arguments) {
-    const char *argument = frontend->options.clang_arguments.items[index];
-    // -w would hide gadc's pragmas, and optimising swaps the C library's functions for wrappers.
-    if (!starts_with(argument, "-Werror") &&
-        !is_one_of(argument, "-w -O -O1 -O2 -O3 -Os -Og -Oz -Ofast")) {
-      APPEND(frontend->arena, *arguments, argument);
+  StringList flags = source_flags_of(frontend, path)->flags;
+  EACH (index, flags) {
+    // Optimising swaps the C library's functions for wrappers. The user's files get its macros.
+    if (!starts_with(flags.items[index], "-O")) {
+      add_clang_words(frontend->arena, flags.items[index], arguments);
     }
-  }
-  const char *openmp =
-      frontend->options.build_folder ? "-fno-openmp" : frontend->options.openmp_flag;
-  EACH (index, *arguments) {
-    if (is_one_of(arguments->items[index], "-fopenmp -fno-openmp") ||
-        starts_with(arguments->items[index], "-fopenmp=")) {
-      openmp = NULL;
-    }
-  }
-  if (openmp) {
-    APPEND(frontend->arena, *arguments, openmp);
   }
   return true;
 }

@@ -130,6 +130,9 @@ void report_clang_errors(Frontend *frontend, const Unit *unit) {
     }
     Location location = location_of(frontend, clang_getDiagnosticLocation(error));
     const char *message = take_string(frontend->arena, clang_getDiagnosticSpelling(error));
+    if (strstr(message, "malloc") && strstr(message, "attribute takes no arguments")) {
+      continue; // GCC's names the function that frees, for its warnings.
+    }
     Symbol *excused = unit->uses_generated_header ? function_excused(frontend, unit, error) : NULL;
     if (excused) {
       add_refusal(frontend, excused,

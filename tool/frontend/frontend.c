@@ -1,8 +1,6 @@
 // Opens a program, and lowers what a function reaches.
 #include "tool/frontend/frontend.h"
 
-#include <stdlib.h>
-
 #include "tool/frontend/program.h"
 
 static Frontend *frontend_create(Module *module, const FrontendOptions *options,
@@ -15,10 +13,7 @@ static Frontend *frontend_create(Module *module, const FrontendOptions *options,
           frontend->file_statics = frontend->function_symbols = frontend->uses =
               frontend->checkpoints = frontend->label_numbers = frontend->strings =
                   frontend->reports = frontend->preludes = (Map){.arena = module->arena};
-  // Otherwise libclang parses on a thread of its own, whose stack a long sum overflows.
-  setenv("LIBCLANG_NOTHREADS", "1", 1);
-  setenv("LIBCLANG_DISABLE_CRASH_RECOVERY", "1", 1);
-  frontend->index = clang_createIndex(0, 0);
+  frontend->index = create_index();
   frontend->resource_folder = find_resource_folder(module->arena);
   return frontend;
 }
@@ -31,6 +26,7 @@ Frontend *frontend_open(Module *module, const FrontendOptions *options, Diagnost
     if (unit) {
       index_declarations(frontend, unit);
       report_clang_errors(frontend, unit);
+      refuse_gcc_dialects(frontend, unit);
     }
   }
   if (diagnostics_error_count(diagnostics) == earlier_errors) {
@@ -62,6 +58,10 @@ DefinitionList frontend_definitions(const Frontend *frontend) {
 
 StringList frontend_dependencies(const Frontend *frontend) {
   return frontend->dependencies;
+}
+
+StringList frontend_stand_ins(const Frontend *frontend) {
+  return frontend->stand_ins;
 }
 
 // What one root reaches, each with the chain of calls that first led to it.

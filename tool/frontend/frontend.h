@@ -4,16 +4,21 @@
 
 #include "diagnostics/diagnostics.h"
 #include "ir/ir.h"
+#include "tool/frontend/source_flags.h"
 
 typedef struct Frontend Frontend;
 
 typedef struct {
   StringList files;
-  StringList clang_arguments;
-  StringList diagnostic_globs;  // Other diagnostics and taps are not lowered.
-  const char *build_folder;     // Holds compile_commands.json; may be null.
-  const char *generated_header; // The name under which the source may include gadc's output.
-  const char *openmp_flag;      // Holds where no other flag speaks of OpenMP; may be null.
+  const SourceFlags *flags;    // One for each file; may be null.
+  MacroTestList *macro_tests;  // Added to, even if the files are refused; may be null.
+  StringList diagnostic_globs; // Other diagnostics and taps are not lowered.
+  // The path of the header that this run generates, which the source may include. A run that writes
+  // none finds its stale copies by that name, and by their declaring one of `stems`, if any are
+  // given.
+  const char *generated_header;
+  StringList stems;
+  bool writes_header;
   bool embeds;
 } FrontendOptions;
 
@@ -33,8 +38,8 @@ void frontend_close(Frontend *frontend);
 DefinitionList frontend_definitions(const Frontend *frontend);
 // Every file read, but the generated header.
 StringList frontend_dependencies(const Frontend *frontend);
-// Adds the flags for `path`, from -p and from the command line. False after reporting an error.
-bool frontend_add_arguments(Frontend *frontend, const char *path, StringList *arguments);
+// The generated headers that were missing or stale.
+StringList frontend_stand_ins(const Frontend *frontend);
 
 // Gives a body to `function` and to all that it reaches, rules included. Every variable is a
 // local, and every loop a `loop`. False after reporting errors.

@@ -4,17 +4,16 @@
 #include <string.h>
 
 #include "diagnostics/embedded.h"
+#include "ir/files.h"
 #include "tool/emit/emit.h"
+#include "tool/frontend/compiler_macros.h"
 #include "tool/frontend/input_limits.h"
 #include "tool/frontend/parser_guard.h"
 #include "tool/frontend/program.h"
 
 extern const EmbeddedFile prelude_files[];
 
-// Files in this folder exist only in memory.
-#define VIRTUAL_FOLDER "/gadc-builtin"
-
-enum { MAXIMUM_PARSES = 8 };
+enum { MAXIMUM_PARSES = 16 };
 
 typedef struct {
   Frontend *frontend;
@@ -22,8 +21,9 @@ typedef struct {
   StringList arguments;
   StringList stand_ins;     // The paths at which the generated header is replaced.
   const char *declarations; // What the stand-in declares.
+  MacroOverrides overrides;
   CXTranslationUnit parsed;
-  bool has_changed;
+  bool has_changed, includes_generated_header;
 } Parse;
 
 static Parse start_parse(Frontend *frontend, const char *path) {
@@ -50,7 +50,8 @@ static Parse start_parse(Frontend *frontend, const char *path) {
 
 static bool run_parser(Parse *parse) {
   Arena *arena = parse->frontend->arena;
-  LIST(struct CXUnsavedFile) files = {0};
+  UnsavedFiles files = {0};
+  StringList arguments = apply_overrides(arena, &parse->overrides, parse->arguments, &files);
   for (const EmbeddedFile *file = prelude_files; file->name; file++) {
     const char *text = arena_format(arena, GENERATED_MARK " */ %s", file->text);
     const char *path = arena_format(arena, VIRTUAL_FOLDER "/%s", file->name);
@@ -65,10 +66,9 @@ static bool run_parser(Parse *parse) {
   clang_disposeTranslationUnit(parse->parsed);
   parse->parsed = NULL;
   guard_parser();
-  enum CXErrorCode code =
-      clang_parseTranslationUnit2(parse->frontend->index, parse->path, parse->arguments.items,
-                                  (int)parse->arguments.count, files.items, (unsigned)files.count,
-                                  CXTranslationUnit_DetailedPreprocessingRecord, &parse->parsed);
+  enum CXErrorCode code = clang_parseTranslationUnit2(
+      parse->frontend->index, parse->path, arguments.items, (int)arguments.count, files.items,
+      (unsigned)files.count, CXTranslationUnit_DetailedPreprocessingRecord, &parse->parsed);
   unguard_parser();
   return code == CXError_Success;
 }
@@ -101,13 +101,34 @@ static void add_stand_in(Parse *parse, const char *path) {
   parse->has_changed = true;
 }
 
+static bool is_stale(const Parse *parse, CXFile file, const char *path) {
+  Arena *arena = parse->frontend->arena;
+  const FrontendOptions *options = &parse->frontend->options;
+  if (!options->generated_header) {
+    return false;
+  }
+  if (options->writes_header) {
+    return path_is_same_file(path, options->generated_header);
+  }
+  const char *text = clang_getFileContents(parse->parsed, file, NULL);
+  bool declares = options->stems.count == 0;
+  EACH (index, options->stems) {
+    declares |=
+        strstr(text, arena_format(arena, " %s_workspace", options->stems.items[index])) != NULL;
+  }
+  return declares && !strcmp(path_file_name(path), path_file_name(options->generated_header));
+}
+
 static void replace_stale_header(CXFile file, CXSourceLocation *stack, unsigned depth,
                                  CXClientData data) {
   (void)stack;
   Parse *parse = data;
   const char *path = take_string(parse->frontend->arena, clang_getFileName(file));
-  if (depth && names_generated_header(parse, path) && is_generated_file(parse->parsed, file)) {
-    add_stand_in(parse, path);
+  if (depth && !starts_with(path, VIRTUAL_FOLDER) && is_generated_file(parse->parsed, file)) {
+    parse->includes_generated_header = true;
+    if (is_stale(parse, file, path)) {
+      add_stand_in(parse, path);
+    }
   }
 }
 
@@ -178,7 +199,11 @@ static Unit *add_unit(const Parse *parse) {
   Frontend *frontend = parse->frontend;
   Unit *unit = NEW(frontend->arena, Unit);
   unit->parsed = parse->parsed;
-  unit->uses_generated_header = parse->stand_ins.count > 0;
+  unit->build = source_flags_of(frontend, parse->path);
+  unit->uses_generated_header = parse->stand_ins.count > 0 || parse->includes_generated_header;
+  EACH (index, parse->stand_ins) {
+    APPEND(frontend->arena, frontend->stand_ins, parse->stand_ins.items[index]);
+  }
   APPEND(frontend->arena, frontend->units, unit);
   record_inclusions(frontend, unit);
   clang_visitChildren(clang_getTranslationUnitCursor(unit->parsed), list_declaration,
@@ -231,7 +256,9 @@ Unit *parse_source(Frontend *frontend, const char *path) {
     return NULL;
   }
   for (int count = 1; run_parser(&parse); count++) {
-    if (count == MAXIMUM_PARSES || !improve_stand_in(&parse)) {
+    if (count == MAXIMUM_PARSES ||
+        (!find_overrides(frontend, parse.path, parse.parsed, parse.arguments, &parse.overrides) &&
+         !improve_stand_in(&parse))) {
       return add_unit(&parse);
     }
   }

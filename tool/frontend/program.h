@@ -9,7 +9,7 @@ enum {
   ERROR_UNREADABLE = 2001,
   ERROR_INVALID_C = 2002,
   ERROR_LIMIT = 2003,
-  ERROR_BUILD_DATABASE = 2004,
+  ERROR_BUILD_FLAGS = 2004,
   ERROR_PRAGMA = 2005,
   ERROR_RULE = 2006,
   ERROR_MUTABLE_STATIC = 2007,
@@ -19,11 +19,15 @@ enum {
   ERROR_CALL = 2011,
 };
 
+// Files in this folder exist only in memory.
+#define VIRTUAL_FOLDER "/gadc-builtin"
+
 typedef LIST(CXCursor) CursorList;
 
 // One parsed source file.
 typedef struct {
   CXTranslationUnit parsed;
+  const SourceFlags *build;
   CursorList declarations; // At file scope, in order.
   LIST(CXFile) user_files; // The file itself, and the headers that are not the system's.
   bool uses_generated_header;
@@ -90,7 +94,7 @@ struct Frontend {
 
   Map sources;  // By CXFile, and by path.
   Map includes; // By CXFile: how it was included.
-  StringList dependencies;
+  StringList dependencies, stand_ins;
 
   Map types;              // Records and aliases, by declaration and by layout.
   Map record_definitions; // By name.
@@ -129,6 +133,14 @@ bool is_in_generated_file(CXCursor cursor);
 
 // arguments.c
 const char *find_resource_folder(Arena *arena);
+CXIndex create_index(void);
+const SourceFlags *source_flags_of(const Frontend *frontend, const char *path);
+void add_clang_words(Arena *arena, const char *flag, StringList *arguments);
+// Adds the build's flags for `path`, with those for OpenMP in their order.
+bool frontend_add_arguments(Frontend *frontend, const char *path, StringList *arguments);
+
+// gcc_dialects.c
+void refuse_gcc_dialects(Frontend *frontend, const Unit *unit);
 
 // parse.c
 Unit *parse_source(Frontend *frontend, const char *path); // Null after reporting errors.

@@ -9,7 +9,6 @@
 
 #include "diagnostics/embedded.h"
 #include "ir/files.h"
-#include "tool/driver/generate.h"
 #include "tool/driver/installation.h"
 #include "tool/driver/path.h"
 #include "tool/driver/run/build_cuda.h"
@@ -72,13 +71,14 @@ bool run_compiler(const Run *run, StringList command, const char *variable) {
   return process >= 0;
 }
 
-static StringList compiler_words(const Run *run) {
-  const char *compiler = getenv("CC");
-  StringList command = command_words(run->arena, compiler ? compiler : "");
-  if (command.count == 0) {
-    APPEND(run->arena, command, "cc");
-  }
-  return command;
+static const Build *build_of(const Run *run, size_t file) {
+  const Builds *builds = &run->compilation->builds;
+  bool is_all = file == run->options->files.count;
+  return is_all && builds->joint ? builds->joint : builds->files[is_all ? 0 : file].items;
+}
+
+static StringList command_for(const Run *run, const Build *build) {
+  return flags_joined(run->arena, build->run_compiler, build->run_flags);
 }
 
 static void add_runtime_headers(const Run *run, StringList *command) {
@@ -87,44 +87,6 @@ static void add_runtime_headers(const Run *run, StringList *command) {
     APPEND(run->arena, *command, "-I");
     APPEND(run->arena, *command, folder);
   }
-}
-
-// Of the flags that the source was parsed with, those that decide its meaning. Any compiler takes
-// these; the rest may be for Clang alone.
-static void add_source_flags(const Run *run, StringList *command) {
-  static const char *const valued[] = {"-I",       "-D",      "-U",         "-include", "-imacros",
-                                       "-isystem", "-iquote", "-idirafter", NULL};
-  static const char *const plain[] = {
-      "-std=",         "-pthread",        "-funsigned-char", "-fsigned-char",
-      "-fshort-enums", "-fms-extensions", "-fgnu89-inline",  NULL};
-  StringList flags = {0};
-  StringList files = run->options->files;
-  for (size_t index = 0; index < (run->options->build_folder ? files.count : 1); index++) {
-    frontend_add_arguments(run->compilation->frontend, files.items[index], &flags);
-  }
-  EACH (index, flags) {
-    const char *flag = flags.items[index];
-    if (starts_with_any(flag, valued) || starts_with_any(flag, plain)) {
-      APPEND(run->arena, *command, flag);
-    }
-    if (text_is_among(flag, valued) && index + 1 < flags.count) {
-      APPEND(run->arena, *command, flags.items[++index]);
-    }
-  }
-}
-
-StringList build_command(const Run *run) {
-  Arena *arena = run->arena;
-  const char *flags = getenv("CFLAGS");
-  StringList command = compiler_words(run);
-  add_flags(arena, &command, "-std=gnu17 -O2");
-#ifdef __x86_64__
-  add_flags(arena, &command, "-march=native");
-#endif
-  add_flags(arena, &command, run->options->settings.uses_threads ? "-fopenmp" : "");
-  add_flags(arena, &command, flags ? flags : "");
-  add_source_flags(run, &command);
-  return command;
 }
 
 // The fixed parts are compiled once, and without the user's macros.
@@ -140,7 +102,8 @@ static bool add_fixed_part(const Run *run, const char *name, StringList *link) {
       return false;
     }
   }
-  StringList command = compiler_words(run);
+  StringList command = {0};
+  add_words(arena, &command, build_of(run, 0)->run_compiler);
   add_flags(arena, &command, text_equals(name, "server.c") ? "-O0" : "-O2");
   add_runtime_headers(run, &command);
   add_flags(arena, &command, "-std=gnu11 -D_GNU_SOURCE -w -c -o");
@@ -185,9 +148,14 @@ static bool link_sources(const Run *run, StringList *links, StringList *command)
   }
   APPEND(arena, *command, "-I");
   APPEND(arena, *command, folder);
-  return build_write_file(
-      run, arena_format(arena, "sources/%s", generated_header_name(arena, run->options)),
-      stand_in_header(run));
+  StringList headers = frontend_stand_ins(run->compilation->frontend);
+  EACH (index, headers) {
+    const char *name = arena_format(arena, "sources/%s", path_file_name(headers.items[index]));
+    if (!build_write_file(run, name, stand_in_header(run))) {
+      return false;
+    }
+  }
+  return true;
 }
 
 static bool is_in_file(Location location, const char *path) {
@@ -211,15 +179,48 @@ static size_t sole_embedded_file(const Run *run) {
   return needs_all ? files.count : place;
 }
 
+StringList build_command(const Run *run) {
+  return command_for(run, build_of(run, sole_embedded_file(run)));
+}
+
+// Adds a source that is not embedded to `command`, as an object if it has flags of its own.
+static bool add_source(const Run *run, size_t file, const char *link, StringList shared,
+                       StringList *command) {
+  Arena *arena = run->arena;
+  if (!run->compilation->builds.joint) {
+    APPEND(arena, *command, run_path(run, link));
+    return true;
+  }
+  const char *object = run_path(run, path_with_suffix(arena, link, ".o"));
+  APPEND(arena, *command, object);
+  StringList own = flags_joined(arena, command_for(run, build_of(run, file)), shared);
+  add_flags(arena, &own, "-c -o");
+  APPEND(arena, own, object);
+  APPEND(arena, own, run_path(run, link));
+  return access(object, F_OK) == 0 || run_compiler(run, own, "CC");
+}
+
+// Starts `command`. Every file that it compiles gets the flags in `shared`.
 static bool write_sources(const Run *run, const Product *product, StringList links,
-                          StringList *command) {
+                          StringList shared, StringList *command) {
   Arena *arena = run->arena;
   Module *module = run->compilation->module;
   bool has_code = product->entries.items[0]->function != NULL;
   size_t sole = has_code ? sole_embedded_file(run) : links.count;
+  if (sole == links.count && !run->compilation->reads_jointly) {
+    return run_error(run, "these files must be compiled as one here, but their flags differ in "
+                          "meaning; move each file's own definitions into that file");
+  }
+  *command = flags_joined(arena, command_for(run, build_of(run, sole)), shared);
+  for (size_t index = 0; sole < links.count && index < links.count; index++) {
+    if (index != sole && !add_source(run, index, links.items[index], shared, command)) {
+      return false;
+    }
+  }
   EmitOptions emit = {.sources = run->options->files,
                       .embedded = sole == links.count ? links : (StringList){0},
-                      .folder = run->folder};
+                      .folder = run->folder,
+                      .has_single_constants = build_of(run, sole)->reading.has_single_constants};
   StringStream code, thunks;
   string_stream_open(&code);
   string_stream_open(&thunks);
@@ -233,8 +234,6 @@ static bool write_sources(const Run *run, const Product *product, StringList lin
   EACH (index, links) {
     if (index == sole || !has_code || (is_cuda && sole == links.count)) {
       fprintf(thunks.stream, "#include \"%s\"\n", links.items[index]);
-    } else if (sole < links.count) {
-      APPEND(arena, *command, run_path(run, links.items[index]));
     }
   }
   if (sole < links.count || is_cuda) {
@@ -277,19 +276,21 @@ static bool add_runtime(const Run *run, StringList *command) {
 
 const char *build_program(const Run *run, const Product *product) {
   Arena *arena = run->arena;
-  StringList command = build_command(run), links = {0};
-  add_runtime_headers(run, &command);
+  StringList shared = {0}, command = {0}, links = {0};
+  add_runtime_headers(run, &shared);
   // Old code and the stand-in header both rest on what newer compilers make errors.
-  add_flags(arena, &command,
+  add_flags(arena, &shared,
             "-w -Wno-implicit-function-declaration -Wno-implicit-int -Wno-int-conversion "
             "-Wno-incompatible-pointer-types -fcommon -ffunction-sections -fdata-sections "
             "-Wl,--gc-sections -include");
-  APPEND(arena, command, run_path(run, "prelude.h"));
-  if (!link_sources(run, &links, &command) || !write_sources(run, product, links, &command) ||
-      !add_fixed_part(run, "server.c", &command) ||
-      (needs_runtime(run) && !add_runtime(run, &command))) {
+  APPEND(arena, shared, run_path(run, "prelude.h"));
+  StringList parts = {0};
+  if (!add_fixed_part(run, "server.c", &parts) ||
+      (needs_runtime(run) && !add_runtime(run, &parts)) || !link_sources(run, &links, &shared) ||
+      !write_sources(run, product, links, shared, &command)) {
     return NULL;
   }
+  add_words(arena, &command, parts);
   EACH (index, run->options->run.link_flags) {
     add_flags(arena, &command, run->options->run.link_flags.items[index]);
   }

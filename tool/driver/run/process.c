@@ -69,7 +69,7 @@ StringList command_words(Arena *arena, const char *text) {
       } else if (!quote && (*text == '"' || *text == '\'')) {
         quote = *text;
       } else {
-        text += !quote && *text == '\\' && text[1];
+        text += *text == '\\' && text[1] && (!quote || (quote == '"' && strchr("\"\\$`", text[1])));
         *next++ = *text;
       }
     }

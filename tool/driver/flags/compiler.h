@@ -1,0 +1,24 @@
+// Asks a compiler what it would make of a file: its target, its macros and where its headers are.
+//
+// No table could say this for every version of every compiler, or for a wrapper such as mpicc.
+#ifndef GADC_TOOL_DRIVER_FLAGS_COMPILER_H
+#define GADC_TOOL_DRIVER_FLAGS_COMPILER_H
+
+#include "tool/driver/flags/command.h"
+
+typedef struct {
+  const char *target;
+  StringList macros;          // Each as NAME=BODY.
+  StringList library_folders; // Without the folder of its own stddef.h, which suits it alone.
+} CompilerFacts;
+
+// Runs the preprocessor on an empty file. Null if the compiler is missing, or rejects the flags.
+// `answers` keeps them from one call to the next.
+typedef struct {
+  StringList questions;
+  LIST(const CompilerFacts *) facts;
+} CompilerAnswers;
+const CompilerFacts *compiler_ask(Arena *arena, CompilerAnswers *answers, StringList compiler,
+                                  StringList flags);
+
+#endif

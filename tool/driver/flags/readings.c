@@ -1,0 +1,307 @@
+#include "tool/driver/flags/readings.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "ir/print.h"
+#include "tool/driver/text.h"
+
+static void print_layout(const Type *type, FILE *stream) {
+  for (; type; type = type->element) {
+    fprintf(stream, " %d:%zu", (int)type->kind, type->size);
+  }
+}
+
+static void print_global(const Global *global, FILE *stream) {
+  fprintf(stream, "%s %s", global->name ? global->name : "", global->string ? global->string : "");
+  print_layout(global->type, stream);
+  EACH (index, global->initializers) {
+    const Initializer *initializer = &global->initializers.items[index];
+    const Value *value = initializer->value;
+    fprintf(stream, " %zu=%" PRId64 "+", initializer->offset, initializer->addend);
+    if (value->kind == VALUE_FLOAT) {
+      fprintf(stream, "%La", value->real);
+    } else if (value->kind == VALUE_INTEGER) {
+      fprintf(stream, "%" PRId64, value->integer);
+    } else {
+      const char *name = value->kind == VALUE_FUNCTION ? value->function->name : value->name;
+      fputs(name ? name : "", stream);
+    }
+  }
+}
+
+// All that the chosen functions reach, without the places that it came from.
+static const char *meaning_of(const Compilation *compilation) {
+  StringStream text;
+  FILE *stream = string_stream_open(&text);
+  const Module *module = compilation->module;
+  EACH (index, module->functions) {
+    const Function *function = module->functions.items[index];
+    if (!function->body) {
+      continue;
+    }
+    print_function(function, stream);
+    EACH_NESTED (instruction, function->body) {
+      fprintf(stream, " %zu", instruction->field ? instruction->field->offset : 0);
+      print_layout(instruction->results.count ? instruction->results.items[0]->type : NULL, stream);
+    }
+  }
+  EACH (index, module->globals) {
+    print_global(module->globals.items[index], stream);
+  }
+  return string_stream_close(compilation->arena, &text);
+}
+
+// The meaning under `flags`, one for each file. Null if gadc refuses that program.
+static const char *read_as(const Compilation *model, const SourceFlags *flags) {
+  Arena scratch = {0};
+  Compilation other = {
+      .arena = &scratch, .options = model->options, .diagnostics = diagnostics_create()};
+  const char *meaning =
+      compilation_read(&other, flags) ? arena_format(model->arena, "%s", meaning_of(&other)) : NULL;
+  compilation_close(&other);
+  arena_release(&scratch);
+  return meaning;
+}
+
+static const char *difference(Arena *arena, StringList flags, StringList others) {
+  StringList extra = {0};
+  EACH (index, flags) {
+    if (!list_holds(others, flags.items[index])) {
+      APPEND(arena, extra, flags.items[index]);
+    }
+  }
+  return extra.count ? list_join(arena, extra, " ") : "nothing";
+}
+
+static bool check_repeated_files(Compilation *compilation, const char *meaning) {
+  Arena *arena = compilation->arena;
+  EACH (file, compilation->options->files) {
+    BuildList builds = compilation->builds.files[file];
+    for (size_t index = 1; index < builds.count; index++) {
+      SourceFlags *flags = compilation_flags(compilation);
+      flags[file] = builds.items[index].reading;
+      if (text_equals(read_as(compilation, flags), meaning)) {
+        continue;
+      }
+      StringList first = builds.items[0].reading.flags;
+      report_error(compilation->diagnostics, ERROR_BUILD_FLAGS, (Location){0},
+                   "the build compiles '%s' in two ways that differ in meaning: one adds %s, and "
+                   "the other %s",
+                   compilation->options->files.items[file],
+                   difference(arena, first, flags[file].flags),
+                   difference(arena, flags[file].flags, first));
+      report_note(compilation->diagnostics, (Location){0},
+                  "give gadc the command that you mean after '--' instead of -p; under CMake, name "
+                  "the target that compiles the file in gad_add_gradient");
+      return false;
+    }
+  }
+  return true;
+}
+
+static bool check_joint_build(Compilation *compilation, const char *meaning) {
+  SourceFlags *flags = compilation_flags(compilation);
+  const Build *joint = compilation->builds.joint;
+  for (size_t file = 0; joint && file < compilation->options->files.count; file++) {
+    flags[file] = joint->reading;
+  }
+  compilation->reads_jointly = !joint || text_equals(read_as(compilation, flags), meaning);
+  if (compilation->reads_jointly || options_run_program(compilation->options)) {
+    return true;
+  }
+  report_error(compilation->diagnostics, ERROR_BUILD_FLAGS, (Location){0},
+               "--embed makes one file of them all, but their flags differ in meaning");
+  report_note(compilation->diagnostics, (Location){0},
+              "move each file's own definitions into that file, or leave out --embed");
+  return false;
+}
+
+// What is the same for every compiler of C, or is gadc's own business.
+static bool can_vary(const char *name) {
+  return !flag_matches(name, "__GNUC* __clang_[a-z]* __STDC* __cplusplus __CUDA* __NVCC*");
+}
+
+static StringList without_macro(Arena *arena, StringList macros, const char *name) {
+  StringList kept = {0};
+  const char *start = arena_format(arena, "%s=", name);
+  EACH (index, macros) {
+    if (!starts_with(macros.items[index], start)) {
+      APPEND(arena, kept, macros.items[index]);
+    }
+  }
+  return kept;
+}
+
+// Defines each of `names` that `macros` lacks, and removes the others.
+static StringList flipped(Arena *arena, StringList macros, StringList names) {
+  EACH (index, names) {
+    const char *name = names.items[index];
+    bool was_defined = macro_body(macros, name) != NULL;
+    macros = without_macro(arena, macros, name);
+    if (!was_defined) {
+      APPEND(arena, macros, arena_format(arena, "%s=1", name));
+    }
+    // Clang says that it is GCC 4.
+    if (text_equals(name, "__clang__")) {
+      macros = without_macro(arena, macros, "__GNUC__");
+      APPEND(arena, macros, was_defined ? "__GNUC__=99" : "__GNUC__=4");
+    }
+  }
+  return macros;
+}
+
+typedef struct {
+  Compilation *compilation;
+  const char *meaning;
+  StringList tried;   // Conditions.
+  StringList guarded; // Names, which need no second guard among others.
+} Guards;
+
+static const char *condition_text(Arena *arena, StringList macros, StringList names) {
+  StringList parts = {0};
+  EACH (index, names) {
+    const char *name = names.items[index];
+    APPEND(arena, parts,
+           arena_format(arena, "%sdefined %s", macro_body(macros, name) ? "!" : "", name));
+  }
+  return list_join(arena, parts, " && ");
+}
+
+// Safe inside a string literal.
+static const char *plain_name(Arena *arena, const char *path) {
+  char *name = arena_format(arena, "%s", path_file_name(path));
+  for (char *next = name; *next; next++) {
+    *next = is_word_character(*next) || strchr(" .+-", *next) ? *next : '_';
+  }
+  return name;
+}
+
+// A branch that gadc refuses, as for its intrinsics or another system's headers, cannot be
+// compared. It is taken for another spelling of the one that was read.
+static void guard_if_different(Guards *guards, const MacroTest *test, StringList names) {
+  Compilation *compilation = guards->compilation;
+  Arena *arena = compilation->arena;
+  SourceFlags *flags = compilation_flags(compilation);
+  const char *condition = condition_text(arena, flags[0].macros, names);
+  if (names.count == 0 || list_holds(guards->tried, condition)) {
+    return;
+  }
+  APPEND(arena, guards->tried, condition);
+  EACH (file, compilation->options->files) {
+    flags[file].macros = flipped(arena, flags[file].macros, names);
+  }
+  const char *meaning = read_as(compilation, flags);
+  if (!meaning || text_equals(meaning, guards->meaning)) {
+    return;
+  }
+  guards->guarded = flags_joined(arena, guards->guarded, names);
+  const char *message =
+      arena_format(arena,
+                   "%s:%u tests %s, and gadc read the other branch; give gadc the build's command, "
+                   "as in 'gadc FILE -- $CC $CFLAGS'",
+                   plain_name(arena, test->path), test->line, names.items[names.count - 1]);
+  APPEND(arena, compilation->guards,
+         arena_format(arena, "\n#if %s\n#error \"%s\"\n#endif\n", condition, message));
+}
+
+static void guard_test(Guards *guards, const MacroTest *test) {
+  Arena *arena = guards->compilation->arena;
+  StringList macros = guards->compilation->builds.files[0].items[0].reading.macros;
+  EACH (index, test->names) {
+    const char *name = test->names.items[index];
+    name = flag_matches(name, "__GNUC* __clang_*") ? "__clang__" : name;
+    const char *body = macro_body(macros, name);
+    if (can_vary(name) && (!body || text_equals(body, "1"))) {
+      guard_if_different(guards, test, (StringList){&name, 1, 0});
+    }
+  }
+  StringList all = flags_joined(arena, test->enclosing, test->names), missing = {0};
+  EACH (index, all) {
+    const char *name = all.items[index];
+    if (can_vary(name) && !macro_body(macros, name) && !list_holds(missing, name) &&
+        !list_holds(guards->guarded, name)) {
+      APPEND(arena, missing, name);
+    }
+  }
+  guard_if_different(guards, test, missing);
+}
+
+bool compare_readings(Compilation *compilation) {
+  bool is_settled = true, is_built_once = !compilation->builds.joint;
+  EACH (file, compilation->options->files) {
+    is_settled &= compilation->builds.files[file].items[0].is_settled;
+    is_built_once &= compilation->builds.files[file].count == 1;
+  }
+  // nvcc compiles the output, so its flags say nothing about the source's.
+  bool needs_guards = !is_settled && compilation->macro_tests.count > 0 &&
+                      !compilation->options->settings.targets_cuda;
+  compilation->reads_jointly = true;
+  if (is_built_once && !needs_guards) {
+    return true;
+  }
+  Guards guards = {.compilation = compilation, .meaning = meaning_of(compilation)};
+  for (size_t index = 0; needs_guards && index < compilation->macro_tests.count; index++) {
+    guard_test(&guards, &compilation->macro_tests.items[index]);
+  }
+  return check_repeated_files(compilation, guards.meaning) &&
+         check_joint_build(compilation, guards.meaning);
+}
+
+static bool is_taken_with(const Compilation *model, StringList extra) {
+  SourceFlags *flags = compilation_flags(model);
+  EACH (file, model->options->files) {
+    flags[file].flags = flags_joined(model->arena, flags[file].flags, extra);
+  }
+  Arena scratch = {0};
+  Options options = *model->options;
+  options.settings.dump_pass = NULL;
+  Compilation other = {.arena = &scratch, .options = &options, .diagnostics = diagnostics_create()};
+  bool is_taken = compilation_read(&other, flags) && compilation_differentiate(&other);
+  compilation_close(&other);
+  arena_release(&scratch);
+  return is_taken;
+}
+
+// The flags that would turn the tests that match `patterns` the other way.
+static StringList other_ways(const Compilation *compilation, const char *patterns) {
+  Arena *arena = compilation->arena;
+  StringList ways = {0};
+  EACH (place, compilation->macro_tests) {
+    StringList names = compilation->macro_tests.items[place].names;
+    EACH (index, names) {
+      const char *name = names.items[index];
+      bool is_defined = false;
+      EACH (file, compilation->options->files) {
+        is_defined |=
+            macro_body(compilation->builds.files[file].items[0].reading.macros, name) != NULL;
+      }
+      const char *way = arena_format(arena, is_defined ? "-U%s" : "-D%s", name);
+      if (flag_matches(way, patterns) && !list_holds(ways, way) &&
+          !flag_matches(name, "__STDC* __x86_64* __aarch64__ __i386__ __linux* __unix* __SIZEOF_* "
+                              "__*ORDER* __GNUC_?[!_]*")) {
+        APPEND(arena, ways, way);
+      }
+    }
+  }
+  return ways;
+}
+
+void suggest_other_branch(Compilation *compilation) {
+  Arena *arena = compilation->arena;
+  StringList ways = flags_without(arena, other_ways(compilation, "-U*"), "-U__GNUC__");
+  if (ways.count == 0 || !is_taken_with(compilation, ways)) {
+    ways = flags_joined(arena, ways, other_ways(compilation, "-U__GNUC__ -D__clang__"));
+    if (ways.count == 0 || !is_taken_with(compilation, ways)) {
+      return;
+    }
+  }
+  for (size_t index = ways.count; ways.count > 1 && index-- > 0;) {
+    StringList fewer = flags_without(arena, ways, ways.items[index]);
+    ways = is_taken_with(compilation, fewer) ? fewer : ways;
+  }
+  report_note(compilation->diagnostics, (Location){0},
+              "the compiler's macros chose this code; if the other branch computes the same, give "
+              "gadc %s to read that one",
+              list_join(arena, ways, " "));
+}
