@@ -1,41 +1,31 @@
-// What an entry asks of its caller: no null adjoint, and no overlap that would lose a derivative.
+#include "tool/entry/checks.h"
+
 #include <string.h>
 
-#include "tool/entry/entry.h"
 #include "tool/entry/layout.h"
 
-typedef struct {
-  const EntryParameter *parameter;
-  Value *pointer;
-  Value *bytes; // Null if unknown.
-  bool is_written;
-} Block;
-
-typedef LIST(Block) BlockList;
-
-// Where a length is unknown, the first byte stands for the block.
-static Value *extent_of(Builder *builder, const Block *block) {
+Value *block_extent(Builder *builder, const Block *block) {
   return block->bytes ? block->bytes : build_number(builder, &type_long, 1);
 }
 
 static void require_apart(Builder *builder, const Entry *entry, const Block *a, const Block *b) {
   Module *module = builder->module;
   Global *message = NEW(module->arena, Global);
-  message->string = arena_format(module->arena, "%s: %s overlaps %s", entry->name,
-                                 a->parameter->name, b->parameter->name);
+  message->string =
+      arena_format(module->arena, "%s: %s overlaps %s", entry->name, a->name, b->name);
   message->type = message->declared =
       type_array(&module->types, &type_char, strlen(message->string) + 1);
   message->is_defined = message->is_static = message->is_read_only = message->is_local = true;
-  Instruction *check =
-      build_support(builder, "require_apart", NULL, a->pointer, extent_of(builder, a), b->pointer);
-  APPEND(module->arena, check->operands, extent_of(builder, b));
+  Instruction *check = build_support(builder, "require_apart", NULL, a->pointer,
+                                     block_extent(builder, a), b->pointer);
+  APPEND(module->arena, check->operands, block_extent(builder, b));
   APPEND(module->arena, check->operands, constant_global(module, message));
 }
 
 static Value *build_overlap(Builder *builder, const Block *a, const Block *b) {
   Instruction *apart =
-      build_support(builder, "apart", &type_bool, a->pointer, extent_of(builder, a), b->pointer);
-  APPEND(builder->module->arena, apart->operands, extent_of(builder, b));
+      build_support(builder, "apart", &type_bool, a->pointer, block_extent(builder, a), b->pointer);
+  APPEND(builder->module->arena, apart->operands, block_extent(builder, b));
   Value *exist =
       build_binary(builder, OP_AND, build_with_number(builder, OP_NOT_EQUAL, a->pointer, 0),
                    build_with_number(builder, OP_NOT_EQUAL, b->pointer, 0));
@@ -48,9 +38,10 @@ static Value *build_gap(Builder *builder, const Block *a, const Block *b) {
                       build_convert(builder, b->pointer, &type_unsigned_long));
 }
 
-// Null for the derivative of a parameter that is passed by value.
-static const Block *original_block(BlockList blocks, const Block *derivative) {
-  EACH (index, blocks) {
+const Block *original_block(BlockList blocks, const Block *derivative) {
+  Role role = derivative->parameter->role;
+  for (size_t index = 0; role != ROLE_RESULT_TANGENT && role != ROLE_MATRIX && index < blocks.count;
+       index++) {
     const EntryParameter *parameter = blocks.items[index].parameter;
     if (parameter->role == ROLE_ORIGINAL && parameter->source == derivative->parameter->source) {
       return &blocks.items[index];
@@ -59,29 +50,32 @@ static const Block *original_block(BlockList blocks, const Block *derivative) {
   return NULL;
 }
 
+Value *build_lie_differently(Builder *builder, BlockList blocks, const Block *a, const Block *b) {
+  Value *gap = build_gap(builder, original_block(blocks, a), original_block(blocks, b));
+  return build_binary(builder, OP_NOT_EQUAL, gap, build_gap(builder, a, b));
+}
+
 // What is stored through one argument and read through another takes the same way in the twins.
 static void require_alike(Builder *builder, const Entry *entry, BlockList blocks, const Block *a,
                           const Block *b) {
   const Block *original_a = original_block(blocks, a);
   const Block *original_b = original_block(blocks, b);
-  if (!original_a || !original_b) {
-    require_apart(builder, entry, a, b);
-    return;
-  }
   Value *overlaps = build_overlap(builder, original_a, original_b);
   overlaps = build_binary(builder, OP_OR, overlaps, build_overlap(builder, a, b));
-  Value *gap = build_gap(builder, original_a, original_b);
-  Value *differs = build_binary(builder, OP_NOT_EQUAL, gap, build_gap(builder, a, b));
+  Value *differs = build_lie_differently(builder, blocks, a, b);
   build_fail_if(builder, build_binary(builder, OP_AND, overlaps, differs),
                 arena_format(builder->module->arena, "%s: %s and %s must overlap as %s and %s do",
-                             entry->name, b->parameter->name, a->parameter->name,
-                             original_b->parameter->name, original_a->parameter->name));
+                             entry->name, b->name, a->name, original_b->name, original_a->name));
+}
+
+static Role role_of(const Block *block) {
+  return block->parameter ? block->parameter->role : ROLE_ORIGINAL;
 }
 
 static bool must_be_apart(const Block *a, const Block *b) {
-  bool a_is_original = a->parameter->role == ROLE_ORIGINAL;
-  bool b_is_original = b->parameter->role == ROLE_ORIGINAL;
-  if (a->parameter->role == b->parameter->role) {
+  bool a_is_original = role_of(a) == ROLE_ORIGINAL;
+  bool b_is_original = role_of(b) == ROLE_ORIGINAL;
+  if (role_of(a) == role_of(b)) {
     return a_is_original ? a->is_written || b->is_written
                          : a->parameter->is_written || b->parameter->is_written;
   }
@@ -93,24 +87,24 @@ static bool must_be_apart(const Block *a, const Block *b) {
 // through the separate twins that a matrix's entry makes.
 static bool hides_output(const EntryBuilder *building, const Block *output, const Block *other) {
   Mode mode = building->entry->mode;
-  return output->parameter->is_written && type_leads_to_floats(other->parameter->declared) &&
+  return output->parameter && other->parameter && output->parameter->is_written &&
+         type_leads_to_floats(other->parameter->declared) &&
          (mode == MODE_JACOBIAN || mode == MODE_HESSIAN ||
           !has_derivative(building->signature, other->parameter->source));
 }
 
-static void check_pair(const EntryBuilder *building, Builder *builder, BlockList blocks,
-                       const Block *a, const Block *b) {
-  bool is_relaxed =
-      building->context->settings->may_alias && a->parameter->role == b->parameter->role;
-  if (is_relaxed && a->parameter->role == ROLE_ORIGINAL) {
-    if (hides_output(building, a, b) || hides_output(building, b, a)) {
-      require_apart(builder, building->entry, a, b);
-    }
-  } else if (must_be_apart(a, b) && is_relaxed) {
-    require_alike(builder, building->entry, blocks, a, b);
-  } else if (must_be_apart(a, b)) {
-    require_apart(builder, building->entry, a, b);
+OverlapRule overlap_rule(const EntryBuilder *building, BlockList blocks, const Block *a,
+                         const Block *b) {
+  bool is_relaxed = building->context->settings->may_alias && role_of(a) == role_of(b);
+  if (is_relaxed && role_of(a) == ROLE_ORIGINAL) {
+    return hides_output(building, a, b) || hides_output(building, b, a) ? OVERLAP_FORBIDDEN
+                                                                        : OVERLAP_ALLOWED;
   }
+  if (!must_be_apart(a, b)) {
+    return OVERLAP_ALLOWED;
+  }
+  return is_relaxed && original_block(blocks, a) && original_block(blocks, b) ? OVERLAP_AS_ORIGINALS
+                                                                              : OVERLAP_FORBIDDEN;
 }
 
 // A global's twin is the entry's own, so no adjoint of the caller's can overlap it.
@@ -127,8 +121,8 @@ static void check_globals(const EntryBuilder *building, Builder *builder, const 
       const Global *global = role.address->global;
       Value *bytes = constant_integer(builder->module, &type_long, (int64_t)global->type->size);
       require_apart(builder, building->entry, block,
-                    &(Block){&(EntryParameter){.name = global->name}, role.address,
-                             global->type->size ? bytes : NULL, role.is_written});
+                    &(Block){NULL, global->name, role.address, global->type->size ? bytes : NULL,
+                             role.is_written});
     }
   }
 }
@@ -137,7 +131,7 @@ static Block describe_block(const EntryBuilder *building, Builder *builder, size
   const Signature *signature = building->signature;
   Value *const *arguments = builder->region->arguments.items;
   const EntryParameter *parameter = &building->entry->parameters.items[position];
-  Block block = {parameter, arguments[signature->first + position], NULL,
+  Block block = {parameter, parameter->name, arguments[signature->first + position], NULL,
                  parameter->role != ROLE_TANGENT || parameter->is_written};
   const Type *element = block.pointer->type->element;
   if (parameter->role == ROLE_MATRIX) {
@@ -166,6 +160,20 @@ static Block describe_block(const EntryBuilder *building, Builder *builder, size
     block.is_written = signature->roles[parameter->source].is_changed;
   }
   return block;
+}
+
+BlockList entry_blocks(const EntryBuilder *building, Builder *builder) {
+  const Entry *entry = building->entry;
+  BlockList blocks = {0};
+  EACH (index, entry->parameters) {
+    const Type *type = type_canonical(entry->parameters.items[index].declared);
+    if (type->kind == TYPE_POINTER && type->element->kind != TYPE_FUNCTION &&
+        entry->parameters.items[index].role != ROLE_SEED) {
+      Block block = describe_block(building, builder, index);
+      APPEND(builder->module->arena, blocks, block);
+    }
+  }
+  return blocks;
 }
 
 static void check_null(const EntryBuilder *building, Builder *builder, const Block *block) {
@@ -204,21 +212,26 @@ void entry_check_arguments(EntryBuilder *building) {
                         arguments.items[index]->name);
   }
   Builder builder = builder_in(&building->builder, check->body);
-  BlockList blocks = {0};
-  EACH (index, entry->parameters) {
-    const Type *type = type_canonical(entry->parameters.items[index].declared);
-    if (type->kind == TYPE_POINTER && type->element->kind != TYPE_FUNCTION &&
-        entry->parameters.items[index].role != ROLE_SEED) {
-      Block block = describe_block(building, &builder, index);
-      APPEND(module->arena, blocks, block);
-      check_null(building, &builder, &block);
-      check_globals(building, &builder, &block);
+  BlockList blocks = entry_blocks(building, &builder);
+  EACH (index, blocks) {
+    check_null(building, &builder, &blocks.items[index]);
+    check_globals(building, &builder, &blocks.items[index]);
+  }
+  EACH (later, blocks) {
+    for (size_t earlier = 0; earlier < later; earlier++) {
+      const Block *a = &blocks.items[later];
+      const Block *b = &blocks.items[earlier];
+      OverlapRule rule = overlap_rule(building, blocks, a, b);
+      if (rule == OVERLAP_FORBIDDEN) {
+        require_apart(&builder, entry, a, b);
+      } else if (rule == OVERLAP_AS_ORIGINALS) {
+        require_alike(&builder, entry, blocks, a, b);
+      }
     }
   }
-  for (size_t later = 1; later < blocks.count; later++) {
-    for (size_t earlier = 0; earlier < later; earlier++) {
-      check_pair(building, &builder, blocks, &blocks.items[later], &blocks.items[earlier]);
-    }
+  // On a GPU, the lengths are all known.
+  if (!building->context->settings->targets_cuda) {
+    entry_rehearse_accesses(building, check);
   }
   build_call(&building->builder, check, arguments);
 }

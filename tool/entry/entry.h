@@ -31,6 +31,12 @@ Value *entry_build_length(const EntryBuilder *building, Builder *builder, Value 
 // checks.c: fails the call on a null adjoint, or on arguments that overlap.
 void entry_check_arguments(EntryBuilder *building);
 
+// extents.c: finds overlaps where only the accesses show how far an argument reaches.
+// Adds to the end of `check` the tests that can be made beforehand.
+void entry_rehearse_accesses(const EntryBuilder *building, Function *check);
+// Adds the rest to the entry's function, once that is derived and inlined.
+void entry_watch_accesses(const Context *context, const Signature *signature, Entry *entry);
+
 // modes.c: `function` is the source's, ready for differentiation. False after reporting errors.
 bool entry_build(const Context *context, const Signature *signature, Entry *entry,
                  Function *function);
