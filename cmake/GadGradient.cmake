@@ -8,33 +8,6 @@ cmake_policy(VERSION 3.21)
 
 set(GAD_OPTIONS "" CACHE STRING "More gadc flags for every gradient, such as -fdisable-analysis=loop")
 
-# Sets `result` to the flags that decide what the target's sources mean, one to a line.
-function(_gad_preprocessor_lines target result)
-  set(wanted "^-([DUI].|std=)")
-  set(folders "$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>>")
-  set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
-  set(standard "$<TARGET_PROPERTY:${target},C_STANDARD>")
-  set(options "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,${wanted}>")
-  set(lines "$<$<NOT:$<STREQUAL:${folders},>>:-I$<JOIN:${folders},\n-I>>\n")
-  string(APPEND lines "$<$<NOT:$<STREQUAL:${definitions},>>:-D$<JOIN:${definitions},\n-D>>\n")
-  string(APPEND lines
-         "$<$<BOOL:${standard}>:-std=gnu$<IF:$<STREQUAL:${standard},23>,2x,${standard}>>\n")
-  foreach(configuration "" ${CMAKE_BUILD_TYPE} ${CMAKE_CONFIGURATION_TYPES})
-    string(TOUPPER "CMAKE_C_FLAGS_${configuration}" variable)
-    string(REGEX REPLACE "_$" "" variable "${variable}")
-    separate_arguments(flags UNIX_COMMAND "${${variable}}")
-    list(FILTER flags INCLUDE REGEX "${wanted}")
-    list(JOIN flags "\n" flags)
-    string(REPLACE ">" "$<ANGLE-R>" flags "${flags}")
-    if(configuration STREQUAL "")
-      string(APPEND lines "${flags}\n")
-    else()
-      string(APPEND lines "$<$<CONFIG:${configuration}>:${flags}>\n")
-    endif()
-  endforeach()
-  set(${result} "${lines}$<JOIN:${options},\n>\n" PARENT_SCOPE)
-endfunction()
-
 # Sets `result` to the flags that gad_add_gradient's keywords, parsed as the_*, stand for.
 function(_gad_request_flags result)
   set(flags "")
@@ -59,7 +32,20 @@ function(_gad_request_flags result)
   endif()
   string(REPLACE ";" " " global_flags "${GAD_OPTIONS}")
   separate_arguments(global_flags UNIX_COMMAND "${global_flags}")
-  set(${result} ${flags} ${the_OPTIONS} ${global_flags} PARENT_SCOPE)
+  # What follows `--` is a compiler's, so it must come after all that is gadc's.
+  set(compiler_flags "")
+  foreach(given the_OPTIONS global_flags)
+    set(destination flags)
+    foreach(flag IN LISTS ${given})
+      if(flag STREQUAL "--")
+        set(destination compiler_flags)
+      else()
+        list(APPEND ${destination} "${flag}")
+      endif()
+    endforeach()
+  endforeach()
+  set(${result} "${flags}" PARENT_SCOPE)
+  set(${result}_for_compiler "${compiler_flags}" PARENT_SCOPE)
 endfunction()
 
 # Properties, since target_link_libraries would force one of its two styles on the user.
@@ -141,6 +127,17 @@ function(_gad_require_cuda target code)
   endif()
 endfunction()
 
+function(_gad_claim_embedded target)
+  get_property(taken TARGET ${target} PROPERTY GAD_EMBEDDED)
+  foreach(source IN LISTS ARGN)
+    if(source IN_LIST taken)
+      message(FATAL_ERROR "gad_add_gradient(${target}): ${source} is embedded already; list all "
+                          "the functions and modes in one call")
+    endif()
+  endforeach()
+  set_property(TARGET ${target} APPEND PROPERTY GAD_EMBEDDED ${ARGN})
+endfunction()
+
 function(_gad_remove_sources target removed)
   get_target_property(sources ${target} SOURCES)
   get_target_property(base ${target} SOURCE_DIR)
@@ -152,6 +149,91 @@ function(_gad_remove_sources target removed)
     endif()
   endforeach()
   set_property(TARGET ${target} PROPERTY SOURCES ${kept})
+endfunction()
+
+# Sets `result` to the targets in `folder` and below it that list `source`.
+function(_gad_targets_with source folder result)
+  get_filename_component(name "${source}" NAME)
+  get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+  set(found "")
+  foreach(target IN LISTS targets)
+    get_property(sources TARGET ${target} PROPERTY SOURCES)
+    string(FIND "${sources}" "${name}" place)
+    if(place GREATER_EQUAL 0)
+      list(APPEND found ${target})
+    endif()
+  endforeach()
+  get_property(folders DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
+  foreach(inner IN LISTS folders)
+    _gad_targets_with("${source}" "${inner}" more)
+    list(APPEND found ${more})
+  endforeach()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+# Has CMake write down the command that compiles each source, wherever that is. One that the target
+# may not compile has `stand_in`, an empty file that it does.
+function(_gad_export_commands target stand_in)
+  foreach(source IN LISTS ARGN)
+    _gad_targets_with("${source}" "${CMAKE_SOURCE_DIR}" owners)
+    set_property(TARGET ${target} ${owners} PROPERTY EXPORT_COMPILE_COMMANDS ON)
+    set_property(SOURCE "${source}" "${stand_in}" TARGET_DIRECTORY ${target} ${owners}
+                 PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+    get_property(listed TARGET ${target} PROPERTY SOURCES)
+    get_property(home TARGET ${target} PROPERTY SOURCE_DIR)
+    file(RELATIVE_PATH relative "${home}" "${source}")
+    if(NOT source IN_LIST listed AND NOT relative IN_LIST listed)
+      file(CONFIGURE OUTPUT "${stand_in}" CONTENT "/* gadc reads this file's flags. */\ntypedef int gad_flags;\n")
+      target_sources(${target} PRIVATE "${stand_in}")
+    endif()
+  endforeach()
+endfunction()
+
+# Gives the generated file the flags that the first source has beyond the target's.
+function(_gad_copy_source_flags target code embeds first)
+  foreach(name COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FLAGS INCLUDE_DIRECTORIES)
+    get_property(value SOURCE "${first}" TARGET_DIRECTORY ${target} PROPERTY ${name})
+    list(FILTER value EXCLUDE REGEX "^-W[^p ]*$")
+    if(NOT value STREQUAL "")
+      set_property(SOURCE "${code}" TARGET_DIRECTORY ${target} APPEND PROPERTY ${name} "${value}")
+    endif()
+    foreach(source IN LISTS ARGN)
+      get_property(other SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY ${name})
+      list(FILTER other EXCLUDE REGEX "^-W[^p ]*$")
+      if(embeds AND NOT "${other}" STREQUAL "${value}")
+        message(FATAL_ERROR "gad_add_gradient(${target}): EMBED makes one file of the sources, but "
+                            "their ${name} differ; move them into the files, or onto the target")
+      endif()
+    endforeach()
+  endforeach()
+  # Apart from the source, it is C11 that nobody can edit, with its own copy of each type.
+  set(options -std=gnu11 -w)
+  set(skips_headers ON)
+  if(embeds)
+    set(options "$<$<STREQUAL:$<TARGET_PROPERTY:C_STANDARD>,90>:-std=gnu11>")
+    get_property(skips_headers SOURCE "${first}" TARGET_DIRECTORY ${target}
+                 PROPERTY SKIP_PRECOMPILE_HEADERS)
+  endif()
+  set_property(SOURCE "${code}" TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS ${options})
+  set_property(SOURCE "${code}" TARGET_DIRECTORY ${target}
+               PROPERTY SKIP_PRECOMPILE_HEADERS "${skips_headers}")
+endfunction()
+
+# Runs when the whole project has been read, since any later line may add a flag.
+function(_gad_finish target code stand_in embeds)
+  set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
+  if(NOT embeds)
+    _gad_export_commands(${target} "${stand_in}" ${ARGN})
+  endif()
+  set(done "")
+  foreach(configuration IN LISTS CMAKE_CONFIGURATION_TYPES ITEMS "")
+    string(REPLACE "$<CONFIG>" "${configuration}" file "${code}")
+    if(file MATCHES "\\.c$" AND (configuration OR file STREQUAL code) AND NOT file IN_LIST done)
+      list(APPEND done "${file}")
+      set_property(SOURCE "${file}" TARGET_DIRECTORY ${target} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+      _gad_copy_source_flags(${target} "${file}" ${embeds} ${ARGN})
+    endif()
+  endforeach()
 endfunction()
 
 function(gad_add_gradient target)
@@ -179,8 +261,12 @@ function(gad_add_gradient target)
   set_property(TARGET ${target} APPEND PROPERTY GAD_OUTPUTS "${the_OUTPUT}")
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/gad/${target}")
-  if(CMAKE_CONFIGURATION_TYPES)
+  set(stand_in "${folder}/${the_OUTPUT}.flags.c")
+  set(configuration "")
+  get_property(has_configurations GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  if(has_configurations)
     string(APPEND folder "/$<CONFIG>")
+    set(configuration "$<CONFIG>/")
   endif()
   set(stem "${folder}/${the_OUTPUT}")
   set(code "${stem}.c")
@@ -189,17 +275,33 @@ function(gad_add_gradient target)
     cmake_language(EVAL CODE "cmake_language(DEFER CALL _gad_require_cuda [[${target}]] [[${code}]])")
   endif()
 
-  # The file is rewritten only when the flags change, so the gradient can depend on it.
-  _gad_preprocessor_lines(${target} preprocessor_lines)
+  if(the_EMBED)
+    _gad_claim_embedded(${target} ${sources})
+    set(stand_in "${code}")
+  endif()
+  list(JOIN sources "]==] [==[" quoted)
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _gad_finish
+    [[${target}]] [==[${code}]==] [==[${stand_in}]==] ${the_EMBED} [==[${quoted}]==])")
+
+  # Both files are rewritten only when the flags change, so the gradient can depend on them.
+  set(database "${CMAKE_BINARY_DIR}/compile_commands.json")
+  set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/GadCommands.cmake")
+  add_custom_command(
+    OUTPUT "${stem}.json"
+    COMMAND "${CMAKE_COMMAND}" -P "${script}" -- "${database}" "${stem}.json" ${target}
+            "config=${configuration}" "${stand_in}" ${sources}
+    DEPENDS "${database}" "${script}"
+    COMMENT ""
+    VERBATIM)
   _gad_request_flags(flags)
-  list(JOIN flags "\n" request_lines)
-  file(GENERATE OUTPUT "${stem}.options" CONTENT "${preprocessor_lines}${request_lines}\n"
-       CONDITION "$<COMPILE_LANGUAGE:C>" TARGET ${target})
+  string(JOIN "\n" lines ${flags} -- ${flags_for_compiler})
+  file(GENERATE OUTPUT "${stem}.options" CONTENT "${lines}\n" CONDITION "$<COMPILE_LANGUAGE:C>"
+       TARGET ${target})
   add_custom_command(
     OUTPUT "${code}" "${stem}.h"
     COMMAND "$<TARGET_FILE:gad::gadc>" ${sources} --quiet -o "${code}" -MF "${stem}.d"
-            --options-file "${stem}.options"
-    DEPENDS ${sources} "${stem}.options" gad::gadc "$<TARGET_FILE:gad::gadc>"
+            -p "${stem}.json" --options-file "${stem}.options"
+    DEPENDS ${sources} "${stem}.json" "${stem}.options" gad::gadc "$<TARGET_FILE:gad::gadc>"
     DEPFILE "${stem}.d"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Generating ${the_OUTPUT}.c for ${target}"

@@ -14,8 +14,9 @@ foreach(component mpi cuda)
 endforeach()
 install(DIRECTORY runtime/include/gad TYPE INCLUDE)
 
-write_basic_package_version_file(gadcConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/gadcConfig.cmake cmake/GadGradient.cmake
+write_basic_package_version_file(gadcConfigVersion.cmake COMPATIBILITY SameMinorVersion
+                                 ARCH_INDEPENDENT) # A cross build runs gadc too.
+install(FILES cmake/gadcConfig.cmake cmake/GadGradient.cmake cmake/GadCommands.cmake
               "${PROJECT_BINARY_DIR}/gadcConfigVersion.cmake"
         DESTINATION "${package_folder}")
 
@@ -24,6 +25,23 @@ string(REGEX REPLACE "/$" "" pkgconfig_to_prefix "${pkgconfig_to_prefix}")
 file(RELATIVE_PATH prefix_to_headers "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 file(RELATIVE_PATH prefix_to_libraries "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 file(RELATIVE_PATH prefix_to_programs "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_BINDIR}")
+
+# A static link needs each library by name, and all that it needs in turn.
+find_package(PkgConfig QUIET)
+set(private_libraries "")
+foreach(path "${gad_lapacke_LIBRARY}" "${gad_blas_LIBRARY}")
+  get_filename_component(folder "${path}" DIRECTORY)
+  get_filename_component(name "${path}" NAME_WE)
+  string(REGEX REPLACE "^lib" "" name "${name}")
+  if(NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+    list(APPEND private_libraries "-L${folder}")
+  endif()
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(gad_module_${name} QUIET ${name})
+  endif()
+  list(APPEND private_libraries -l${name} ${gad_module_${name}_STATIC_LDFLAGS})
+endforeach()
+list(JOIN private_libraries " " private_libraries)
 configure_file(cmake/gad.pc.in gad.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/gad.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 

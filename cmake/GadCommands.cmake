@@ -1,0 +1,65 @@
+# Script mode: cmake -P GadCommands.cmake -- DATABASE OUTPUT TARGET CONFIG STAND_IN SOURCES...
+#
+# Copies the commands that compile SOURCES out of the build's compile_commands.json. That file is
+# written anew whenever CMake runs, and OUTPUT only when these commands change.
+cmake_minimum_required(VERSION 3.21)
+file(READ "${CMAKE_ARGV4}" database)
+set(output "${CMAKE_ARGV5}")
+set(own_objects "CMakeFiles/${CMAKE_ARGV6}.dir/")
+string(REGEX REPLACE "^config=" "" config "${CMAKE_ARGV7}")
+set(stand_in "${CMAKE_ARGV8}")
+
+function(json_quoted text result)
+  string(REGEX REPLACE "([\\\"])" "\\\\\\1" text "${text}")
+  set(${result} "\"${text}\"" PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to the entries for `file` that hold `wanted`, each followed by a comma, as entries for
+# `source`. string(JSON) would parse the whole database again for each entry.
+function(find_entries file wanted source result)
+  json_quoted("${file}" file)
+  json_quoted("${source}" source)
+  set(rest "${database}")
+  set(found "")
+  string(FIND "${rest}" "\"file\": ${file}" place)
+  while(place GREATER_EQUAL 0)
+    string(SUBSTRING "${rest}" 0 ${place} before)
+    math(EXPR place "${place} + 1")
+    string(SUBSTRING "${rest}" ${place} -1 rest)
+    string(FIND "${before}" "\n{" start REVERSE)
+    string(SUBSTRING "${before}" ${start} -1 entry)
+    string(FIND "${entry}" "${wanted}" has_wanted)
+    string(FIND "${entry}" ".dir/${config}" has_config)
+    if(has_wanted GREATER_EQUAL 0 AND has_config GREATER_EQUAL 0)
+      string(APPEND found "${entry}\"file\": ${source}\n},")
+    endif()
+    string(FIND "${rest}" "\"file\": ${file}" place)
+  endwhile()
+  set(${result} "${found}" PARENT_SCOPE)
+endfunction()
+
+set(all "")
+math(EXPR last "${CMAKE_ARGC} - 1")
+foreach(index RANGE 9 ${last})
+  set(source "${CMAKE_ARGV${index}}")
+  find_entries("${source}" "${own_objects}" "${source}" entries)
+  # An embedded source is compiled only as part of the output, whatever other targets do.
+  if(entries STREQUAL "" AND stand_in MATCHES "\\.flags\\.c$")
+    find_entries("${source}" "" "${source}" entries)
+  endif()
+  if(entries STREQUAL "")
+    find_entries("${stand_in}" "${own_objects}" "${source}" entries)
+  endif()
+  string(APPEND all "${entries}")
+endforeach()
+string(REGEX REPLACE ",$" "" all "${all}")
+# CMake leaves a dollar doubled, as Make and Ninja want it.
+string(REPLACE "\\\\$$" "\\\\$" all "[${all}\n]\n")
+
+set(earlier "")
+if(EXISTS "${output}")
+  file(READ "${output}" earlier)
+endif()
+if(NOT all STREQUAL earlier)
+  file(WRITE "${output}" "${all}")
+endif()
