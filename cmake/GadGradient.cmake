@@ -291,7 +291,7 @@ function(gad_add_gradient target)
     COMMAND "${CMAKE_COMMAND}" -P "${script}" -- "${database}" "${stem}.json" ${target}
             "config=${configuration}" "${stand_in}" ${sources}
     DEPENDS "${database}" "${script}"
-    COMMENT ""
+    COMMENT "Reading the flags of ${the_OUTPUT}.c for ${target}"
     VERBATIM)
   _gad_request_flags(flags)
   string(JOIN "\n" lines ${flags} -- ${flags_for_compiler})

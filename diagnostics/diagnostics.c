@@ -11,6 +11,7 @@ struct Diagnostics {
   Message *messages;
   size_t count, capacity;
   size_t error_count;
+  char *output;
 };
 
 void *require_memory(void *memory) {
@@ -43,6 +44,7 @@ void diagnostics_destroy(Diagnostics *diagnostics) {
     message_release(&diagnostics->messages[index]);
   }
   free(diagnostics->messages);
+  free(diagnostics->output);
   free(diagnostics);
 }
 
@@ -100,6 +102,11 @@ void report_note(Diagnostics *diagnostics, Location location, const char *format
   *end = note;
 }
 
+void diagnostics_keep_output(Diagnostics *diagnostics, const char *text) {
+  free(diagnostics->output);
+  diagnostics->output = require_memory(strdup(text));
+}
+
 size_t diagnostics_error_count(const Diagnostics *diagnostics) {
   return diagnostics->error_count;
 }
@@ -149,7 +156,7 @@ void diagnostics_render(const Diagnostics *diagnostics, DiagnosticsFormat format
     }
   }
   if (format == DIAGNOSTICS_SARIF) {
-    render_sarif(sorted, kept, stream);
+    render_sarif(sorted, kept, diagnostics->output, stream);
   } else {
     render_text(sorted, kept, format == DIAGNOSTICS_COLOR_TEXT, stream);
   }

@@ -27,6 +27,9 @@ void report_remark(Diagnostics *diagnostics, int code, const char *analysis, Loc
 void report_note(Diagnostics *diagnostics, Location location, const char *format, ...)
     PRINTF_LIKE(3);
 
+// What else was printed during the run, which a SARIF log has a place for.
+void diagnostics_keep_output(Diagnostics *diagnostics, const char *text);
+
 size_t diagnostics_error_count(const Diagnostics *diagnostics);
 
 // Writes the messages in source order. One that repeats a code, place and text is written once.

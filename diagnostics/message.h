@@ -23,7 +23,8 @@ typedef struct {
 } Message;
 
 void render_text(const Message *messages, size_t count, bool has_color, FILE *stream);
-void render_sarif(const Message *messages, size_t count, FILE *stream);
+// `output` may be null.
+void render_sarif(const Message *messages, size_t count, const char *output, FILE *stream);
 
 // Returns `memory`, or ends the process with a message if that is null.
 void *require_memory(void *memory);

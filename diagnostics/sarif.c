@@ -117,11 +117,25 @@ static void add_rule(json_t *rules, int code) {
   json_array_append_new(rules, rule);
 }
 
-void render_sarif(const Message *messages, size_t count, FILE *stream) {
+// One for each line.
+static json_t *notifications(const char *output) {
+  json_t *list = json_array();
+  char *copy = require_memory(strdup(output));
+  for (char *rest = copy; rest && *rest;) {
+    json_array_append_new(
+        list, json_pack("{ssso}", "level", "note", "message", text_object(strsep(&rest, "\n"))));
+  }
+  free(copy);
+  return list;
+}
+
+void render_sarif(const Message *messages, size_t count, const char *output, FILE *stream) {
+  bool has_errors = false;
   json_t *results = json_array();
   json_t *rules = json_array();
   for (size_t index = 0; index < count; index++) {
     json_array_append_new(results, result_object(&messages[index]));
+    has_errors |= !messages[index].analysis;
     if (messages[index].code != 0) {
       add_rule(rules, messages[index].code);
     }
@@ -130,6 +144,11 @@ void render_sarif(const Message *messages, size_t count, FILE *stream) {
       json_pack("{s{ssssso}}", "driver", "name", "gadc", "version", GADC_VERSION, "rules", rules);
   json_t *run =
       json_pack("{sossso}", "tool", tool, "columnKind", "unicodeCodePoints", "results", results);
+  if (output) {
+    json_object_set_new(run, "invocations",
+                        json_pack("[{sbso}]", "executionSuccessful", !has_errors,
+                                  "toolExecutionNotifications", notifications(output)));
+  }
   json_t *log = json_pack("{sssss[o]}", "$schema", schema, "version", "2.1.0", "runs", run);
   json_dumpf(require_memory(log), stream, JSON_INDENT(2));
   fputc('\n', stream);

@@ -6,10 +6,10 @@ fit: main.o objective.o objective_grad.o
 
 # One run of a pattern rule makes all its targets, so this is safe under make -j.
 %_grad.c %_grad.h: %.c
-	"$(GADC)" $(CPPFLAGS) $< --wrt w -MD -MP
+	"$(GADC)" $< --wrt w -MF $*_grad.deps -MP -- $(CC) $(CPPFLAGS) $(CFLAGS)
 
 main.o: objective_grad.h
 objective.o: objective.h
 
 .SECONDARY:
--include objective_grad.d
+-include objective_grad.deps

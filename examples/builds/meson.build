@@ -6,7 +6,10 @@ gradient = custom_target(
   input: 'objective.c',
   output: ['objective_grad.c', 'objective_grad.h'],
   depfile: 'objective_grad.d',
-  command: [gadc, '@INPUT@', '--wrt', 'w', '-o', '@OUTPUT0@', '-MF', '@DEPFILE@'],
+  command: [
+    gadc, '@INPUT@', '--wrt', 'w', '-p', meson.global_build_root(),
+    '-o', '@OUTPUT0@', '-MF', '@DEPFILE@',
+  ],
 )
 
 libm = meson.get_compiler('c').find_library('m')

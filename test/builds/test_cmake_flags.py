@@ -14,8 +14,20 @@ find_package(gadc REQUIRED)
 GRADIENT = "add_executable(@ ../main.c f.c)\ngad_add_gradient(@ SOURCES f.c)\n"
 EMBEDDED = GRADIENT.replace("SOURCES f.c", "SOURCES f.c EMBED")
 ON_SOURCE = "set_source_files_properties(f.c PROPERTIES "
-WITH_TYPE = SCALED.replace("return SCALE * x;", "struct pair p = {{x, x}}; return SCALE * p.v[x > 0];")
-CONFIG = "#pragma once\n#define SCALE 3\nstruct pair { double v[2]; };\n"
+CONFIG = """\
+#pragma once
+#include <math.h>
+#define SCALE 3
+struct pair { double v[2]; };
+#pragma gad constant
+int pick(const struct pair *pair);
+static inline double get(const struct pair *pair) { return fabs(pair->v[pick(pair)]); }
+"""
+WITH_TYPE = """\
+#pragma gad gradient
+double f(double x) { struct pair pair = {{x, x}}; return SCALE * get(&pair); }
+int pick(const struct pair *pair) { return pair->v[0] > 0; }
+"""
 # Each is a folder whose program must have the slope 3: its CMake code, and its source.
 WAYS = {
     "source": (GRADIENT + ON_SOURCE + "COMPILE_DEFINITIONS SCALE=3)", SCALED),
@@ -97,7 +109,10 @@ class CMakeFlags(Scaled):
         source = scaled_if("defined __OPTIMIZE__ && defined NDEBUG")
         ways = {
             "plain": (GRADIENT, source),
-            "embedded": (EMBEDDED + ON_SOURCE + "COMPILE_DEFINITIONS SCALE=$<CONFIG:Debug>*4.0)", SCALED),
+            "embedded": (
+                EMBEDDED + ON_SOURCE + "COMPILE_DEFINITIONS SCALE=$<CONFIG:Debug>*4.0)",
+                SCALED,
+            ),
         }
         self.project(ways, "-GNinja Multi-Config")
         for configuration, slopes in (("Debug", (1, 4)), ("Release", (3, 0))):

@@ -124,6 +124,16 @@ class Installed(Consumer):
         self.assertIn("gad_solve", exported)
         self.assertEqual([name for name in exported if not name.startswith("gad_")], [])
 
+    def test_pkg_config_for_a_static_link(self):
+        place = {"PKG_CONFIG_PATH": str(next(self.prefix.rglob("gad.pc")).parent)}
+        flags = self.call("pkg-config", "--static", "--cflags", "--libs", "gad", env=place).stdout
+        objective = self.source / "objective.c"
+        self.write("optimizing.c", OPTIMIZING)
+        self.call(self.prefix / "bin/gadc", objective, "--wrt", "w", "--mode=problem")
+        files = ["optimizing.c", objective, "objective_grad.c"]
+        self.call("cc", "-static", *files, *shlex.split(flags))
+        self.assertEqual(self.call("./a.out").stdout, MINIMUM)
+
     def test_it_stands_alone(self):
         for name in ("share/man/man1/gadc.1", "share/bash-completion/completions/gadc"):
             self.assertTrue((self.prefix / name).is_file(), name)

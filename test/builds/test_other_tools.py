@@ -17,13 +17,18 @@ class OtherTools(Consumer):
         self.assertEqual(self.call(program).stdout, ANSWER_WITH_RIDGE_2)
 
     def test_make(self):
-        command = ["make", "-j2", "-C", self.source, f"GADC={GADC}"]
+        command = ["make", "-j2", "-C", self.source, f"GADC={GADC}", "CPPFLAGS=-MMD -MP"]
         self.follows_a_header(command, self.source / "fit", "up to date")
 
     def test_meson(self):
         path = f"{BUILD}{os.pathsep}{os.environ['PATH']}"
         self.call("meson", "setup", self.build, self.source, env={"PATH": path})
         self.follows_a_header(["ninja", "-C", self.build], self.build / "fit", "no work to do")
+        self.edit("objective.h", "#define RIDGE 2", "")
+        for ridge, answer in (("0.5", ANSWER), ("2", ANSWER_WITH_RIDGE_2)):
+            self.call("meson", "configure", self.build, f"-Dc_args=-DRIDGE={ridge}")
+            self.call("ninja", "-C", self.build, env={"PATH": path})
+            self.assertEqual(self.call(self.build / "fit").stdout, answer)
 
     def test_scipy(self):
         self.call(GADC, "objective.c", "--wrt", "w", cwd=self.source)

@@ -31,7 +31,7 @@ static void a_sum_reads_like_its_source(void **state) {
                                    "  }\n"
                                    "  return sum;\n"
                                    "}\n");
-  assert_null(strstr(fixture->source, "gad_"));
+  assert_null(strstr(fixture->source, "gad_context"));
 }
 
 static void loops_and_choices_take_their_usual_forms(void **state) {

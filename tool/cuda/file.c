@@ -246,7 +246,8 @@ void emit_cuda_source(Module *module, const Product *product, const EmitOptions 
       print_workspace_type(emitter, entry->request);
       emitter->embeds = false;
       text_gap(emitter->out);
-      LINE("extern \"C\" void %s_workspace_free(%s_workspace *workspace) {", stem, stem);
+      LINE("extern \"C\" __attribute__((weak)) void %s_workspace_free(%s_workspace *workspace) {",
+           stem, stem);
       LINE("  gad_close(&workspace->state);");
       LINE("}");
     }

@@ -67,8 +67,13 @@ static OutputFile dependency_file(const Compilation *compilation) {
   if (options->dependency_file) {
     return (OutputFile){options->dependency_file, string_stream_close(arena, &text), NULL};
   }
-  return (OutputFile){path_with_suffix(arena, source, ".d"), string_stream_close(arena, &text),
-                      options->output ? NULL : target};
+  // The compiler's own -MD writes one of the same name for the output's object.
+  const char *path = path_with_suffix(arena, source, ".d");
+  const char *earlier = read_file(arena, path, NULL);
+  const char *stem = escaped_for_make(arena, path_with_suffix(arena, path_file_name(source), "."));
+  bool is_rule = earlier && strchr(earlier, ':') &&
+                 memmem(earlier, strcspn(earlier, ":\n"), stem, strlen(stem));
+  return (OutputFile){path, string_stream_close(arena, &text), is_rule ? NULL : target};
 }
 
 static EmitOptions emit_options(const Compilation *compilation) {
@@ -77,6 +82,8 @@ static EmitOptions emit_options(const Compilation *compilation) {
   const char *header = generated_header_path(arena, options);
   EmitOptions emit = {.sources = options->files,
                       .folder = path_folder(arena, header),
+                      .forced_names = frontend_forced_names(compilation->frontend),
+                      .unnameable = NEW(arena, const char *),
                       .has_single_constants = compilation_flags(compilation)->has_single_constants};
   for (size_t index = 0; options->embeds && index < options->files.count; index++) {
     APPEND(arena, emit.embedded, path_relative(arena, emit.folder, options->files.items[index]));
@@ -97,13 +104,13 @@ static bool plan_problems(const Compilation *compilation, PlanList *plans) {
   return is_sound;
 }
 
-static const char *source_text(const Compilation *compilation, PlanList plans) {
-  EmitOptions emit = emit_options(compilation);
+static const char *source_text(const Compilation *compilation, const EmitOptions *emit,
+                               PlanList plans) {
   StringStream text;
   (compilation->options->settings.targets_cuda ? emit_cuda_source : emit_source)(
-      compilation->module, &compilation->product, &emit, string_stream_open(&text));
+      compilation->module, &compilation->product, emit, string_stream_open(&text));
   EACH (index, plans) {
-    write_problem_source(compilation, &plans.items[index], &emit, text.stream);
+    write_problem_source(compilation, &plans.items[index], emit, text.stream);
   }
   if (compilation->guards.count) {
     fputs("\n/* gadc was not told how the source is compiled, and these macros change its meaning. "
@@ -116,12 +123,12 @@ static const char *source_text(const Compilation *compilation, PlanList plans) {
   return string_stream_close(compilation->arena, &text);
 }
 
-static const char *header_text(const Compilation *compilation, PlanList plans) {
-  EmitOptions emit = emit_options(compilation);
+static const char *header_text(const Compilation *compilation, const EmitOptions *emit,
+                               PlanList plans) {
   StringStream text;
-  emit_header(compilation->module, &compilation->product, &emit, string_stream_open(&text));
+  emit_header(compilation->module, &compilation->product, emit, string_stream_open(&text));
   if (compilation->options->settings.targets_cuda) {
-    emit_cuda_header(compilation->module, &compilation->product, &emit, text.stream);
+    emit_cuda_header(compilation->module, &compilation->product, emit, text.stream);
   }
   EACH (index, plans) {
     write_problem_header(compilation, &plans.items[index], text.stream);
@@ -139,12 +146,13 @@ bool generate_files(const Compilation *compilation, OutputList *files) {
   if (options->writes_nothing) {
     return true;
   }
-  const char *source = source_text(compilation, plans);
+  EmitOptions emit = emit_options(compilation);
+  const char *source = source_text(compilation, &emit, plans);
   const char *mark = options->output ? NULL : GENERATED_MARK;
   if (!generates_header(options)) {
     APPEND(arena, *files, ((OutputFile){options->output, source, NULL}));
   } else {
-    const char *header = header_text(compilation, plans);
+    const char *header = header_text(compilation, &emit, plans);
     APPEND(arena, *files, ((OutputFile){generated_source_path(arena, options), source, mark}));
     APPEND(arena, *files,
            ((OutputFile){generated_header_path(arena, options), header, GENERATED_MARK}));
@@ -152,5 +160,11 @@ bool generate_files(const Compilation *compilation, OutputList *files) {
   if (options->writes_dependencies) {
     APPEND(arena, *files, dependency_file(compilation));
   }
-  return true;
+  if (*emit.unnameable) {
+    report_error(compilation->diagnostics, 0, (Location){0},
+                 "the output must include '%s', but no #include can hold that name; write the "
+                 "output into the same folder with -o, or rename it",
+                 *emit.unnameable);
+  }
+  return !*emit.unnameable;
 }

@@ -7,6 +7,7 @@
 #include "diagnostics/embedded.h"
 #include "tool/driver/flags/readings.h"
 #include "tool/driver/generate.h"
+#include "tool/driver/held_output.h"
 #include "tool/driver/option_table.h"
 #include "tool/driver/run/run.h"
 #include "tool/driver/summary.h"
@@ -109,11 +110,15 @@ static void *invoke(void *context) {
   Compilation compilation = {
       .arena = &arena, .options = &options, .diagnostics = diagnostics_create()};
   bool is_usable = options_parse(&arena, invocation->words, &options, compilation.diagnostics);
+  if (options.uses_sarif) {
+    hold_output(&arena);
+  }
   invocation->status = is_usable ? act(&compilation) : STATUS_USAGE;
   if ((fflush(stdout) != 0 || ferror(stdout)) && invocation->status == STATUS_DONE) {
     report_error(compilation.diagnostics, 0, (Location){0}, "cannot write to standard output");
     invocation->status = STATUS_FAILED;
   }
+  release_output(compilation.diagnostics);
   compilation_show_messages(&compilation);
   compilation_close(&compilation);
   arena_release(&arena);

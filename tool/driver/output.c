@@ -44,7 +44,7 @@ static const char *objection(Arena *arena, OutputList files, size_t place, Strin
       return "it is an input; choose another name";
     }
   }
-  if (file->mark && !file_starts_with(file->path, file->mark)) {
+  if (file->mark && facts.st_size > 0 && !file_starts_with(file->path, file->mark)) {
     return "gadc did not write the file that is there; move it, or choose another name with -o";
   }
   return access(file->path, W_OK) == 0 ? NULL : strerror(errno);

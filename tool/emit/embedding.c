@@ -110,7 +110,8 @@ void print_embedded(Emitter *emitter, const char *code, const char *includes) {
   LINE("#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"");
   LINE("#pragma GCC diagnostic ignored \"-Wunused-function\"");
   EACH (index, emitter->options->embedded) {
-    LINE("#include \"%s\"", emitter->options->embedded.items[index]);
+    text_add(emitter->out, include_line(emitter->arena, emitter->options,
+                                        emitter->options->embedded.items[index]));
   }
   text_gap(emitter->out);
   EACH (index, emitter->source_macros) {

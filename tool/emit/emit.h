@@ -14,6 +14,9 @@ typedef struct {
   StringList embedded;       // What to #include under --embed, as seen from the output.
   const char *folder;        // Where the output goes, for the paths of the user's headers.
   bool has_single_constants; // The output is compiled with GCC's -fsingle-precision-constant.
+  StringList forced_names;   // What headers declare that -include puts ahead of the output too.
+  const char *
+      *unnameable; // Set to a file that no #include can name, if one is needed; may be null.
 } EmitOptions;
 
 void emit_source(Module *module, const Product *product, const EmitOptions *options, FILE *stream);

@@ -183,10 +183,11 @@ static void print_with_form(Emitter *emitter, const Entry *entry, const Wrapper 
   const char *workspace = names_claim(&emitter->names, "workspace");
   open_function(emitter, entry_signature(emitter, entry, wrapper->names, workspace));
   if (guard) {
-    LINE("if (!gad_open(&%s->state)) {", workspace);
+    LINE("gad_context *%s = gad_open(&%s->state);", emitter->context, workspace);
+    LINE("if (!%s) {", emitter->context);
     print_failure_return(emitter, wrapper);
     LINE("}");
-    print_forwarding(emitter, wrapper, guard, FORMAT("%s->state", workspace));
+    print_forwarding(emitter, wrapper, guard, emitter->context);
   } else {
     LINE("(void)%s;", workspace);
     print_forwarding(emitter, wrapper, entry->name, "");
@@ -219,11 +220,10 @@ static void print_entry(Emitter *emitter, const Entry *entry) {
 }
 
 static void print_workspace_free(Emitter *emitter, const char *stem) {
-  open_function(emitter, FORMAT("void %s_workspace_free(%s_workspace *workspace)", stem, stem));
-  if (emitter->takes_context.count) {
-    LINE("gad_close(workspace->state);");
-  }
-  LINE("workspace->state = 0;");
+  open_function(
+      emitter, FORMAT("GAD_WEAK(%s_workspace_free) void %s_workspace_free(%s_workspace *workspace)",
+                      stem, stem, stem));
+  LINE("gad_close(&workspace->state);");
   close_function(emitter);
 }
 

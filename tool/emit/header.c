@@ -159,8 +159,8 @@ void emit_header(Module *module, const Product *product, const EmitOptions *opti
   LINE("#define GAD_HEADER_%s", guard);
   text_gap(&file);
   EACH (index, emitter->support.includes) {
-    LINE("#include %s",
-         include_spelling(emitter->arena, options, emitter->support.includes.items[index]));
+    text_add(&file,
+             header_include_line(emitter->arena, options, emitter->support.includes.items[index]));
   }
   text_gap(&file);
   text_add(&file, "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n");

@@ -30,17 +30,35 @@ const char *path_route(Arena *arena, const char *folder, const char *file) {
   return text_string(&text);
 }
 
-const char *include_spelling(Arena *arena, const EmitOptions *options, const char *header) {
+// Nothing can be escaped in an #include, so the name's own characters choose its brackets.
+const char *include_line(Arena *arena, const EmitOptions *options, const char *route) {
+  const char *name = arena_format(arena, "\"%s\"", route);
+  if (strpbrk(route, "\"\r\n")) {
+    const char *folder = real_path(arena, options->folder ? options->folder : ".");
+    const char *path =
+        *route == '/' || !folder ? route : arena_format(arena, "%s/%s", folder, route);
+    name = arena_format(arena, "<%s>", path);
+    if (strpbrk(path, ">\r\n") && options->unnameable) {
+      *options->unnameable = route;
+    }
+  }
+  // Trigraphs are read before lines are joined.
+  Text line = {.arena = arena};
+  text_add(&line, "#include ");
+  for (; *name; name++) {
+    text_add_bytes(&line, name, 1);
+    text_add(&line, starts_with(name, "??") ? "\\\n" : "");
+  }
+  text_add(&line, "\n");
+  return text_string(&line);
+}
+
+const char *header_include_line(Arena *arena, const EmitOptions *options, const char *header) {
   if (*header != '"') {
-    return header;
+    return arena_format(arena, "#include %s\n", header);
   }
   const char *name = arena_format(arena, "%.*s", (int)strlen(header) - 2, header + 1);
-  const char *file = NULL;
-  for (size_t index = 0; !file && index < options->sources.count; index++) {
-    file = real_path(arena, path_beside(arena, options->sources.items[index], name));
-  }
-  file = file ? file : real_path(arena, name);
-  // One that is not found here came through -I, as it will again.
+  const char *file = real_path(arena, name);
   const char *folder = real_path(arena, options->folder ? options->folder : ".");
-  return file && folder ? arena_format(arena, "\"%s\"", path_route(arena, folder, file)) : header;
+  return include_line(arena, options, file && folder ? path_route(arena, folder, file) : name);
 }

@@ -10,7 +10,9 @@ const char *real_path(Arena *arena, const char *path);
 const char *path_beside(Arena *arena, const char *path, const char *name);
 // How to reach `file` from `folder`. Both are real paths.
 const char *path_route(Arena *arena, const char *folder, const char *file);
-// How the output includes `header`, which has its <> or "".
-const char *include_spelling(Arena *arena, const EmitOptions *options, const char *header);
+// The line with which the output includes the file at `route` from its folder.
+const char *include_line(Arena *arena, const EmitOptions *options, const char *route);
+// The same for `header`, which has its <> or "", and starts at the current folder.
+const char *header_include_line(Arena *arena, const EmitOptions *options, const char *header);
 
 #endif

@@ -133,7 +133,8 @@ static void print_includes(Emitter *emitter) {
   }
   StringList includes = sorted(emitter->support.includes);
   EACH (index, includes) {
-    LINE("#include %s", includes.items[index]);
+    text_add(emitter->out,
+             header_include_line(emitter->arena, emitter->options, includes.items[index]));
   }
 }
 

@@ -150,9 +150,19 @@ static void find_context_users(Emitter *emitter) {
   }
 }
 
+static bool is_forced(const Emitter *emitter, const char *name) {
+  EACH (index, emitter->options->forced_names) {
+    if (!strcmp(emitter->options->forced_names.items[index], name)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // Something from outside keeps its name, unless a header that the file includes may claim it.
 static const char *outside_name(Emitter *emitter, const char *name, bool is_declared) {
-  if (is_declared || starts_with(name, "__") || !name_is_reserved(name)) {
+  if (is_declared || starts_with(name, "__") ||
+      (!name_is_reserved(name) && !is_forced(emitter, name))) {
     names_reserve(&emitter->names, name);
     return name;
   }
@@ -242,6 +252,10 @@ void survey(Emitter *emitter, const Product *product) {
   static const char *const system_tags[] = {"drand48_data", "random_data", "timespec", "timeval"};
   for (size_t index = 0; index < sizeof system_tags / sizeof *system_tags; index++) {
     names_reserve(&emitter->tags, system_tags[index]);
+  }
+  EACH (index, emitter->options->forced_names) {
+    names_reserve(&emitter->tags, emitter->options->forced_names.items[index]);
+    names_reserve(&emitter->names, emitter->options->forced_names.items[index]);
   }
   if (emitter->embeds) {
     read_embedded(emitter);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "ir/files.h"
 #include "tool/frontend/program.h"
 
 static const char *library_folder(Arena *arena) {
@@ -64,6 +65,20 @@ void add_clang_words(Arena *arena, const char *flag, StringList *arguments) {
     APPEND(arena, *arguments, "-Xclang");
   }
   APPEND(arena, *arguments, starts_with(flag, "-Xclang=") ? flag + strlen("-Xclang=") : flag);
+}
+
+void add_unmarked_headers(Arena *arena, const SourceFlags *build, UnsavedFiles *files) {
+  static const char pragma[] = " system_header";
+  EACH (index, build->flags) {
+    const char *flag = build->flags.items[index];
+    const char *path = starts_with(flag, "-include") ? flag + strlen("-include") : "";
+    char *text = ends_with(path, "/cmake_pch.h") ? read_file(arena, path, NULL) : NULL;
+    char *mark = text ? strstr(text, pragma) : NULL;
+    if (mark) {
+      memset(mark, ' ', strlen(pragma));
+      APPEND(arena, *files, ((struct CXUnsavedFile){path, text, strlen(text)}));
+    }
+  }
 }
 
 bool frontend_add_arguments(Frontend *frontend, const char *path, StringList *arguments) {

@@ -119,10 +119,52 @@ static void report_one(Frontend *frontend, CXDiagnostic error, Location location
   }
 }
 
+typedef struct {
+  Frontend *frontend;
+  const Unit *unit;
+  CXCursor function;
+} Use;
+
+// Whether only a stand-in header or an implicit declaration gives the function a type.
+static bool is_guessed(const Use *use, CXCursor function) {
+  if (canonical_type_of(function).kind != CXType_FunctionNoProto) {
+    return false;
+  }
+  EACH (index, use->unit->declarations) {
+    if (clang_equalCursors(use->unit->declarations.items[index], function)) {
+      return is_in_generated_file(function);
+    }
+  }
+  return true;
+}
+
+static enum CXChildVisitResult refuse_guess(CXCursor cursor, CXCursor parent, CXClientData data) {
+  (void)parent;
+  const Use *use = data;
+  Frontend *frontend = use->frontend;
+  const char *name =
+      cursor.kind == CXCursor_DeclRefExpr ? spelling_of(frontend->arena, cursor) : "";
+  if (!looks_generated(name) || !is_guessed(use, clang_getCursorReferenced(cursor))) {
+    return CXChildVisit_Recurse;
+  }
+  add_refusal(frontend, symbol_of(frontend, use->function),
+              (Refusal){ERROR_INVALID_C, cursor_location(frontend, cursor),
+                        arena_format(frontend->arena,
+                                     "the header that declares '%s' has yet to be generated", name),
+                        "generate it first, and give this run another output with -o"});
+  return CXChildVisit_Break;
+}
+
 void report_clang_errors(Frontend *frontend, const Unit *unit) {
   enum { MOST_REPORTED = 20 };
   CXDiagnosticSet errors = clang_getDiagnosticSetFromTU(unit->parsed);
   unsigned reported = 0;
+  for (size_t index = 0; unit->uses_generated_header && index < unit->declarations.count; index++) {
+    CXCursor function = unit->declarations.items[index];
+    if (function.kind == CXCursor_FunctionDecl) {
+      clang_visitChildren(function, refuse_guess, &(Use){frontend, unit, function});
+    }
+  }
   for (unsigned index = 0; index < clang_getNumDiagnosticsInSet(errors); index++) {
     CXDiagnostic error = clang_getDiagnosticInSet(errors, index);
     if (clang_getDiagnosticSeverity(error) < CXDiagnostic_Error || reported == MOST_REPORTED) {

@@ -10,8 +10,6 @@
 
 #include "tool/frontend/program.h"
 
-typedef LIST(struct CXUnsavedFile) UnsavedFiles;
-
 // Zero-initialise one for each source file.
 typedef struct {
   StringList names;    // Of the overridden macros.

@@ -38,6 +38,8 @@ void frontend_close(Frontend *frontend);
 DefinitionList frontend_definitions(const Frontend *frontend);
 // Every file read, but the generated header.
 StringList frontend_dependencies(const Frontend *frontend);
+// What the user's headers declare at file scope, where -include brings them in.
+StringList frontend_forced_names(Frontend *frontend);
 // The generated headers that were missing or stale.
 StringList frontend_stand_ins(const Frontend *frontend);
 

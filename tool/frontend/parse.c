@@ -52,6 +52,7 @@ static bool run_parser(Parse *parse) {
   Arena *arena = parse->frontend->arena;
   UnsavedFiles files = {0};
   StringList arguments = apply_overrides(arena, &parse->overrides, parse->arguments, &files);
+  add_unmarked_headers(arena, source_flags_of(parse->frontend, parse->path), &files);
   for (const EmbeddedFile *file = prelude_files; file->name; file++) {
     const char *text = arena_format(arena, GENERATED_MARK " */ %s", file->text);
     const char *path = arena_format(arena, VIRTUAL_FOLDER "/%s", file->name);

@@ -18,13 +18,17 @@ enum {
 static struct sigaction earlier_fault_action, earlier_timer_action;
 static stack_t earlier_stack;
 static long bytes_paid_for;
+static int farewell_descriptor = STDERR_FILENO;
+static const char *farewell = "gadc: error: " PARSER_FAREWELL " (GAD2003)\n";
+
+void set_parser_farewell(int descriptor, const char *text) {
+  farewell_descriptor = descriptor;
+  farewell = text;
+}
 
 static void give_up(int signal_number) {
   (void)signal_number;
-  static const char message[] =
-      "gadc: error: the input is too large or too deep to parse; split up its "
-      "largest statement or macro (GAD2003)\n";
-  (void)!write(STDERR_FILENO, message, sizeof message - 1);
+  (void)!write(farewell_descriptor, farewell, strlen(farewell));
   _exit(1);
 }
 

@@ -7,4 +7,10 @@
 void guard_parser(void);
 void unguard_parser(void);
 
+#define PARSER_FAREWELL                                                                            \
+  "the input is too large or too deep to parse; split up its largest statement or macro"
+enum { PARSER_FAREWELL_CODE = 2003 };
+// Replaces that message, which a signal handler can only copy, and where it goes.
+void set_parser_farewell(int descriptor, const char *text);
+
 #endif

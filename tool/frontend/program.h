@@ -23,6 +23,7 @@ enum {
 #define VIRTUAL_FOLDER "/gadc-builtin"
 
 typedef LIST(CXCursor) CursorList;
+typedef LIST(struct CXUnsavedFile) UnsavedFiles;
 
 // One parsed source file.
 typedef struct {
@@ -136,6 +137,8 @@ const char *find_resource_folder(Arena *arena);
 CXIndex create_index(void);
 const SourceFlags *source_flags_of(const Frontend *frontend, const char *path);
 void add_clang_words(Arena *arena, const char *flag, StringList *arguments);
+// CMake marks the header that it precompiles as the system's, and so the user's that it includes.
+void add_unmarked_headers(Arena *arena, const SourceFlags *build, UnsavedFiles *files);
 // Adds the build's flags for `path`, with those for OpenMP in their order.
 bool frontend_add_arguments(Frontend *frontend, const char *path, StringList *arguments);
 

@@ -172,3 +172,29 @@ const char *header_of(Frontend *frontend, CXCursor declaration) {
   return inclusion->is_system || ends_with(inclusion->spelling, ".h\"") ? inclusion->spelling
                                                                         : NULL;
 }
+
+static bool is_forced(const Frontend *frontend, CXCursor declaration) {
+  CXFile file;
+  clang_getExpansionLocation(clang_getCursorLocation(declaration), &file, NULL, NULL, NULL);
+  const Inclusion *inclusion = file ? map_get(&frontend->includes, file) : NULL;
+  if (!inclusion || inclusion->spelling[0] == '<') {
+    return false;
+  }
+  while (inclusion && inclusion->includer) {
+    inclusion = map_get(&frontend->includes, inclusion->includer);
+  }
+  return inclusion != NULL;
+}
+
+StringList frontend_forced_names(Frontend *frontend) {
+  StringList names = {0};
+  EACH (place, frontend->units) {
+    CursorList declarations = frontend->units.items[place]->declarations;
+    EACH (index, declarations) {
+      if (is_forced(frontend, declarations.items[index])) {
+        APPEND(frontend->arena, names, spelling_of(frontend->arena, declarations.items[index]));
+      }
+    }
+  }
+  return names;
+}

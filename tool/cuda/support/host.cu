@@ -16,8 +16,15 @@ struct gad_stack {
   int count, capacity;
 };
 
+/* A workspace holds a list of these, one from each generated file that has used it. */
+struct gad_part {
+  gad_part *next;
+  void (*release)(gad_part *part);
+};
+
 /* All the memory of one call, and its first failure. After one, nothing more is queued. */
 struct gad_call {
+  gad_part part;
   cudaStream_t stream;
   cudaError_t status;
   const char *message;
@@ -183,12 +190,26 @@ inline void gad_free_all(gad_call *call) {
   }
 }
 
+/* The last call's stream may be gone by now, so this waits for the whole device. */
+inline void gad_release_own_part(gad_part *part) {
+  auto *call = (gad_call *)part;
+  gad_check(call, cudaDeviceSynchronize());
+  call->stream = nullptr;
+  gad_free_all(call);
+  free(call);
+}
+
 /* Starts a call in a workspace, or else in `temporary`. */
 inline gad_call *gad_begin(void **state, gad_call *temporary, cudaStream_t stream) {
-  if (state && !*state) {
-    *state = calloc(1, sizeof(gad_call));
+  auto *part = state ? (gad_part *)*state : nullptr;
+  while (part && part->release != gad_release_own_part) {
+    part = part->next;
   }
-  gad_call *call = state && *state ? (gad_call *)*state : temporary;
+  if (state && !part && (part = (gad_part *)calloc(1, sizeof(gad_call)))) {
+    *part = gad_part{(gad_part *)*state, gad_release_own_part};
+    *state = part;
+  }
+  gad_call *call = part ? (gad_call *)part : temporary;
   call->stream = stream;
   call->status = cudaSuccess;
   call->message = nullptr;
@@ -217,14 +238,10 @@ inline bool gad_end_and_report(gad_call *call, gad_call *temporary, const char *
   return status == cudaSuccess;
 }
 
-/* The last call's stream may be gone by now, so this waits for the whole device. */
 inline void gad_close(void **state) {
-  if (auto *call = (gad_call *)*state) {
-    gad_check(call, cudaDeviceSynchronize());
-    call->stream = nullptr;
-    gad_free_all(call);
-    free(call);
-    *state = nullptr;
+  while (auto *part = (gad_part *)*state) {
+    *state = part->next;
+    part->release(part);
   }
 }
 

@@ -220,6 +220,7 @@ static bool write_sources(const Run *run, const Product *product, StringList lin
   EmitOptions emit = {.sources = run->options->files,
                       .embedded = sole == links.count ? links : (StringList){0},
                       .folder = run->folder,
+                      .forced_names = frontend_forced_names(run->compilation->frontend),
                       .has_single_constants = build_of(run, sole)->reading.has_single_constants};
   StringStream code, thunks;
   string_stream_open(&code);

@@ -1,8 +1,7 @@
-#include <stdlib.h>
-
-static void gad_close(gad_context *context) {
-  if (context) {
-    gad_free_all(context);
-    free(context);
+static void gad_close(void **state) {
+  while (*state) {
+    gad_part *part = *state;
+    *state = part->next;
+    part->release(part);
   }
 }
