@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analyses/raw_pointers.h"
+
 const Input *input_of(InputList inputs, const Object *object) {
   EACH (index, inputs) {
     if (object->root->kind == OBJECT_PARAMETER &&
@@ -166,6 +168,16 @@ static bool reads_float_bytes(const Activity *activity, const Instruction *load,
   return false;
 }
 
+// Whether an access may be to the bytes of an active float, or of a pointer to floats.
+static bool is_raw_access(const Activity *activity, const Instruction *access) {
+  if (access->is_punned || !map_has(&activity->raw_pointers, OPERAND(access, 0))) {
+    return false;
+  }
+  Place place = {.objects = aliases_targets(activity->aliases, OPERAND(access, 0))};
+  place.objects = aliases_reachable(activity->aliases, place.objects);
+  return activity_of_place(activity, access, &place);
+}
+
 // Whether the pointer certainly comes from a detached one, by arithmetic and loads.
 static bool is_detached(const Activity *activity, const Value *pointer) {
   while (activity->detaches_pointers &&
@@ -183,7 +195,8 @@ static void visit_load(Activity *activity, const Instruction *load) {
     activate(activity, result);
   } else if (result->type->kind == TYPE_INTEGER &&
              (marks_before(&activity->tainted_stores, load, &place) ||
-              reads_float_bytes(activity, load, &place))) {
+              reads_float_bytes(activity, load, &place) ||
+              (result->type->size == 1 && is_raw_access(activity, load)))) {
     taint(activity, result);
   }
 }
@@ -194,7 +207,9 @@ static void visit_store(Activity *activity, const Instruction *store) {
   if (activity_is_active(activity, value) ||
       (value->type->kind == TYPE_FLOAT && is_forced(activity, store))) {
     activity->changed |= marks_add(&activity->stores, store, &place);
-  } else if (map_has(&activity->tainted, value)) {
+  } else if (map_has(&activity->tainted, value) ||
+             (defined_by(value, OP_LOAD) && is_raw_access(activity, value->definition) &&
+              map_has(&activity->raw_pointers, OPERAND(store, 0)))) {
     activity->changed |= marks_add(&activity->tainted_stores, store, &place);
   }
 }
@@ -330,6 +345,7 @@ Activity *activity_analyze(Arena *arena, const Order *order, InputList inputs, S
                          .stores = none,
                          .tainted_stores = none,
                          .integer_stores = none,
+                         .raw_pointers = raw_pointers_find(arena, order),
                          .forced = forced};
   EACH (index, inputs) {
     activate(activity, inputs.items[index].argument);

@@ -30,6 +30,7 @@ typedef struct {
   // Integers made from an active float's bits, and their stores.
   Map tainted;
   Marks tainted_stores, integer_stores;
+  Map raw_pointers; // See raw_pointers.h.
   // An unseen function that was given active data, and may hand it back through another.
   const Instruction *leak;
   Switch forced;

@@ -142,6 +142,12 @@ void build_fail_if(Builder *builder, Value *condition, const char *message) {
   build_instruction(&failing, OP_FAIL, NULL, NULL, NULL, NULL)->text = message;
 }
 
+const char *located_message(const Builder *builder, const char *message) {
+  Location location = builder->location;
+  return arena_format(builder->module->arena, "%s:%u: %s", location.file ? location.file->path : "",
+                      location.line, message);
+}
+
 Instruction *build_if(Builder *builder, Value *condition) {
   Instruction *branch = build_instruction(builder, OP_IF, NULL, condition, NULL, NULL);
   branch->regions[0] = region_create(builder->module, branch);

@@ -50,6 +50,8 @@ Instruction *build_call(Builder *builder, Function *callee, ValueList arguments)
 Instruction *build_support(Builder *builder, const char *name, const Type *type, Value *x, Value *y,
                            Value *z);
 void build_fail_if(Builder *builder, Value *condition, const char *message);
+// `message`, after the file and line that the builder is at.
+const char *located_message(const Builder *builder, const char *message);
 
 // These come with empty regions and no results.
 Instruction *build_if(Builder *builder, Value *condition);

@@ -12,6 +12,8 @@
 #include "tool/parallel/parallel.h"
 #include "tool/probes/probes.h"
 #include "tool/remarks/remarks.h"
+#include "tool/simplify/byte_moves.h"
+#include "tool/simplify/caches.h"
 #include "tool/simplify/simplify.h"
 
 const char *const pipeline_passes[] = {"lower",    "normalize", "loops", "derive",
@@ -49,6 +51,8 @@ static Function *prepare(const Context *context, const Request *request, RuleKin
   function->parameters.count = 0;
   function->declared_result = &type_void;
   function->is_noinline = false;
+  tidy(context->module, function);
+  copy_byte_moves(context->module, function);
   normalize(context, function);
   finish_pass(context, "normalize", function);
   return function;
@@ -86,6 +90,7 @@ static bool run_mode(Context *context, const Signature *signature) {
   InputList inputs = entry->mode == MODE_VALUE
                          ? (InputList){0}
                          : signature_inputs(module->arena, signature, function);
+  open_caches(module, function, inputs);
   if (!probes_suit_target(context, function) ||
       !detach_unchosen_members(context, function, inputs) ||
       !is_differentiable(context, function, inputs)) {

@@ -126,6 +126,15 @@ class Overlap(Project):
             FAILS(f_grad(4, work, d)); FAILS(f_grad(4, work + 3, d));""",
         )
 
+    def test_such_a_global_in_a_function_that_is_not_inlined(self):
+        self.check(
+            """double work[8];
+            static void put(int n, const double *x) { if (n) work[n - 1] = 2 * *x, put(n - 1, x + 1); }
+            double f(int n, const double *x) { put(n, x); return work[n - 1]; }""",
+            PRELUDE
+            + "CLOSE(f_grad(4, work + 4, d), 0); HOLDS(d, 2, 0); FAILS(f_grad(4, work + 3, d));",
+        )
+
     def test_arrays_between_the_members_of_a_struct_do_not_overlap_it(self):
         self.check(
             """struct { double gain, x[2], d_x[2], energy; } s = {2, {3, 5}, {0}, 0};

@@ -120,9 +120,8 @@ static bool record_operand(const Context *context, Instruction *call, Value *poi
     return true;
   }
   if (call->opcode == OP_CALL_INDIRECT && ends_dispatch(call)) {
-    build_instruction(&builder, OP_FAIL, NULL, NULL, NULL, NULL)->text = arena_format(
-        context->module->arena, "%s:%u: this calls a function whose writes gadc cannot undo",
-        call->location.file ? call->location.file->path : "", call->location.line);
+    build_instruction(&builder, OP_FAIL, NULL, NULL, NULL, NULL)->text =
+        located_message(&builder, "this calls a function whose writes gadc cannot undo");
     return true;
   }
   report_error(

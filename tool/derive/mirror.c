@@ -223,10 +223,8 @@ static void mirror_write(Mirror *mirror, Builder *builder, const Instruction *wr
     if (!value_is_number(lacks, 0)) {
       build_fail_if(
           builder, lacks,
-          arena_format(mirror->module->arena,
-                       "%s:%u: a value with a derivative is stored in memory that has no adjoint",
-                       write->location.file ? write->location.file->path : "",
-                       write->location.line));
+          located_message(builder,
+                          "a value with a derivative is stored in memory that has no adjoint"));
     }
   }
 }
@@ -345,9 +343,8 @@ Instruction *mirror_instruction(Mirror *mirror, Builder *builder, Instruction *o
     return NULL;
   }
   if (original->opcode == OP_CALL_INDIRECT && derivative_passes_through(mirror->facts, original)) {
-    build_instruction(builder, OP_FAIL, NULL, NULL, NULL, NULL)->text = arena_format(
-        mirror->module->arena, "%s:%u: this calls a function whose derivative gadc does not have",
-        original->location.file ? original->location.file->path : "", original->location.line);
+    build_instruction(builder, OP_FAIL, NULL, NULL, NULL, NULL)->text =
+        located_message(builder, "this calls a function whose derivative gadc does not have");
   }
   if (has_trait(original, TRAIT_WRITES) && original->opcode != OP_COPY &&
       has_shadow(mirror, OPERAND(original, 0))) {

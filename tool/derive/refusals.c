@@ -146,8 +146,10 @@ static void check_opaque(const Facts *facts, const Instruction *instruction) {
 
 static void check_bits(const Facts *facts, const Instruction *instruction) {
   const Activity *activity = facts->true_activity;
-  if (!instruction->results.count ||
-      !value_is_useful(facts->true_usefulness, RESULT(instruction))) {
+  const Value *result = instruction->results.count ? RESULT(instruction) : NULL;
+  bool loads_address = instruction->opcode == OP_LOAD && result->type->kind == TYPE_POINTER &&
+                       type_leads_to_floats(result->type);
+  if (!result || (!loads_address && !value_is_useful(facts->true_usefulness, result))) {
     return;
   }
   bool is_from_bits = false;
@@ -162,7 +164,8 @@ static void check_bits(const Facts *facts, const Instruction *instruction) {
                  "this value is computed from the bits of a float that has a derivative");
     report_note(
         facts->context->diagnostics, instruction->location,
-        "use <math.h> (fabs, copysign, frexp, ldexp), or move it to a function with a rule");
+        "use <math.h> (fabs, copysign, frexp, ldexp), move data with memcpy, or put this in a "
+        "function with a rule");
   }
 }
 

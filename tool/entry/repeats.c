@@ -218,9 +218,8 @@ static bool record_whole(const EntryBuilder *building, Builder *builder, const O
 // A pointer to a function that gadc has not seen may do anything, and would do it in every run.
 static void stop_unknown_call(const EntryBuilder *building, Instruction *call) {
   Builder builder = builder_before(building->context->module, call);
-  build_instruction(&builder, OP_FAIL, NULL, NULL, NULL, NULL)->text = arena_format(
-      builder.module->arena, "%s:%u: this calls a function whose effects gadc cannot undo",
-      call->location.file ? call->location.file->path : "", call->location.line);
+  build_instruction(&builder, OP_FAIL, NULL, NULL, NULL, NULL)->text =
+      located_message(&builder, "this calls a function whose effects gadc cannot undo");
   EACH (index, call->results) {
     Value *result = call->results.items[index];
     value_replace(result, build_number(&builder, result->type, 0));

@@ -54,7 +54,7 @@ static Value *room_of(Rooms *rooms, Builder builder, Value *pointer) {
   return address.offset && pointer_is_limited(rooms, pointer)
              ? set_against_room(rooms, &builder, OP_SUBTRACT, address.root,
                                 walls_piece(&rooms->walls, pointer), address.offset)
-             : walls_endless_room(&rooms->walls);
+             : build_endless_room(&builder);
 }
 
 static size_t position_in(ValueList values, const Value *value) {
@@ -78,21 +78,52 @@ static void carry_room(Rooms *rooms, Module *module, Instruction *loop, size_t p
   *loop_next(loop, carried) = next;
 }
 
-// The calls get their places at once, since finding one's room may add another parameter.
-static void pass_room(Rooms *rooms, Module *module, const Value *parameter) {
-  Region *body = parameter->region;
-  size_t position = position_in(body->arguments, parameter);
-  size_t added = body->arguments.count;
-  map_put(&rooms->built, parameter, region_add_argument(module, body, &type_long, "room"));
+// Adds a parameter for a room, and returns the position that each call has yet to fill. The places
+// are made at once, since finding what goes in one may add another parameter.
+static size_t add_parameter(Rooms *rooms, Module *module, Region *body) {
   const InstructionList *calls = map_get(&rooms->calls, body);
   EACH (index, *calls) {
     APPEND(module->arena, calls->items[index]->operands, NULL);
   }
+  region_add_argument(module, body, &type_long, "room");
+  return body->arguments.count - 1;
+}
+
+static void pass_room(Rooms *rooms, Module *module, const Value *parameter) {
+  Region *body = parameter->region;
+  size_t position = position_in(body->arguments, parameter);
+  size_t added = add_parameter(rooms, module, body);
+  map_put(&rooms->built, parameter, body->arguments.items[added]);
+  const InstructionList *calls = map_get(&rooms->calls, body);
   EACH (index, *calls) {
     Instruction *call = calls->items[index];
     Value *room = room_of(rooms, builder_before(module, call), OPERAND(call, position));
     OPERAND(call, added) = room;
   }
+}
+
+// Only the entry knows the room in a global, so other functions are told.
+static Value *room_of_piece(Rooms *rooms, Module *module, const Piece *piece, const Region *user) {
+  Region *body = (Region *)region_outermost(user);
+  const InstructionList *calls = map_get(&rooms->calls, body);
+  if (!calls) {
+    return piece->room;
+  }
+  if (!map_has(&rooms->built, piece)) {
+    Map *by_body = NEW(rooms->built.arena, Map);
+    by_body->arena = rooms->built.arena;
+    map_put(&rooms->built, piece, by_body);
+  }
+  Map *parameters = map_get(&rooms->built, piece);
+  if (!map_has(parameters, body)) {
+    size_t added = add_parameter(rooms, module, body);
+    map_put(parameters, body, body->arguments.items[added]);
+    EACH (index, *calls) {
+      Value *room = room_of_piece(rooms, module, piece, calls->items[index]->parent);
+      OPERAND(calls->items[index], added) = room;
+    }
+  }
+  return map_get(parameters, body);
 }
 
 static Value *choose_room(Rooms *rooms, Module *module, Instruction *choice, const Value *chosen) {
@@ -128,7 +159,8 @@ static Value *room_of_root(Rooms *rooms, Module *module, Value *root) {
 
 Value *set_against_room(Rooms *rooms, Builder *builder, Opcode opcode, Value *root,
                         const Piece *piece, const Polynomial *offset) {
-  Value *room = piece ? piece->room : room_of_root(rooms, builder->module, root);
+  Value *room = piece ? room_of_piece(rooms, builder->module, piece, builder->region)
+                      : room_of_root(rooms, builder->module, root);
   offset = polynomial_offset(&rooms->walls.algebra, offset, piece ? -piece->start : 0);
   return build_binary(builder, opcode, room, polynomial_build(builder, offset, NULL));
 }

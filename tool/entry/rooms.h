@@ -9,7 +9,7 @@ typedef struct {
   Walls walls;
   Map calls;   // By function body.
   Map limited; // The pointers that were handed on, and that some wall limits.
-  Map built;   // Their rooms.
+  Map built;   // Their rooms; and by piece, its room in each function.
 } Rooms;
 
 Rooms rooms_find(EntryBuilder building, const Aliases *aliases);

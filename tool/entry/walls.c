@@ -58,8 +58,8 @@ static bool is_from_caller(const Walls *walls, const Value *root, const Instruct
   EACH (index, objects) {
     is_outside |= is_original(walls, objects.items[index]);
   }
-  return is_outside && region_outermost(user->parent) == body &&
-         (root->kind == VALUE_GLOBAL || root->region == body || defined_by(root, OP_LOAD));
+  return is_outside && (root->kind == VALUE_GLOBAL || root->region == body ||
+                        (defined_by(root, OP_LOAD) && region_outermost(user->parent) == body));
 }
 
 // `reach` is the lowest offset that `user` touches, if that is known.
@@ -247,9 +247,8 @@ static bool may_run_into(const Piece *piece, const Block *view, const Wall *wall
           type_holds(type, TYPE_FLOAT) == type_holds(wall->type, TYPE_FLOAT));
 }
 
-Value *walls_endless_room(Walls *walls) {
-  return RESULT(
-      build_support(&walls->building.builder, "endless_room", &type_long, NULL, NULL, NULL));
+Value *build_endless_room(Builder *builder) {
+  return RESULT(build_support(builder, "endless_room", &type_long, NULL, NULL, NULL));
 }
 
 static Value *narrow(Builder *builder, Value *room, Value *start, const Block *wall,
@@ -272,7 +271,7 @@ static Value *room_of_view(Walls *walls, Builder *builder, const Piece *piece, B
     if (rule == OVERLAP_ALLOWED) {
       continue;
     }
-    room = room ? room : walls_endless_room(walls);
+    room = room ? room : build_endless_room(builder);
     start = start ? start : start_in(builder, piece, view.pointer);
     Value *applies = build_number(builder, &type_bool, 1);
     if (rule == OVERLAP_AS_ORIGINALS) {

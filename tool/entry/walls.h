@@ -37,7 +37,7 @@ Walls walls_find(EntryBuilder building, const Aliases *aliases);
 Piece *walls_piece(const Walls *walls, Value *pointer);
 // The bytes that may be touched from the start of a piece, as a long; null if nothing limits them.
 Value *walls_room(Walls *walls, Piece *piece);
-Value *walls_endless_room(Walls *walls);
+Value *build_endless_room(Builder *builder);
 // The entry's argument that `root` is, or null.
 const Block *walls_argument(const Walls *walls, const Value *root);
 // The member of its root that a pointer is in, and its offset; null if a subscript comes first.

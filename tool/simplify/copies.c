@@ -250,7 +250,8 @@ static bool expand_typed(Module *module, Algebra *algebra, Instruction *copy) {
   const Type *source = layout_at(algebra, from, size);
   const Type *target = layout_at(algebra, to, size);
   const Type *type = source ? source : target;
-  if (!type) {
+  // Punned integers may stand for anything.
+  if (!type || (copy->is_punned && type->kind == TYPE_INTEGER)) {
     return false;
   }
   const Field *flexible = value_is_number(size, (int)type->size) ? NULL : flexible_member(type);
@@ -358,6 +359,37 @@ static void expand_reallocation(Module *module, const Aliases *aliases, Instruct
   }
 }
 
+// The type of all the records at `pointer`, if it accounts for all that they hold; or null.
+static const Type *record_at(const Aliases *aliases, const Value *pointer) {
+  ObjectList objects = aliases_targets(aliases, pointer);
+  const Type *type = objects.count ? objects.items[0]->type : NULL;
+  EACH (index, objects) {
+    type = objects.items[index]->type == type ? type : NULL;
+  }
+  return type && type->kind == TYPE_RECORD && !flexible_member(type) ? type : NULL;
+}
+
+static void expand_untyped(Module *module, const Aliases *aliases, Instruction *copy) {
+  Value *to = OPERAND(copy, 0);
+  Value *from = OPERAND(copy, 1);
+  Value *size = OPERAND(copy, 2);
+  Copier copier = {.builder = builder_before(module, copy), .may_overlap = may_overlap(to, from)};
+  Builder *builder = &copier.builder;
+  const Type *type = NULL;
+  Contents contents = contents_at(aliases, from, &type);
+  type = record_at(aliases, from) ? record_at(aliases, from) : record_at(aliases, to);
+  if (can_copy_blind(contents) || !type) {
+    copy_blind(copier, to, from, size, contents);
+    return;
+  }
+  // Floats of two sizes can be told apart only by their places in whole records.
+  Value *rest = build_with_number(builder, OP_REMAINDER, size, (int)type->size);
+  build_fail_if(builder, build_with_number(builder, OP_NOT_EQUAL, rest, 0),
+                located_message(builder, "this copies part of a struct with floats of two sizes"));
+  copier.is_punned = true;
+  copy_units(&copier, to, from, size, type, copy_object);
+}
+
 bool expand_untyped_copies(const Context *context, const Aliases *aliases) {
   Module *module = context->module;
   Map noted = {.arena = aliases->arena};
@@ -366,13 +398,8 @@ bool expand_untyped_copies(const Context *context, const Aliases *aliases) {
     const Function *function = aliases->functions.items[position];
     InstructionList copies = find_all(aliases->arena, function, OP_COPY);
     EACH (index, copies) {
-      Instruction *copy = copies.items[index];
-      const Type *type = NULL;
-      Copier copier = {.builder = builder_before(module, copy),
-                       .may_overlap = may_overlap(OPERAND(copy, 0), OPERAND(copy, 1))};
-      copy_blind(copier, OPERAND(copy, 0), OPERAND(copy, 1), OPERAND(copy, 2),
-                 contents_at(aliases, OPERAND(copy, 1), &type));
-      instruction_remove(copy);
+      expand_untyped(module, aliases, copies.items[index]);
+      instruction_remove(copies.items[index]);
       changed = true;
     }
     InstructionList reallocations = find_all(aliases->arena, function, OP_REALLOC);
