@@ -1,5 +1,7 @@
 // Dense algebra through cuBLAS and cuSOLVER. They are column-major, so they see every matrix
 // transposed: a product is taken in the opposite order, and X A = B becomes A'X' = B'.
+#include <algorithm>
+
 #include "context.h"
 
 namespace gad {
@@ -12,6 +14,9 @@ template <> struct Library<float> {
   static constexpr auto work_length = cusolverDnSgetrf_bufferSize;
   static constexpr auto factor = cusolverDnSgetrf;
   static constexpr auto solve = cusolverDnSgetrs;
+  static constexpr auto definite_work_length = cusolverDnSpotrf_bufferSize;
+  static constexpr auto definite_factor = cusolverDnSpotrf;
+  static constexpr auto definite_solve = cusolverDnSpotrs;
 };
 
 template <> struct Library<double> {
@@ -19,6 +24,9 @@ template <> struct Library<double> {
   static constexpr auto work_length = cusolverDnDgetrf_bufferSize;
   static constexpr auto factor = cusolverDnDgetrf;
   static constexpr auto solve = cusolverDnDgetrs;
+  static constexpr auto definite_work_length = cusolverDnDpotrf_bufferSize;
+  static constexpr auto definite_factor = cusolverDnDpotrf;
+  static constexpr auto definite_solve = cusolverDnDpotrs;
 };
 
 // Problems are limited to INT_MAX parameters.
@@ -51,7 +59,12 @@ template <typename Real> size_t divide_scratch_as(gad_device *device, size_t ord
   check(device, "cusolverDn getrf_bufferSize",
         Library<Real>::work_length(context_of(device).solver, narrow(order), narrow(order), nullptr,
                                    narrow(order), &length));
-  return work_offset(order) + static_cast<size_t>(length) * sizeof(Real);
+  int definite_length = 0;
+  check(device, "cusolverDn potrf_bufferSize",
+        Library<Real>::definite_work_length(context_of(device).solver, CUBLAS_FILL_MODE_LOWER,
+                                            narrow(order), nullptr, narrow(order),
+                                            &definite_length));
+  return work_offset(order) + static_cast<size_t>(std::max(length, definite_length)) * sizeof(Real);
 }
 
 // The status stays on the device: a singular divisor shows in the result, as it does on the host.
@@ -71,6 +84,31 @@ void divide_as(gad_device *device, Matrix rows, Matrix divisor, void *scratch) {
                                narrow(divisor.stride), pivots, static_cast<Real *>(rows.data),
                                narrow(rows.stride), status));
   }
+}
+
+template <typename Real>
+bool divide_definite_as(gad_device *device, Matrix rows, Matrix divisor, void *scratch) {
+  cusolverDnHandle_t solver = context_of(device).solver;
+  int order = narrow(divisor.rows);
+  int stride = narrow(divisor.stride);
+  auto *factors = static_cast<Real *>(divisor.data);
+  auto *status = static_cast<int *>(scratch);
+  auto *work = reinterpret_cast<Real *>(static_cast<char *>(scratch) + work_offset(divisor.rows));
+  int length = 0;
+  int failed_column = 1;
+  if (check(device, "cusolverDn potrf_bufferSize",
+            Library<Real>::definite_work_length(solver, CUBLAS_FILL_MODE_LOWER, order, factors,
+                                                stride, &length)) &&
+      check(device, "cusolverDn potrf",
+            Library<Real>::definite_factor(solver, CUBLAS_FILL_MODE_LOWER, order, factors, stride,
+                                           work, length, status))) {
+    device->download(device, &failed_column, status, sizeof failed_column);
+  }
+  return failed_column == 0 &&
+         check(device, "cusolverDn potrs",
+               Library<Real>::definite_solve(
+                   solver, CUBLAS_FILL_MODE_LOWER, order, narrow(rows.rows), factors, stride,
+                   static_cast<Real *>(rows.data), narrow(rows.stride), status));
 }
 
 } // namespace
@@ -97,6 +135,13 @@ void divide(gad_device *device, gad_precision precision, Matrix rows, Matrix div
   if (!has_failed(device)) {
     (precision == GAD_FLOAT ? divide_as<float> : divide_as<double>)(device, rows, divisor, scratch);
   }
+}
+
+bool divide_definite(gad_device *device, gad_precision precision, Matrix rows, Matrix divisor,
+                     void *scratch) {
+  return !has_failed(device) &&
+         (precision == GAD_FLOAT ? divide_definite_as<float>
+                                 : divide_definite_as<double>)(device, rows, divisor, scratch);
 }
 
 } // namespace gad

@@ -118,6 +118,7 @@ gad_device *gad_cuda_create(void *stream, gad_error *error) {
   device->multiply = gad::multiply;
   device->divide_scratch = gad::divide_scratch;
   device->divide = gad::divide;
+  device->divide_definite = gad::divide_definite;
   device->masked_gram = gad::masked_gram;
   bool opened = gad::open(*context);
   if (error) {

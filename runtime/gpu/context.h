@@ -41,6 +41,8 @@ void masked_gram(gad_device *device, gad_precision precision, double *gram, Matr
 void multiply(gad_device *device, gad_precision precision, Matrix result, double scale, Matrix left,
               Matrix right, double keep);
 size_t divide_scratch(gad_device *device, gad_precision precision, size_t order);
+bool divide_definite(gad_device *device, gad_precision precision, Matrix rows, Matrix divisor,
+                     void *scratch);
 void divide(gad_device *device, gad_precision precision, Matrix rows, Matrix divisor,
             void *scratch);
 

@@ -25,7 +25,7 @@ function(gad_runtime_test name)
   set_tests_properties(runtime_${name} PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1 TIMEOUT 300)
 endfunction()
 
-foreach(name validation methods searches stopping boxes manifolds problem guarantees observers
+foreach(name validation methods searches stopping verdict boxes manifolds problem guarantees observers
              profile memory recorder optimizer_diagnostics plain_probes)
   gad_runtime_test(${name})
 endforeach()

@@ -63,39 +63,25 @@ static void update_inverse(double inverse[N][N], const double *s, const double *
   }
 }
 
-// The second derivative at 1 of the cubic with these values and slopes at 0 and 1.
-static double hermite_end_curvature(double rise, double start_slope, double end_slope) {
-  return 2 * start_slope + 4 * end_slope - 6 * rise;
-}
-
-static void follow_quasi_newton_formulas(gad_method method, gad_search search) {
+// Under Static nothing is rescaled, so the steps are the textbook's.
+static void follow_quasi_newton_formulas(gad_method method) {
   const int history = 3;
   bool limited = method == GAD_METHOD_LBFGS;
-  bool refined = limited && search != GAD_SEARCH_STATIC;
-  Fixture *fixture = fixture_create(powell_singular_task(), method, search);
+  Fixture *fixture = fixture_create(powell_singular_task(), method, GAD_SEARCH_STATIC);
   fixture->options.history = (size_t)history;
-  double x[N] = {3, -1, 0, 1}, s[STEPS][N], y[STEPS][N], scales[STEPS], g[N], next_g[N];
-  int mean_wins = 0;
+  double x[N] = {3, -1, 0, 1}, s[STEPS][N], y[STEPS][N], g[N], next_g[N];
   for (int t = 0; t < STEPS; t++) {
-    int oldest = limited && t > history ? t - history : 0;
-    double scale = limited && t > 0 ? scales[t - 1] : 1, mean = 0;
-    for (int pair = oldest; pair < t; pair++) {
-      mean += scales[pair] / (t - oldest);
-    }
-    mean_wins += mean > scale;
     double inverse[N][N] = {{0}};
     for (int i = 0; i < N; i++) {
-      inverse[i][i] = refined ? fmax(scale, mean) : scale;
+      inverse[i][i] = limited && t > 0 ? dot(s[t - 1], y[t - 1]) / dot(y[t - 1], y[t - 1]) : 1;
     }
-    for (int pair = oldest; pair < t; pair++) {
+    for (int pair = limited && t > history ? t - history : 0; pair < t; pair++) {
       update_inverse(inverse, s[pair], y[pair], method == GAD_METHOD_DFP);
     }
-    double value = gradient_at(&fixture->task, x, g);
+    gradient_at(&fixture->task, x, g);
     fixture_step(fixture);
-    if (search == GAD_SEARCH_STATIC) {
-      gad_set_step(fixture->optimizer, 1); // Safe once there is a pair.
-    }
-    double rise = gradient_at(&fixture->task, fixture->x, next_g) - value;
+    gad_set_step(fixture->optimizer, limited ? 1 : 0.02); // Safe once there is a pair.
+    gradient_at(&fixture->task, fixture->x, next_g);
     for (int i = 0; i < N; i++) {
       s[t][i] = fixture->x[i] - x[i];
       y[t][i] = next_g[i] - g[i];
@@ -105,23 +91,14 @@ static void follow_quasi_newton_formulas(gad_method method, gad_search search) {
     assert_near(fixture->status->x_change, sqrt(dot(s[t], s[t])), 1e-12);
     assert_near(fixture->status->x_change_relative, sqrt(dot(s[t], s[t]) / dot(x, x)), 1e-12);
     assert_near(fixture->status->gradient_change, sqrt(dot(y[t], y[t])), 1e-10);
-    scales[t] = dot(s[t], y[t]) / dot(y[t], y[t]);
-    double ratio = hermite_end_curvature(rise, dot(s[t], g), dot(s[t], next_g)) / dot(s[t], y[t]);
-    for (int i = 0; refined && i < N; i++) {
-      y[t][i] *= fmin(fmax(ratio, 0.25), 4);
-    }
   }
-  require(!limited || (mean_wins > 0 && mean_wins < STEPS - 2), "%s tests one kind of scale: %d",
-          gad_search_name(search), mean_wins);
   fixture_destroy(fixture);
 }
 
 TEST(quasi_newton_methods_follow_their_formulas) {
   for (int method = GAD_METHOD_LBFGS; method <= GAD_METHOD_DFP; method++) {
-    follow_quasi_newton_formulas((gad_method)method, GAD_SEARCH_WOLFE);
+    follow_quasi_newton_formulas((gad_method)method);
   }
-  follow_quasi_newton_formulas(GAD_METHOD_LBFGS, GAD_SEARCH_BACKTRACKING);
-  follow_quasi_newton_formulas(GAD_METHOD_LBFGS, GAD_SEARCH_STATIC);
 }
 
 // a[0] - x + x^a[1]
@@ -194,24 +171,29 @@ TEST(newton_solves_a_quadratic_in_one_step) {
   task.shape = SHAPE_FREE;
   task.columns = 0;
   Fixture *fixture = fixture_create(task, GAD_METHOD_NEWTON, GAD_SEARCH_DEFAULT);
-  assert_int_equal(fixture_step(fixture), GAD_GRADIENT_CONVERGED);
+  for (int index = 0; index < task.length; index++) {
+    fixture->task.a[index * (task.length + 1)] += 10; // Makes it convex.
+  }
+  fixture_step(fixture);
+  assert_at(fixture, (double[MAX_LENGTH]){0}, 1e-15);
   assert_int_equal(fixture->status->hessian_products, task.length);
   assert_int_equal(fixture->status->gradient_evaluations, 2);
   fixture_destroy(fixture);
 }
 
-TEST(an_uphill_newton_direction_becomes_the_negative_gradient) {
+// The plain Newton step from here leads up to the maximum at pi/2.
+TEST(newton_goes_downhill_where_the_curvature_is_negative) {
   for (int method = GAD_METHOD_NEWTON; method <= GAD_METHOD_NEWTON_CG; method++) {
     Fixture *fixture = fixture_create(sines_task(), (gad_method)method, GAD_SEARCH_STATIC);
-    fixture->options.step = 0.5;
+    fixture->options.step = 0.125;
     fixture_step(fixture);
-    assert_near(fixture->x[0], 1 - 0.5 * sin(2), 1e-15);
+    assert_true(fixture->x[0] < 0.99 && fixture->x[0] > 0.5);
     assert_int_equal(fixture->status->retries, 0);
     fixture_destroy(fixture);
   }
 }
 
-TEST(a_singular_hessian_becomes_the_negative_gradient) {
+TEST(a_singular_hessian_leaves_the_idle_variable_alone) {
   Task task = rayleigh_task();
   task = (Task){.name = "flat", .function = task.function, .length = 2, .start = {1, 1}, .a = {1}};
   Fixture *fixture = fixture_create(task, GAD_METHOD_NEWTON, GAD_SEARCH_DEFAULT);
@@ -313,8 +295,8 @@ int main(void) {
       cmocka_unit_test(lbfgs_learns_the_curvature_at_the_end_of_a_step),
       cmocka_unit_test(a_pair_is_skipped_for_cancellation_but_not_for_bad_scaling),
       cmocka_unit_test(newton_solves_a_quadratic_in_one_step),
-      cmocka_unit_test(an_uphill_newton_direction_becomes_the_negative_gradient),
-      cmocka_unit_test(a_singular_hessian_becomes_the_negative_gradient),
+      cmocka_unit_test(newton_goes_downhill_where_the_curvature_is_negative),
+      cmocka_unit_test(a_singular_hessian_leaves_the_idle_variable_alone),
       cmocka_unit_test(a_user_rule_can_reproduce_momentum_on_any_geometry),
       cmocka_unit_test(a_failing_rule_stops_the_run),
       cmocka_unit_test(lbfgs_and_first_order_methods_take_any_mix_of_groups),

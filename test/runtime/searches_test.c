@@ -143,18 +143,20 @@ TEST(wolfe_steps_meet_both_conditions) {
 
 TEST(an_unbounded_line_ends_at_the_longest_step) {
   Fixture *fixture = descend(parabola(-1), GAD_SEARCH_WOLFE);
+  fixture->options.max_step = 65536;
   assert_int_equal(fixture_step(fixture), GAD_RUNNING);
   assert_near(fixture->status->step_length, 65536, 0);
   assert_consistent(fixture);
   fixture_destroy(fixture);
 }
 
-TEST(the_nan_guard_halves_ten_times) {
+TEST(the_nan_guard_halves_as_often_as_allowed) {
   for (int search = GAD_SEARCH_STATIC; search <= GAD_SEARCH_WOLFE; search++) {
     for (int fault = FAULT_NAN_VALUE; fault <= FAULT_NAN_DERIVATIVE; fault++) {
       for (long count = 10; count <= 11; count++) {
         Fixture *fixture = descend(parabola(512), (gad_search)search);
         fixture->options.step = 1;
+        fixture->options.max_halvings = 10;
         fixture->without_objective = true;
         fixture->fault = (Fault)fault;
         fixture->first_faulty_call = 1;
@@ -259,7 +261,7 @@ int main(void) {
       cmocka_unit_test(backtracking_shrinks_by_a_tenth_at_most),
       cmocka_unit_test(wolfe_steps_meet_both_conditions),
       cmocka_unit_test(an_unbounded_line_ends_at_the_longest_step),
-      cmocka_unit_test(the_nan_guard_halves_ten_times),
+      cmocka_unit_test(the_nan_guard_halves_as_often_as_allowed),
       cmocka_unit_test(the_static_guard_shows_as_repeated_pairs),
       cmocka_unit_test(an_uphill_moment_is_retried_along_the_gradient_and_kept),
       cmocka_unit_test(a_wrong_gradient_never_converges),

@@ -37,6 +37,7 @@ TEST(the_gradient_is_tested_at_the_start) {
 TEST(each_tolerance_can_end_a_run) {
   // Each step halves x, so after k of them |x| = sqrt(5) / 2^k, which is also the last change.
   Fixture *fixture = fixed_step(0.25);
+  fixture->options.gradient_tolerance = 1.5e-8;
   assert_stops(fixture, GAD_GRADIENT_CONVERGED, 29);
   fixture = fixed_step(0.25);
   fixture->options.step_tolerance = 0.1;
@@ -59,15 +60,18 @@ TEST(a_small_step_uphill_is_not_convergence) {
   assert_stops(fixture, GAD_ITERATION_LIMIT, 3);
 }
 
-TEST(a_step_too_small_to_move_is_not_evaluated) {
-  assert_stops(fixed_step(1e-30), GAD_STEP_CONVERGED, 1);
+TEST(a_step_too_small_to_move_converges_only_by_the_callers_tolerance) {
+  assert_stops(fixed_step(1e-30), GAD_ROUND_OFF, 0);
+  Fixture *fixture = fixed_step(1e-30);
+  fixture->options.step_tolerance = 0;
+  assert_stops(fixture, GAD_STEP_CONVERGED, 1);
 }
 
 TEST(convergence_waits_for_min_iterations) {
   for (int method = GAD_METHOD_LBFGS; method <= GAD_METHOD_MOMENTUM; method++) {
     Fixture *fixture = fixture_create(squares_task(), (gad_method)method, GAD_SEARCH_DEFAULT);
-    fixture->options.min_iterations = 12;
-    assert_stops(fixture, GAD_GRADIENT_CONVERGED, 12);
+    fixture->options.min_iterations = 40;
+    assert_stops(fixture, GAD_GRADIENT_CONVERGED, 40);
   }
 }
 
@@ -208,7 +212,7 @@ int main(void) {
       cmocka_unit_test(the_gradient_is_tested_at_the_start),
       cmocka_unit_test(each_tolerance_can_end_a_run),
       cmocka_unit_test(a_small_step_uphill_is_not_convergence),
-      cmocka_unit_test(a_step_too_small_to_move_is_not_evaluated),
+      cmocka_unit_test(a_step_too_small_to_move_converges_only_by_the_callers_tolerance),
       cmocka_unit_test(convergence_waits_for_min_iterations),
       cmocka_unit_test(with_tests_off_a_run_ends_at_round_off),
       cmocka_unit_test(each_limit_has_its_own_reason),

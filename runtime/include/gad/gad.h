@@ -24,5 +24,6 @@
 #include <gad/problem.h>
 #include <gad/profile.h>
 #include <gad/recorder.h>
+#include <gad/uncertainty.h>
 
 #endif

@@ -19,6 +19,7 @@ typedef enum gad_method {
   GAD_METHOD_ADAM,
   GAD_METHOD_SCALAR_ADAM,
   GAD_METHOD_USER,
+  GAD_METHOD_LM, // Levenberg-Marquardt, for least squares.
 } gad_method;
 
 typedef enum gad_search {
@@ -48,6 +49,7 @@ typedef enum gad_reason {
   GAD_INVALID_POINT, // gad_invalidate found the parameters off their manifold.
   GAD_COMMUNICATION_FAILED,
   GAD_DEVICE_FAILED,
+  GAD_PLATEAU, // f depends on none of the parameters here.
 } gad_reason;
 
 // Describes the last accepted point. Changes are magnitudes, from the point before it.
@@ -115,22 +117,25 @@ typedef struct gad_options {
   double step;        // Static alpha. GAD_AUTO: 1e-3, or 1 for a user rule.
   double armijo;      // c1: 1e-4.
   double curvature;   // c2: 0.9.
-  double max_step;    // Largest alpha that a search tries: 65536.
+  double max_step;    // Largest alpha that a search tries: 1e30.
   int max_trials;     // 60
-  int max_halvings;   // Of the NaN guard: 10.
+  int max_halvings;   // Of the NaN guard: 50.
   double value_noise; // Smaller relative changes in f are judged by slope. GAD_AUTO: eps^(2/3).
 
-  double gradient_tolerance;       // GAD_AUTO: sqrt(eps).
-  double step_tolerance;           // GAD_AUTO: 2 eps.
-  double step_tolerance_relative;  // GAD_AUTO: 2 eps.
-  double value_tolerance;          // GAD_AUTO: 0.
-  double value_tolerance_relative; // GAD_AUTO: 2 eps.
-  long min_iterations;             // 0
-  long max_iterations;             // 1000
-  long max_evaluations;            // Objective plus gradient calls; 0 for no limit.
-  double max_seconds;              // 0 for no limit.
-  bool stop_on_increase;           // Refuse a step that raises f, and stop.
-  double max_jump;                 // Likewise for a rise of more than this; 0 for no limit.
+  // A number here ends the run as soon as it is met, in the caller's units. GAD_AUTO leaves the
+  // test to libgad, which makes it in any units and confirms it.
+  double gradient_tolerance;
+  double step_tolerance;
+  double step_tolerance_relative;
+  double value_tolerance;
+  double value_tolerance_relative;
+
+  long min_iterations;   // 0
+  long max_iterations;   // 1000
+  long max_evaluations;  // Objective plus gradient calls; 0 for no limit.
+  double max_seconds;    // 0 for no limit.
+  bool stop_on_increase; // Refuse a step that raises f, and stop.
+  double max_jump;       // Likewise for a rise of more than this; 0 for no limit.
 
   size_t trace_capacity; // Entries kept, the start included; 0 for no trace.
   gad_iteration_fn *on_iteration;
@@ -142,6 +147,13 @@ typedef struct gad_options {
   const gad_ranks *ranks; // Sum every evaluation over these ranks.
   bool average_ranks;     // And divide by their number.
   gad_device *device;     // The arrays are in this device's memory.
+
+  // The run has converged once a Newton step would lower f by at most the square of this, times
+  // |f|. GAD_AUTO: sqrt(eps), or GAD_OFF if gradient_tolerance is set.
+  double scaled_gradient_tolerance;
+  // On a least-squares problem, L-BFGS gives way to Levenberg-Marquardt, unless a search is chosen
+  // or there is a manifold: true.
+  bool prefer_lm;
 } gad_options;
 
 // Call as gad_options_defaults(&options, sizeof options).

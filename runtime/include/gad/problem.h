@@ -39,6 +39,28 @@ GAD_API gad_problem *gad_problem_create(gad_precision precision, const gad_callb
                                         void *context);
 GAD_API void gad_problem_destroy(gad_problem *problem);
 
+// Fills in every residual and, unless it is null, every entry of the Jacobian: a row for each
+// residual, and a column for each entry of each array in turn. Both are doubles in host memory,
+// whatever the precision and the device. `call` has no `gradient`. Returns as other callbacks do.
+typedef int gad_residuals_fn(void *context, const gad_call *call, double *residuals,
+                             double *jacobian);
+
+// A problem whose f is the sum of the squares of `count` residuals. `destroy` may be null.
+// Otherwise as gad_problem_create.
+GAD_API gad_problem *gad_problem_create_least_squares(gad_precision precision, size_t count,
+                                                      gad_residuals_fn *residuals,
+                                                      void (*destroy)(void *context),
+                                                      void *context);
+
+// What a residual r adds to f, for a scale D.
+typedef enum gad_loss {
+  GAD_LOSS_SQUARES, // r^2
+  GAD_LOSS_HUBER,   // r^2 while |r| <= D, and then 2 D |r| - D^2.
+  GAD_LOSS_CAUCHY,  // D^2 log(1 + r^2 / D^2)
+} gad_loss;
+
+GAD_API gad_code gad_problem_set_loss(gad_problem *problem, gad_loss loss, double scale);
+
 // Adds an unconstrained array of `length` numbers to a group; a null name means "default".
 GAD_API gad_code gad_problem_add(gad_problem *problem, const char *group, void *data,
                                  size_t length);
@@ -69,6 +91,11 @@ typedef struct gad_array {
 GAD_API size_t gad_problem_array_count(const gad_problem *problem);
 // All zero when `index` is out of range.
 GAD_API gad_array gad_problem_array(const gad_problem *problem, size_t index);
+
+// Names a parameter, such as "w[2]", by its place among the entries of all arrays. The subscript
+// counts through its group, and is left out if that has one entry.
+GAD_API void gad_problem_name(const gad_problem *problem, size_t parameter, char *name,
+                              size_t size);
 
 // Makes the columns of a row-major host matrix orthonormal, keeping their span and orientation: a
 // way to turn any full-rank matrix into a start on a manifold.

@@ -108,6 +108,45 @@ uint64_t gad_space_fingerprint(Space *space) {
   return hash;
 }
 
+double gad_space_screen(Space *space, void *gradient) {
+  double squares = gad_dot(space->vectors, space->length, gradient, gradient);
+  if (isfinite(squares) || !space->bounded) {
+    return squares;
+  }
+  squares = 0;
+  FOR_EACH_BLOCK(block, space) {
+    Operands operands = {.out = {gad_part(block, gradient)},
+                         .in = {block->trial, block->lower, block->upper}};
+    squares += gad_reduce(space->vectors, KERNEL_BOX_FINITE, block->length, &operands).sum[0];
+  }
+  return squares;
+}
+
+bool gad_space_nudge(Space *space, const void *gradient) {
+  double count = 0;
+  FOR_EACH_BLOCK(block, space) {
+    if (block->geometry == &gad_box_geometry) {
+      Operands operands = {
+          .out = {block->trial},
+          .in = {block->trial, block->lower, block->upper, gad_part(block, gradient)}};
+      count += gad_reduce(space->vectors, KERNEL_BOX_NUDGE, block->length, &operands).sum[0];
+    }
+  }
+  return count > 0;
+}
+
+void gad_space_displacement(Space *space, double alpha, void *tangent) {
+  FOR_EACH_BLOCK(block, space) {
+    if (block->frame) {
+      gad_scale(space->vectors, block->length, gad_part(block, tangent),
+                fmin(alpha, gad_frame_longest_step(block)), block->direction);
+    } else {
+      gad_combine(space->vectors, block->length, gad_part(block, tangent), 1, block->trial, -1,
+                  block->point);
+    }
+  }
+}
+
 double gad_space_measure(Space *space, const void *whitened_gradient) {
   double squares = 0;
   FOR_EACH_BLOCK(block, space) {
@@ -184,6 +223,21 @@ double gad_space_longest_step(const Space *space) {
     }
   }
   return longest;
+}
+
+// Kernels can only sum, but the mean of the crossings before the last mean soon falls to the least.
+double gad_space_first_bound(Space *space) {
+  double first = INFINITY;
+  while (space->bounded) {
+    Operands operands = {.in = {space->point, space->lower, space->upper, NULL, space->direction},
+                         .scalar = {first}};
+    Totals totals = gad_reduce(space->vectors, KERNEL_BOX_CROSSINGS, space->length, &operands);
+    if (!(totals.sum[0] / totals.sum[1] < first)) {
+      break;
+    }
+    first = totals.sum[0] / totals.sum[1];
+  }
+  return first;
 }
 
 void gad_space_transport(Space *space, void *tangent) {

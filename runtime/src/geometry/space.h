@@ -33,6 +33,15 @@ void gad_space_restore(Space *space);
 // A 64-bit hash of the caller's arrays.
 uint64_t gad_space_fingerprint(Space *space);
 
+// For a gradient at the caller's arrays: passes over slopes that are not finite but can move
+// nothing, and returns the squared norm.
+double gad_space_screen(Space *space, void *gradient);
+// Moves the caller's arrays off each bound where that gradient is still not finite, if there is
+// any.
+bool gad_space_nudge(Space *space, const void *gradient);
+// Gives the last move, of length `alpha`, as a tangent at the accepted point.
+void gad_space_displacement(Space *space, double alpha, void *tangent);
+
 // Geometry's functions, over all arrays.
 double gad_space_measure(Space *space, const void *whitened_gradient);
 double gad_space_aim(Space *space, const void *gradient);
@@ -45,6 +54,8 @@ void gad_space_hessian(Space *space, const void *gradient, const void *tangent, 
 
 // The largest alpha at which no manifold array has passed its cap.
 double gad_space_longest_step(const Space *space);
+// The alpha at which the direction first meets a bound, which may be 0 or infinite.
+double gad_space_first_bound(Space *space);
 // Carries a tangent, whitened or not, along the last move.
 void gad_space_transport(Space *space, void *tangent);
 

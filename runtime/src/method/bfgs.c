@@ -5,7 +5,7 @@
 static void learn(gad_optimizer *optimizer, void *state, const Secant *secant) {
   Dense *dense = state;
   double curvature = secant->curvature;
-  double weight = gad_dense_apply_to_change(optimizer, dense);
+  double weight = gad_dense_apply_to_change(optimizer, dense, secant);
   gad_combine(&optimizer->vectors, optimizer->length, dense->product,
               (1 + weight / curvature) / (2 * curvature), optimizer->step, -1 / curvature,
               dense->product);

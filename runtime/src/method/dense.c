@@ -36,8 +36,8 @@ Direction gad_dense_direct(gad_optimizer *optimizer, void *state) {
   if (!dense->learned) {
     return DIRECTION_STEEPEST;
   }
-  apply(optimizer, dense, -1, optimizer->whitened, optimizer->space.direction);
-  gad_space_unwhiten(&optimizer->space, optimizer->space.direction);
+  apply(optimizer, dense, -1, optimizer->scaled, optimizer->space.direction);
+  gad_units_direct(&optimizer->units, optimizer->space.direction);
   return DIRECTION_OWN;
 }
 
@@ -64,7 +64,12 @@ void gad_dense_transport(gad_optimizer *optimizer, void *state) {
   transport_rows(optimizer, dense->inverse);
 }
 
-double gad_dense_apply_to_change(gad_optimizer *optimizer, Dense *dense) {
+double gad_dense_apply_to_change(gad_optimizer *optimizer, Dense *dense, const Secant *secant) {
+  // The updates shrink an H that is too large at once, but are slow to grow one that is too small.
+  if (!dense->learned && optimizer->adapts_units) {
+    double size = fmax(1, secant->curvature / secant->change_squares);
+    gad_add_diagonal(&optimizer->vectors, dense->inverse, size, dense->inverse, 0);
+  }
   apply(optimizer, dense, 1, optimizer->change, dense->product);
   return gad_dot(&optimizer->vectors, optimizer->length, optimizer->change, dense->product);
 }

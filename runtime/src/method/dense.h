@@ -1,4 +1,4 @@
-// The dense inverse Hessian H, in whitened coordinates, that BFGS and DFP update differently.
+// The dense inverse Hessian H, in units, that BFGS and DFP update differently.
 #ifndef GAD_METHOD_DENSE_H
 #define GAD_METHOD_DENSE_H
 
@@ -16,7 +16,7 @@ typedef struct Dense {
   {.name = (method_name),                                                                          \
    .search = GAD_SEARCH_BACKTRACKING,                                                              \
    .refuses_boxes = true,                                                                          \
-   .must_descend = true,                                                                           \
+   .works_in_units = true,                                                                         \
    .create = gad_dense_create,                                                                     \
    .direct = gad_dense_direct,                                                                     \
    .transport = gad_dense_transport,                                                               \
@@ -28,8 +28,8 @@ Direction gad_dense_direct(gad_optimizer *optimizer, void *state);
 void gad_dense_transport(gad_optimizer *optimizer, void *state);
 void gad_dense_forget(gad_optimizer *optimizer, void *state);
 
-// Sets `product`, and returns y'Hy.
-double gad_dense_apply_to_change(gad_optimizer *optimizer, Dense *dense);
+// Sets `product`, and returns y'Hy. A first pair also gives H its size.
+double gad_dense_apply_to_change(gad_optimizer *optimizer, Dense *dense, const Secant *secant);
 // H += factor left right'
 void gad_dense_add_outer(gad_optimizer *optimizer, Dense *dense, double factor, const void *left,
                          const void *right);

@@ -1,4 +1,4 @@
-// The recent steps s and gradient changes y that L-BFGS remembers, in whitened coordinates.
+// The recent steps s and gradient changes y that L-BFGS remembers, in units.
 #ifndef GAD_METHOD_HISTORY_H
 #define GAD_METHOD_HISTORY_H
 

@@ -4,10 +4,14 @@
 #include "method/method.h"
 #include "search/search.h"
 
+enum { PAIRS_PER_REVISION = 5 };
+
 typedef struct Lbfgs {
   History history;
-  double *weights; // By pair, for the two-loop recursion.
-  double *scales;  // By slot: s'y / y'y, as measured.
+  double *weights;     // By pair, for the two-loop recursion.
+  double *scales;      // By slot: s'y / y'y, as measured.
+  double *ratios;      // By slot: what y has been multiplied by since.
+  size_t revision_age; // Pairs learned since the units were revised.
   BoxModel *box;
 } Lbfgs;
 
@@ -28,6 +32,7 @@ static void *create(gad_optimizer *optimizer) {
   lbfgs->history.curvatures = gad_new_host(vectors, slots, sizeof(double));
   lbfgs->weights = gad_new_host(vectors, slots, sizeof(double));
   lbfgs->scales = gad_new_host(vectors, slots, sizeof(double));
+  lbfgs->ratios = gad_new_host(vectors, slots, sizeof(double));
   if (optimizer->space.bounded) {
     lbfgs->box = gad_box_model_create(&optimizer->space, &lbfgs->history);
   }
@@ -68,43 +73,76 @@ static void two_loop(Lbfgs *lbfgs, const void *gradient, void *direction) {
   }
 }
 
+// The scale serves the directions that the pairs have not explored. One pair's s'y / y'y is ruled
+// by the stiffest direction in y, so it is often far too small for them, and BFGS is slow to
+// recover from short steps.
+static double mean_scale(const Lbfgs *lbfgs) {
+  const History *history = &lbfgs->history;
+  double sum = 0;
+  for (size_t pair = 0; pair < history->count; pair++) {
+    sum += lbfgs->scales[gad_history_slot(history, pair)];
+  }
+  return sum / (double)history->count;
+}
+
+static void choose_scale(const gad_optimizer *optimizer, Lbfgs *lbfgs) {
+  History *history = &lbfgs->history;
+  double newest = lbfgs->scales[gad_history_slot(history, history->count - 1)];
+  history->scale = fmax(newest, optimizer->search->needs_descent ? mean_scale(lbfgs) : 0);
+}
+
+// The pairs show each variable's own curvature, which a multiple of I cannot hold, but units can.
+static void revise_units(gad_optimizer *optimizer, Lbfgs *lbfgs) {
+  const History *history = &lbfgs->history;
+  Units *units = &optimizer->units;
+  gad_units_clear(units);
+  for (size_t pair = 0; pair < history->count; pair++) {
+    size_t slot = gad_history_slot(history, pair);
+    gad_units_observe(units, gad_history_step(history, slot), gad_history_change(history, slot),
+                      history->curvatures[slot]);
+  }
+  gad_units_revise(units, NULL);
+  for (size_t pair = 0; pair < history->count; pair++) {
+    size_t slot = gad_history_slot(history, pair);
+    double squares = gad_units_convert(units, gad_history_step(history, slot),
+                                       gad_history_change(history, slot));
+    lbfgs->scales[slot] = lbfgs->ratios[slot] * history->curvatures[slot] / squares;
+    if (lbfgs->box) {
+      gad_box_learn(lbfgs->box, slot);
+    }
+  }
+  gad_scale_gradient(optimizer);
+  lbfgs->revision_age = 0;
+}
+
 static Direction direct(gad_optimizer *optimizer, void *state) {
   Lbfgs *lbfgs = state;
   Space *space = &optimizer->space;
   if (lbfgs->history.count == 0) {
     return DIRECTION_STEEPEST;
   }
+  if (optimizer->adapts_units && lbfgs->revision_age >= PAIRS_PER_REVISION) {
+    revise_units(optimizer, lbfgs);
+  }
+  choose_scale(optimizer, lbfgs);
   if (!lbfgs->box) {
-    two_loop(lbfgs, optimizer->whitened, space->direction);
+    two_loop(lbfgs, optimizer->scaled, space->direction);
   } else {
-    CauchyResult cauchy = gad_box_find_cauchy_point(lbfgs->box, optimizer->whitened);
+    gad_box_find_room(lbfgs->box, optimizer->gradient, optimizer->units.lengths);
+    CauchyResult cauchy = gad_box_find_cauchy_point(lbfgs->box, optimizer->scaled);
     if (cauchy == CAUCHY_SINGULAR) {
       lbfgs->history.count = 0;
       return DIRECTION_STEEPEST;
     }
     if (cauchy == CAUCHY_INTERIOR) {
-      two_loop(lbfgs, optimizer->whitened, space->direction);
+      two_loop(lbfgs, optimizer->scaled, space->direction);
     } else {
-      gad_box_minimize_free(lbfgs->box, optimizer->whitened, space->direction);
+      gad_box_minimize_free(lbfgs->box, optimizer->scaled, space->direction);
     }
-    gad_box_project(lbfgs->box, optimizer->whitened, space->direction);
+    gad_box_project(lbfgs->box, optimizer->scaled, space->direction);
   }
-  gad_space_unwhiten(space, space->direction);
+  gad_units_direct(&optimizer->units, space->direction);
   return DIRECTION_OWN;
-}
-
-// Without history nothing gives the direction a scale, so the first trial moves by at most 1.
-static double first_step(gad_optimizer *optimizer, void *state) {
-  const Lbfgs *lbfgs = state;
-  if (lbfgs->history.count > 0) {
-    return 1;
-  }
-  // The direction is -g less what bounds block, so its squared norm is minus the slope.
-  double squares = 0;
-  for (size_t index = 0; index < optimizer->space.block_count; index++) {
-    squares -= optimizer->space.blocks[index].slope;
-  }
-  return squares > 1 ? 1 / sqrt(squares) : 1;
 }
 
 static void transport(gad_optimizer *optimizer, void *state) {
@@ -125,18 +163,6 @@ static double end_curvature_ratio(const gad_optimizer *optimizer, const Secant *
   return fabs(excess) > noise ? clamp(1 + 3 * excess / secant->curvature, 1 / limit, limit) : 1;
 }
 
-// The scale serves the directions that the pairs have not explored. One pair's s'y / y'y is ruled
-// by the stiffest direction in y, so it is often far too small for them, and BFGS is slow to
-// recover from short steps.
-static double mean_scale(const Lbfgs *lbfgs) {
-  const History *history = &lbfgs->history;
-  double sum = 0;
-  for (size_t pair = 0; pair < history->count; pair++) {
-    sum += lbfgs->scales[gad_history_slot(history, pair)];
-  }
-  return sum / (double)history->count;
-}
-
 static void learn(gad_optimizer *optimizer, void *state, const Secant *secant) {
   Lbfgs *lbfgs = state;
   History *history = &lbfgs->history;
@@ -148,14 +174,14 @@ static void learn(gad_optimizer *optimizer, void *state, const Secant *secant) {
     gad_scale(history->vectors, optimizer->length, optimizer->change, ratio, optimizer->change);
   }
   history->curvatures[slot] = ratio * secant->curvature;
-  double change_norm = optimizer->status.gradient_change;
-  lbfgs->scales[slot] = secant->curvature / change_norm / change_norm;
+  lbfgs->scales[slot] = secant->curvature / secant->change_squares;
+  lbfgs->ratios[slot] = ratio;
+  lbfgs->revision_age++;
   if (lbfgs->box) {
     gad_box_learn(lbfgs->box, slot);
   }
   history->spare = (slot + 1) % history->slot_count;
   history->count += history->count + 1 < history->slot_count;
-  history->scale = fmax(lbfgs->scales[slot], searching ? mean_scale(lbfgs) : 0);
   offer_spare_slot(optimizer, history);
 }
 
@@ -173,10 +199,9 @@ static void forget(gad_optimizer *optimizer, void *state) {
 
 const Method gad_lbfgs_method = {.name = "lbfgs",
                                  .search = GAD_SEARCH_WOLFE,
-                                 .must_descend = true,
+                                 .works_in_units = true,
                                  .create = create,
                                  .direct = direct,
-                                 .first_step = first_step,
                                  .transport = transport,
                                  .learn = learn,
                                  .skip = skip,

@@ -17,6 +17,8 @@ struct BoxModel {
   size_t order; // The number of columns of W.
 
   // On the device.
+  void *below; // The steps to the bounds.
+  void *above;
   void *cauchy; // The step to the Cauchy point.
   void *free;   // 1 for each variable that is free there, else 0.
   void *work;
@@ -48,6 +50,8 @@ BoxModel *gad_box_model_create(Space *space, const History *history) {
   size_t rows = 2 * history->slot_count;
   model->space = space;
   model->history = history;
+  model->below = gad_new_vector(vectors, space->length);
+  model->above = gad_new_vector(vectors, space->length);
   model->cauchy = gad_new_vector(vectors, space->length);
   model->free = gad_new_vector(vectors, space->length);
   model->work = gad_new_vector(vectors, space->length);
@@ -169,6 +173,13 @@ static double value_at(BoxModel *model, const void *step, Totals totals, double 
   return totals.sum[0] + (model->theta * totals.sum[1] - small_dot(model, compressed, weights)) / 2;
 }
 
+void gad_box_find_room(BoxModel *model, const void *gradient, const void *units) {
+  const Space *space = model->space;
+  Operands operands = {.out = {model->below, model->above},
+                       .in = {space->point, space->lower, space->upper, gradient, units}};
+  gad_map(space->vectors, KERNEL_BOX_ROOM, space->length, &operands);
+}
+
 // The model at one time on the projected gradient path, with its derivatives from the right.
 typedef struct PathPoint {
   double time;
@@ -181,7 +192,7 @@ typedef struct PathPoint {
 static PathPoint visit_path(BoxModel *model, const void *gradient, double time) {
   const Space *space = model->space;
   Operands operands = {.out = {model->cauchy, model->work, model->free},
-                       .in = {space->point, space->lower, space->upper, gradient},
+                       .in = {NULL, model->below, model->above, gradient},
                        .scalar = {time}};
   Totals totals = gad_reduce(space->vectors, KERNEL_BOX_PATH, space->length, &operands);
   double linear = totals.sum[0];
@@ -239,8 +250,7 @@ CauchyResult gad_box_find_cauchy_point(BoxModel *model, const void *gradient) {
 }
 
 static void keep_free(BoxModel *model, void *vector) {
-  gad_map(model->space->vectors, KERNEL_MULTIPLY, model->space->length,
-          &(Operands){.out = {vector}, .in = {vector, model->free}});
+  gad_weigh(model->space->vectors, model->space->length, vector, vector, model->free);
 }
 
 // reduced = M^-1 - W'ZW / theta, where Z selects the free variables.
@@ -287,7 +297,7 @@ void gad_box_minimize_free(BoxModel *model, const void *gradient, void *directio
 void gad_box_project(BoxModel *model, const void *gradient, void *direction) {
   const Space *space = model->space;
   Operands operands = {.out = {model->work},
-                       .in = {space->point, space->lower, space->upper, gradient, direction}};
+                       .in = {NULL, model->below, model->above, gradient, direction}};
   for (int count = 0; count < MAX_PULLBACKS; count++) {
     Totals totals = gad_reduce(space->vectors, KERNEL_BOX_SHORTEN, space->length, &operands);
     bool cut = totals.sum[2] > 0;

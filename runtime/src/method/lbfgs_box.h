@@ -20,7 +20,8 @@ BoxModel *gad_box_model_create(Space *space, const History *history);
 // Call when a pair has been written to `slot`.
 void gad_box_learn(BoxModel *model, size_t slot);
 
-// These go in order, with at least one pair in the history. Vectors are whitened.
+// These go in order, with at least one pair in the history. After the first, vectors are in units.
+void gad_box_find_room(BoxModel *model, const void *gradient, const void *units);
 CauchyResult gad_box_find_cauchy_point(BoxModel *model, const void *gradient);
 void gad_box_minimize_free(BoxModel *model, const void *gradient, void *direction);
 // Brings the model's minimizer into the box, keeping it no worse than the Cauchy point.

@@ -1,4 +1,4 @@
-// Truncated Newton: conjugate gradients on Hessian products, in whitened coordinates.
+// Truncated Newton: conjugate gradients on Hessian products, in units.
 #include "method/method.h"
 #include "optimizer/evaluate.h"
 
@@ -8,8 +8,9 @@ enum { MAX_SWEEPS = 10 };
 typedef struct NewtonCg {
   void *residual;
   void *conjugate;
-  void *tangent; // `conjugate`, not whitened.
+  void *tangent; // `conjugate`, as the callback gets it.
   void *product;
+  double largest_norm; // Of the gradient, since the units were chosen.
 } NewtonCg;
 
 static void *create(gad_optimizer *optimizer) {
@@ -19,20 +20,9 @@ static void *create(gad_optimizer *optimizer) {
     solver->residual = gad_new_vector(vectors, optimizer->length);
     solver->conjugate = gad_new_vector(vectors, optimizer->length);
     solver->product = gad_new_vector(vectors, optimizer->length);
-    solver->tangent =
-        optimizer->space.curved ? gad_new_vector(vectors, optimizer->length) : solver->conjugate;
+    solver->tangent = gad_new_vector(vectors, optimizer->length);
   }
   return solver;
-}
-
-static bool multiply(gad_optimizer *optimizer, NewtonCg *solver) {
-  gad_copy(&optimizer->vectors, optimizer->length, solver->tangent, solver->conjugate);
-  gad_space_unwhiten(&optimizer->space, solver->tangent);
-  if (!gad_evaluate_hessian(optimizer, solver->tangent, solver->product)) {
-    return false;
-  }
-  gad_space_whiten(&optimizer->space, solver->product);
-  return true;
 }
 
 static Direction direct(gad_optimizer *optimizer, void *state) {
@@ -40,16 +30,17 @@ static Direction direct(gad_optimizer *optimizer, void *state) {
   Vectors *vectors = &optimizer->vectors;
   size_t length = optimizer->length;
   void *direction = optimizer->space.direction;
-  double norm = optimizer->status.gradient_norm;
-  double target = fmin(0.5, sqrt(norm)) * norm;
-  double squares = norm * norm;
+  double squares = gad_dot(vectors, length, optimizer->scaled, optimizer->scaled);
+  double norm = sqrt(squares);
+  solver->largest_norm = fmax(solver->largest_norm, norm);
+  double target = fmin(0.1, sqrt(norm / solver->largest_norm)) * norm;
   gad_zero(vectors, length, direction);
-  gad_copy(vectors, length, solver->residual, optimizer->whitened);
-  gad_scale(vectors, length, solver->conjugate, -1, optimizer->whitened);
+  gad_copy(vectors, length, solver->residual, optimizer->scaled);
+  gad_scale(vectors, length, solver->conjugate, -1, optimizer->scaled);
 
   size_t count = 0;
   for (; count < MAX_SWEEPS * length && sqrt(squares) > target; count++) {
-    if (!multiply(optimizer, solver)) {
+    if (!gad_evaluate_hessian(optimizer, solver->conjugate, solver->tangent, solver->product)) {
       return DIRECTION_STOPPED;
     }
     double curvature = gad_dot(vectors, length, solver->conjugate, solver->product);
@@ -64,14 +55,20 @@ static Direction direct(gad_optimizer *optimizer, void *state) {
                 solver->residual);
     squares = remaining;
   }
-  gad_space_unwhiten(&optimizer->space, direction);
+  gad_units_direct(&optimizer->units, direction);
   return count > 0 ? DIRECTION_OWN : DIRECTION_STEEPEST;
+}
+
+static void forget(gad_optimizer *optimizer, void *state) {
+  (void)optimizer;
+  ((NewtonCg *)state)->largest_norm = 0;
 }
 
 const Method gad_newton_cg_method = {.name = "newton-cg",
                                      .search = GAD_SEARCH_BACKTRACKING,
                                      .refuses_boxes = true,
                                      .needs_hessian = true,
-                                     .must_descend = true,
+                                     .works_in_units = true,
                                      .create = create,
-                                     .direct = direct};
+                                     .direct = direct,
+                                     .forget = forget};

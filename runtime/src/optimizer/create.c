@@ -7,8 +7,10 @@
 #include "optimizer/report.h"
 #include "search/search.h"
 #include "search/visits.h"
+#include "squares/squares.h"
 #include "support/error.h"
 #include "support/ranks.h"
+#include "verdict/verdict.h"
 
 static void allocate_tables(gad_optimizer *optimizer) {
   Vectors *vectors = &optimizer->vectors;
@@ -37,11 +39,22 @@ static void allocate_state(gad_optimizer *optimizer) {
     optimizer->tangent = gad_new_vector(vectors, length);
     optimizer->whitened = gad_new_vector(vectors, length);
   }
+  optimizer->verdict = gad_verdict_create(optimizer);
+  if (optimizer->verdict || optimizer->method->works_in_units) {
+    gad_units_init(&optimizer->units, &optimizer->space);
+  }
+  if (optimizer->method->works_in_units) {
+    optimizer->scaled = gad_new_vector(vectors, length);
+  }
+  if (optimizer->problem->residuals) {
+    optimizer->squares = gad_squares_create(vectors, optimizer->problem);
+  }
   allocate_tables(optimizer);
   optimizer->visits = gad_visits_create(vectors, options);
   optimizer->trace = gad_new_host(vectors, options->trace_capacity, sizeof *optimizer->trace);
   if (options->ranks) {
-    optimizer->exchange = gad_exchange_create(optimizer);
+    optimizer->exchange =
+        gad_exchange_create(optimizer, vectors, optimizer->method->needs_residuals);
   }
   if (options->recorder) {
     optimizer->report = gad_report_create(optimizer);
@@ -69,6 +82,9 @@ static gad_optimizer *build(const gad_problem *problem, gad_options *options, ga
   optimizer->options = *options;
   optimizer->method = gad_find_method(options->method);
   optimizer->search = gad_find_search(options->search);
+  // A fixed step has its meaning in the caller's units.
+  optimizer->adapts_units = optimizer->method->works_in_units && optimizer->search->needs_descent;
+  optimizer->pace = 1;
   optimizer->host = gad_host_device();
   optimizer->length = problem->length;
   optimizer->status = (gad_status){.value = NAN, .gradient_norm = NAN, .message = "not started"};

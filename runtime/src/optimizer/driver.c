@@ -9,12 +9,7 @@
 #include "search/search.h"
 #include "search/visits.h"
 #include "support/clock.h"
-
-static void forget_curvature(gad_optimizer *optimizer) {
-  if (optimizer->method->forget) {
-    optimizer->method->forget(optimizer, optimizer->method_state);
-  }
-}
+#include "verdict/verdict.h"
 
 // Makes a trial's value and gradient those of the accepted point.
 static void adopt(gad_optimizer *optimizer, const Trial *trial) {
@@ -22,6 +17,9 @@ static void adopt(gad_optimizer *optimizer, const Trial *trial) {
   void *gradient = optimizer->trial_gradients[trial->slot];
   optimizer->trial_gradients[trial->slot] = optimizer->gradient;
   optimizer->gradient = gradient;
+  double *triangle = optimizer->trial_triangles[trial->slot];
+  optimizer->trial_triangles[trial->slot] = optimizer->triangle;
+  optimizer->triangle = triangle;
   if (space->curved) {
     gad_copy(&optimizer->vectors, optimizer->length, optimizer->tangent, gradient);
     gad_space_to_tangent(space, optimizer->tangent);
@@ -35,6 +33,7 @@ static void adopt(gad_optimizer *optimizer, const Trial *trial) {
       sqrt(plain ? trial->gradient_squares : gad_space_measure(space, optimizer->whitened));
   optimizer->status.value = trial->value;
   optimizer->fingerprint = trial->fingerprint;
+  gad_scale_gradient(optimizer);
 }
 
 static void add_to_trace(gad_optimizer *optimizer) {
@@ -45,6 +44,31 @@ static void add_to_trace(gad_optimizer *optimizer) {
   } else if (optimizer->options.trace_capacity > 0) {
     optimizer->trace_dropped++;
   }
+}
+
+// A slope that is infinite on a bound, and leads away from it, is finite just inside.
+static bool evaluate_start(gad_optimizer *optimizer, Trial *trial) {
+  Space *space = &optimizer->space;
+  *trial = (Trial){.fingerprint = gad_space_fingerprint(space)};
+  if (!gad_trial_complete(optimizer, trial)) {
+    return false;
+  }
+  if (trial->state != TRIAL_FINITE && isfinite(trial->value) &&
+      gad_space_nudge(space, optimizer->trial_gradients[trial->slot])) {
+    Trial inside = {.fingerprint = gad_space_fingerprint(space)};
+    if (gad_trial_complete(optimizer, &inside) && inside.state == TRIAL_FINITE) {
+      *trial = inside;
+      gad_space_admit(space, NULL);
+    }
+    gad_space_restore(space);
+  }
+  if (trial->state != TRIAL_FINITE) {
+    optimizer->status.value = trial->value;
+    optimizer->status.gradient_norm = sqrt(trial->gradient_squares);
+    return gad_stop(optimizer, GAD_NON_FINITE, "at the start f = %g and |G| = %g", trial->value,
+                    optimizer->status.gradient_norm);
+  }
+  return true;
 }
 
 // Evaluates the start, or the caller's changes after gad_invalidate.
@@ -63,15 +87,16 @@ static bool start(gad_optimizer *optimizer) {
   optimizer->step_number = optimizer->status.iterations;
   gad_recorder_begin_step(recorder, optimizer->step_number);
   gad_visits_clear(optimizer->visits);
-  Trial trial = {.fingerprint = gad_space_fingerprint(&optimizer->space)};
-  if (!gad_trial_complete(optimizer, &trial)) {
+  Trial trial;
+  if (!evaluate_start(optimizer, &trial)) {
     return false;
   }
-  if (trial.state != TRIAL_FINITE) {
-    return gad_stop(optimizer, GAD_NON_FINITE, "at the start f = %g and |G| = %g", trial.value,
-                    sqrt(trial.gradient_squares));
-  }
   adopt(optimizer, &trial);
+  if (optimizer->adapts_units) {
+    gad_units_guess(&optimizer->units, trial.value, optimizer->gradient, optimizer->whitened);
+    gad_scale_gradient(optimizer);
+  }
+  gad_verdict_begin(optimizer);
   optimizer->current = true;
   // A step that is evaluated again has been reported already.
   if (!optimizer->started) {
@@ -103,12 +128,24 @@ static void transport(gad_optimizer *optimizer) {
 // terms, which the units of the variables do not change. A test of the angle between s and y would
 // refuse every pair of a badly scaled problem, so that only rules out a right angle.
 static void offer_pair(gad_optimizer *optimizer, double rise) {
-  const gad_status *status = &optimizer->status;
-  Operands operands = {.in = {optimizer->step, optimizer->change, optimizer->whitened}};
-  Totals totals = gad_reduce(&optimizer->vectors, KERNEL_SECANT, optimizer->length, &operands);
-  Secant secant = {.curvature = totals.sum[0], .end_slope = totals.sum[2], .rise = rise};
+  Vectors *vectors = &optimizer->vectors;
+  const Space *space = &optimizer->space;
+  if (space->bounded) {
+    Operands operands = {.out = {optimizer->change},
+                         .in = {space->point, space->lower, space->upper, NULL, optimizer->step}};
+    gad_map(vectors, KERNEL_BOX_HOLD, optimizer->length, &operands);
+  }
+  Operands operands = {.out = {optimizer->step, optimizer->change},
+                       .in = {optimizer->units.lengths}};
+  Totals squares = gad_reduce(vectors, KERNEL_PAIR_IN_UNITS, optimizer->length, &operands);
+  operands = (Operands){.in = {optimizer->step, optimizer->change, optimizer->scaled}};
+  Totals totals = gad_reduce(vectors, KERNEL_SECANT, optimizer->length, &operands);
+  Secant secant = {.curvature = totals.sum[0],
+                   .end_slope = totals.sum[2],
+                   .rise = rise,
+                   .change_squares = squares.sum[1]};
   if (secant.curvature > 1e-8 * totals.sum[1] &&
-      secant.curvature > DBL_EPSILON * status->x_change * status->gradient_change) {
+      secant.curvature > DBL_EPSILON * sqrt(squares.sum[0]) * sqrt(squares.sum[1])) {
     optimizer->method->learn(optimizer, optimizer->method_state, &secant);
   } else if (optimizer->method->skip) {
     optimizer->method->skip(optimizer->method_state);
@@ -139,6 +176,7 @@ static void accept(gad_optimizer *optimizer, const Trial *trial) {
       sqrt(gad_combine_dot(&optimizer->vectors, optimizer->length, optimizer->change, 1,
                            optimizer->whitened, -1, old_gradient, optimizer->change));
 
+  gad_verdict_watch(optimizer, trial->predicted);
   if (optimizer->method->learn) {
     offer_pair(optimizer, rise);
   }
@@ -153,78 +191,112 @@ static void stand_still(gad_optimizer *optimizer) {
   status->value_change = status->value_change_relative = 0;
 }
 
-static double aim_downhill(gad_optimizer *optimizer) {
-  gad_scale(&optimizer->vectors, optimizer->length, optimizer->space.direction, -1,
-            optimizer->tangent);
-  return gad_space_aim(&optimizer->space, optimizer->gradient);
-}
-
 static Outcome search(gad_optimizer *optimizer, double slope, bool steepest, Trial *trial) {
-  const Method *method = optimizer->method;
-  if (optimizer->search->needs_descent && !(slope < 0 && isfinite(slope))) {
-    return slope == 0 ? SEARCH_ROUND_OFF : SEARCH_FAILED;
+  Outcome outcome = gad_run_search(optimizer, slope, optimizer->pace, steepest, trial);
+  // Without units, a direction can be of any length. The pace follows once it is far out.
+  if (outcome == SEARCH_ACCEPTED && !optimizer->method->works_in_units &&
+      optimizer->search->needs_descent &&
+      (trial->alpha >= 1e3 * optimizer->pace || trial->alpha <= 1e-4 * optimizer->pace)) {
+    optimizer->pace = trial->alpha;
   }
-  Line line = {
-      .value = optimizer->status.value,
-      .slope = slope,
-      .steepest = steepest,
-      .longest = fmin(optimizer->options.max_step, gad_space_longest_step(&optimizer->space)),
-      .noise = optimizer->options.value_noise * fabs(optimizer->status.value),
-  };
-  double first = method->first_step ? method->first_step(optimizer, optimizer->method_state) : 1;
-  line.first = fmin(first, line.longest);
-  return optimizer->search->run(optimizer, &line, trial);
+  return outcome;
 }
 
-static Outcome find_step(gad_optimizer *optimizer, Trial *trial) {
+static Outcome search_downhill(gad_optimizer *optimizer, Trial *trial) {
+  Space *space = &optimizer->space;
+  if (optimizer->adapts_units) {
+    gad_scale(space->vectors, space->length, space->direction, -1, optimizer->scaled);
+    gad_units_direct(&optimizer->units, space->direction);
+  } else {
+    gad_scale(space->vectors, space->length, space->direction, -1, optimizer->tangent);
+  }
+  return search(optimizer, gad_space_aim(space, optimizer->gradient), true, trial);
+}
+
+static Outcome follow_method(gad_optimizer *optimizer, Trial *trial) {
   Direction direction = optimizer->method->direct(optimizer, optimizer->method_state);
   if (direction == DIRECTION_STOPPED) {
     return SEARCH_STOPPED;
   }
-  double slope = NAN;
-  if (direction == DIRECTION_OWN) {
-    slope = gad_space_aim(&optimizer->space, optimizer->gradient);
-    if (optimizer->method->must_descend && !(slope < 0 && isfinite(slope))) {
-      direction = DIRECTION_STEEPEST;
-    }
-  }
   if (direction == DIRECTION_STEEPEST) {
-    slope = aim_downhill(optimizer);
+    return search_downhill(optimizer, trial);
   }
-  Outcome outcome = search(optimizer, slope, direction == DIRECTION_STEEPEST, trial);
-  if (outcome == SEARCH_ACCEPTED || outcome == SEARCH_STOPPED || direction == DIRECTION_STEEPEST ||
+  double slope = gad_space_aim(&optimizer->space, optimizer->gradient);
+  if (optimizer->method->works_in_units && !(slope < 0 && isfinite(slope))) {
+    return search_downhill(optimizer, trial);
+  }
+  Outcome outcome = search(optimizer, slope, false, trial);
+  if (outcome == SEARCH_ACCEPTED || outcome == SEARCH_STOPPED ||
       !optimizer->search->needs_descent) {
     return outcome;
   }
 
   optimizer->status.retries++;
-  forget_curvature(optimizer);
-  Outcome retry = search(optimizer, aim_downhill(optimizer), true, trial);
+  gad_forget_curvature(optimizer);
+  Outcome retry = search_downhill(optimizer, trial);
   // The method's step was too small to change x, and the gradient offers nothing better.
   return outcome == SEARCH_UNMOVED && retry == SEARCH_ROUND_OFF ? SEARCH_UNMOVED : retry;
 }
 
-// Deals with a search that found no point. Returns whether that counts as an iteration.
-static bool settle(gad_optimizer *optimizer, Outcome outcome, bool stepped) {
-  const gad_status *status = &optimizer->status;
-  if (outcome == SEARCH_STOPPED) {
-    return false;
-  }
-  bool waiting = status->iterations < optimizer->options.min_iterations;
-  optimizer->stalled =
-      waiting && (outcome == SEARCH_UNMOVED || gad_convergence(optimizer, stepped) != GAD_RUNNING);
-  if (optimizer->stalled || (outcome == SEARCH_UNMOVED && gad_standstill_converges(optimizer))) {
-    return true;
-  }
+static void give_up(gad_optimizer *optimizer, Outcome outcome) {
+  double norm = optimizer->status.gradient_norm;
   if (outcome == SEARCH_FAILED) {
-    return gad_stop(optimizer, GAD_SEARCH_FAILED,
-                    "no step along -g lowers f enough, though |g| = %.3g; is the gradient right?",
-                    status->gradient_norm);
+    gad_stop(optimizer, GAD_SEARCH_FAILED,
+             "no step along -g lowers f enough, though |g| = %.3g; is the gradient right?", norm);
+  } else if (outcome == SEARCH_NON_FINITE) {
+    gad_stop(optimizer, GAD_NON_FINITE,
+             "f or its gradient is not finite after any step, however short");
+  } else {
+    gad_stop(
+        optimizer, GAD_ROUND_OFF,
+        "no measurable decrease remains, with |g| = %.3g; if that is large, check the gradient",
+        norm);
   }
-  return gad_stop(optimizer, GAD_ROUND_OFF,
-                  "no measurable decrease remains, with |g| = %.3g; if that is large, check the "
-                  "gradient",
-                  status->gradient_norm);
+}
+
+// Deals with a method that found no point. `stepped` says whether the status's changes describe a
+// step to the accepted point.
+static Outcome settle(gad_optimizer *optimizer, Outcome outcome, bool stepped, Trial *trial) {
+  const gad_status *status = &optimizer->status;
+  bool waiting = status->iterations < optimizer->options.min_iterations;
+  if (gad_has_concluded(optimizer) ||
+      (waiting && gad_convergence(optimizer, stepped) != GAD_RUNNING) ||
+      (outcome == SEARCH_UNMOVED && gad_tolerates_standstill(optimizer))) {
+    return SEARCH_UNMOVED;
+  }
+  if (optimizer->verdict && outcome != SEARCH_NON_FINITE &&
+      (outcome != SEARCH_FAILED || status->iterations > 0)) {
+    gad_space_restore(&optimizer->space);
+    outcome = gad_examine(optimizer, trial);
+    if (outcome != SEARCH_FAILED) {
+      return outcome;
+    }
+    gad_verdict_deliver(optimizer);
+  } else {
+    give_up(optimizer, outcome);
+  }
+  return SEARCH_STOPPED;
+}
+
+// SEARCH_UNMOVED means that the run has converged where it stands.
+static Outcome find_step(gad_optimizer *optimizer, bool stepped, Trial *trial) {
+  if (optimizer->stalled || gad_has_concluded(optimizer)) {
+    return SEARCH_UNMOVED;
+  }
+  const Method *method = optimizer->method;
+  Outcome outcome =
+      method->inspect ? method->inspect(optimizer, optimizer->method_state, trial) : SEARCH_FAILED;
+  if (outcome == SEARCH_FAILED && gad_verdict_is_due(optimizer)) {
+    outcome = gad_examine(optimizer, trial);
+  }
+  if (outcome != SEARCH_FAILED) {
+    return outcome;
+  }
+  outcome = method->advance ? method->advance(optimizer, optimizer->method_state, trial)
+                            : follow_method(optimizer, trial);
+  return outcome == SEARCH_ACCEPTED || outcome == SEARCH_STOPPED
+             ? outcome
+             : settle(optimizer, outcome, stepped, trial);
 }
 
 static void call_iteration_callback(gad_optimizer *optimizer) {
@@ -238,7 +310,6 @@ static void call_iteration_callback(gad_optimizer *optimizer) {
   }
 }
 
-// `stepped` says whether the status's changes describe a step to the accepted point.
 static void iterate(gad_optimizer *optimizer, bool stepped) {
   gad_recorder *recorder = optimizer->options.recorder;
   optimizer->step_number = optimizer->status.iterations + 1;
@@ -246,14 +317,20 @@ static void iterate(gad_optimizer *optimizer, bool stepped) {
   gad_report_begin(optimizer);
 
   Trial trial;
-  Outcome outcome = optimizer->stalled ? SEARCH_UNMOVED : find_step(optimizer, &trial);
+  Outcome outcome = find_step(optimizer, stepped, &trial);
   if (outcome == SEARCH_ACCEPTED && gad_may_accept(optimizer, trial.value)) {
     accept(optimizer, &trial);
   } else {
     gad_space_restore(&optimizer->space);
-    if (outcome == SEARCH_ACCEPTED || !settle(optimizer, outcome, stepped)) {
+    if (outcome != SEARCH_UNMOVED) {
       return;
     }
+    if (gad_has_concluded(optimizer) &&
+        optimizer->status.iterations >= optimizer->options.min_iterations) {
+      gad_verdict_deliver(optimizer);
+      return;
+    }
+    optimizer->stalled = true;
     stand_still(optimizer);
   }
   optimizer->status.iterations++;
@@ -299,6 +376,6 @@ gad_reason gad_solve(gad_optimizer *optimizer) {
 void gad_invalidate(gad_optimizer *optimizer) {
   optimizer->current = false;
   optimizer->stalled = false;
-  forget_curvature(optimizer);
+  gad_forget_curvature(optimizer);
   mark_running(&optimizer->status);
 }

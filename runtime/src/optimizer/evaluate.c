@@ -4,6 +4,7 @@
 #include "optimizer/exchange.h"
 #include "optimizer/stopping.h"
 #include "recorder/recorder.h"
+#include "squares/squares.h"
 
 typedef struct Request {
   const char *phase;
@@ -13,6 +14,7 @@ typedef struct Request {
   void *gradient;
   const void *direction;
   void *product;
+  double *triangle;
   gad_recorder *recorder; // Null where the values could only be discarded.
   Stage stage;
 } Request;
@@ -54,14 +56,22 @@ static bool evaluate(gad_optimizer *optimizer, const Request *request, double *v
 
   gad_enter(optimizer->options.observer, request->phase);
   SavedRecording outer = gad_recording_begin(request->recorder, request->stage, NULL);
-  int code = request->callback(optimizer->problem->context, &call, value);
+  Squares *squares = optimizer->squares;
+  const char *name = squares ? "residuals" : request->callback_name;
+  int code = squares ? gad_squares_evaluate(squares, &call, value)
+                     : request->callback(optimizer->problem->context, &call, value);
   gad_recording_end(outer);
   bool succeeded = code == 0;
   if (optimizer->options.ranks) {
     void *summed = request->product ? request->product : request->gradient;
-    succeeded = gad_exchange_results(optimizer, request->callback_name, code, value, summed);
+    summed = !summed && squares ? squares->chord : summed;
+    succeeded = gad_exchange_results(optimizer, name, code, value, summed);
   } else if (!succeeded) {
-    gad_stop_for_callback(optimizer, request->callback_name, code);
+    gad_stop_for_callback(optimizer, name, code);
+  }
+  if (succeeded && request->triangle && squares && squares->triangle) {
+    gad_triangle_copy(squares->triangle, request->triangle);
+    succeeded = !optimizer->options.ranks || gad_exchange_triangle(optimizer, request->triangle);
   }
   gad_exit(optimizer->options.observer, request->phase);
   return succeeded;
@@ -81,24 +91,35 @@ bool gad_evaluate_gradient(gad_optimizer *optimizer, int slot, double *value) {
                      .callback = optimizer->problem->callbacks.value_gradient,
                      .counter = &optimizer->status.gradient_evaluations,
                      .gradient = optimizer->trial_gradients[slot],
+                     .triangle = optimizer->trial_triangles[slot],
                      .recorder = optimizer->options.recorder,
                      .stage = gad_trial_stage(slot)};
   gad_recorder_discard(request.recorder, request.stage);
   return evaluate(optimizer, &request, value);
 }
 
-bool gad_evaluate_hessian(gad_optimizer *optimizer, const void *tangent, void *product) {
+bool gad_evaluate_product(gad_optimizer *optimizer, const void *direction, void *product) {
   Request request = {.phase = GAD_PHASE_HESSIAN,
                      .callback_name = "hessian_product",
                      .callback = optimizer->problem->callbacks.hessian_product,
                      .counter = &optimizer->status.hessian_products,
                      .gradient = optimizer->trial_gradients[0],
-                     .direction = tangent,
+                     .direction = direction,
                      .product = product};
   double ignored;
-  if (!evaluate(optimizer, &request, &ignored)) {
+  return evaluate(optimizer, &request, &ignored);
+}
+
+bool gad_evaluate_hessian(gad_optimizer *optimizer, const void *step, void *tangent,
+                          void *product) {
+  const void *units = optimizer->units.lengths;
+  gad_weigh(&optimizer->vectors, optimizer->length, tangent, step, units);
+  gad_space_unwhiten(&optimizer->space, tangent);
+  if (!gad_evaluate_product(optimizer, tangent, product)) {
     return false;
   }
   gad_space_hessian(&optimizer->space, optimizer->gradient, tangent, product);
+  gad_space_whiten(&optimizer->space, product);
+  gad_weigh(&optimizer->vectors, optimizer->length, product, product, units);
   return true;
 }

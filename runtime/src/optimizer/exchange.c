@@ -2,6 +2,7 @@
 
 #include "observer/observer.h"
 #include "optimizer/stopping.h"
+#include "squares/squares.h"
 #include "support/ranks.h"
 
 // The numbers that go before the vector.
@@ -16,9 +17,11 @@ enum {
   HEADER_LENGTH,
 };
 
-double *gad_exchange_create(gad_optimizer *optimizer) {
-  size_t length = HEADER_LENGTH + optimizer->length + (size_t)optimizer->options.ranks->count;
-  return gad_new_host(&optimizer->vectors, length, sizeof(double));
+double *gad_exchange_create(const gad_optimizer *optimizer, Vectors *vectors, bool for_triangles) {
+  size_t each = for_triangles ? (optimizer->length + 1) * (optimizer->length + 1) : 1;
+  size_t length =
+      HEADER_LENGTH + optimizer->length + each * (size_t)optimizer->options.ranks->count;
+  return gad_new_host(vectors, length, sizeof(double));
 }
 
 bool gad_exchange_point(gad_optimizer *optimizer) {
@@ -128,4 +131,26 @@ bool gad_exchange_proposal(gad_optimizer *optimizer, int code) {
   Totals totals = gad_reduce(&optimizer->vectors, KERNEL_FINGERPRINT, optimizer->length, &operands);
   double unused = 0;
   return exchange(optimizer, "rule", code, totals.hash, &unused, NULL);
+}
+
+// Summing R'R would square its condition. Instead every rank gets all the triangles, and factors
+// them.
+bool gad_exchange_triangle(gad_optimizer *optimizer, double *triangle) {
+  const gad_ranks *ranks = optimizer->options.ranks;
+  Triangle *whole = optimizer->squares->triangle;
+  size_t size = whole->order * whole->order;
+  double factor = optimizer->options.average_ranks ? 1 / sqrt(ranks->count) : 1;
+  memset(optimizer->exchange, 0, (size_t)ranks->count * size * sizeof(double));
+  for (size_t index = 0; index < size; index++) {
+    optimizer->exchange[(size_t)ranks->rank * size + index] = factor * triangle[index];
+  }
+  if (!sum(optimizer, (size_t)ranks->count * size)) {
+    return false;
+  }
+  gad_triangle_clear(whole);
+  for (size_t rank = 0; rank < (size_t)ranks->count; rank++) {
+    gad_triangle_add(whole, optimizer->exchange + rank * size);
+  }
+  gad_triangle_copy(whole, triangle);
+  return true;
 }

@@ -6,12 +6,14 @@
 
 #include <gad/optimizer.h>
 
-#include "geometry/space.h"
+#include "optimizer/units.h"
 
 typedef struct Method Method;
 typedef struct Search Search;
 typedef struct Visits Visits;
 typedef struct Report Report;
+typedef struct Squares Squares;
+typedef struct Verdict Verdict;
 
 // The tables of a gad_call, one pointer per array.
 typedef struct CallTables {
@@ -23,7 +25,7 @@ typedef struct CallTables {
 
 struct gad_optimizer {
   const gad_problem *problem;
-  gad_options options; // With every GAD_AUTO resolved.
+  gad_options options; // As gad_options_resolve leaves them.
   const Method *method;
   void *method_state;
   const Search *search;
@@ -38,8 +40,14 @@ struct gad_optimizer {
   void *whitened;
   uint64_t fingerprint;
 
-  // The last step and the change in the gradient, both whitened. L-BFGS repoints them at its own
-  // storage, to save two copies.
+  Units units;       // If the method works in them, or there is a verdict.
+  bool adapts_units; // Else they are 1, but for the time of a survey.
+  void *scaled;      // The gradient in units, if the method works in them.
+  double pace;       // The alpha that a search tries first.
+  Verdict *verdict;  // Null if no convergence test is left to it.
+
+  // The last step and the change in the gradient, both whitened, and then in units. L-BFGS repoints
+  // them at its own storage, to save two copies. Between steps, probes use them.
   void *step;
   void *change;
 
@@ -47,6 +55,11 @@ struct gad_optimizer {
   void *trial_gradients[2];
   int free_slot;
   Visits *visits;
+
+  Squares *squares; // For a least-squares problem.
+  double *triangle; // If that makes them: the one that goes with each gradient.
+  double *trial_triangles[2];
+  uint64_t differentiated; // The fingerprint of the last point to have its gradient evaluated.
 
   CallTables tables;
   double *exchange; // What the ranks sum.

@@ -17,9 +17,9 @@ void gad_options_defaults(gad_options *options, size_t size) {
       .step = GAD_AUTO,
       .armijo = 1e-4,
       .curvature = 0.9,
-      .max_step = 65536,
+      .max_step = 1e30,
       .max_trials = 60,
-      .max_halvings = 10,
+      .max_halvings = 50,
       .value_noise = GAD_AUTO,
       .gradient_tolerance = GAD_AUTO,
       .step_tolerance = GAD_AUTO,
@@ -27,6 +27,8 @@ void gad_options_defaults(gad_options *options, size_t size) {
       .value_tolerance = GAD_AUTO,
       .value_tolerance_relative = GAD_AUTO,
       .max_iterations = 1000,
+      .scaled_gradient_tolerance = GAD_AUTO,
+      .prefer_lm = true,
   };
   gad_export_struct(options, size, &defaults, sizeof defaults);
 }
@@ -38,7 +40,7 @@ static void resolve(double *option, double automatic) {
 }
 
 static bool is_tolerance(double value) {
-  return value >= 0 || value == GAD_OFF;
+  return value >= 0 || value == GAD_AUTO || value == GAD_OFF;
 }
 
 static bool is_decay(double value) {
@@ -75,6 +77,7 @@ static gad_code check_ranges(const gad_options *options, gad_error *error) {
            "from 0 to 10000"),
       DECAY(value_noise),
       TOLERANCE(gradient_tolerance),
+      TOLERANCE(scaled_gradient_tolerance),
       TOLERANCE(step_tolerance),
       TOLERANCE(step_tolerance_relative),
       TOLERANCE(value_tolerance),
@@ -105,14 +108,25 @@ static gad_code check_fit(const gad_options *options, const gad_problem *problem
     if (boxed && method->refuses_boxes) {
       return gad_fail(
           error, GAD_ERROR_INVALID,
-          "method %s cannot keep group '%s' in a box; use lbfgs or a first-order method",
-          method->name, array->group);
+          "method %s cannot keep group '%s' in a box; use %slbfgs or a first-order method",
+          method->name, array->group, problem->residuals ? "lm, " : "");
     }
     if (!boxed && array->constraint != CONSTRAINT_NONE && method->refuses_manifolds) {
       return gad_fail(error, GAD_ERROR_INVALID,
-                      "method %s cannot keep group '%s' on a manifold; use newton-cg", method->name,
-                      array->group);
+                      "method %s cannot keep group '%s' on a manifold; use %s", method->name,
+                      array->group, problem->residuals ? "lbfgs" : "newton-cg");
     }
+  }
+  if (method->needs_residuals && !problem->residuals) {
+    return gad_fail(error, GAD_ERROR_INVALID, "method %s needs a least-squares problem",
+                    method->name);
+  }
+  if (method->needs_hessian && problem->residuals) {
+    return gad_fail(error, GAD_ERROR_INVALID,
+                    "method %s needs a Hessian, which residuals do not give; use lm", method->name);
+  }
+  if (problem->residuals && problem->residual_count == 0 && !options->ranks) {
+    return gad_fail(error, GAD_ERROR_INVALID, "the problem has no residuals");
   }
   if (method->needs_hessian && !problem->callbacks.hessian_product) {
     return gad_fail(error, GAD_ERROR_INVALID, "method %s needs a hessian_product callback",
@@ -130,10 +144,19 @@ static gad_code check_fit(const gad_options *options, const gad_problem *problem
 }
 
 gad_code gad_options_resolve(gad_options *options, const gad_problem *problem, gad_error *error) {
+  if (options->prefer_lm && options->method == GAD_METHOD_LBFGS &&
+      options->search == GAD_SEARCH_DEFAULT && problem->residuals &&
+      !gad_problem_is_curved(problem)) {
+    options->method = GAD_METHOD_LM;
+  }
   const Method *method = gad_find_method(options->method);
   if (!method) {
     return gad_fail(error, GAD_ERROR_INVALID, "option method is %d, which is no gad_method",
                     (int)options->method);
+  }
+  if (method->advance && options->search != GAD_SEARCH_DEFAULT) {
+    return gad_fail(error, GAD_ERROR_INVALID,
+                    "method %s has a trust region, and takes no line search", method->name);
   }
   if (options->search == GAD_SEARCH_DEFAULT) {
     options->search = method->search;
@@ -151,18 +174,30 @@ gad_code gad_options_resolve(gad_options *options, const gad_problem *problem, g
   resolve(&options->step, options->method == GAD_METHOD_USER ? 1 : 1e-3);
   // Long sums of small residuals are wrong by thousands of eps, not by a few.
   resolve(&options->value_noise, cbrt(epsilon * epsilon));
-  resolve(&options->gradient_tolerance, sqrt(epsilon));
-  resolve(&options->step_tolerance, 2 * epsilon);
-  resolve(&options->step_tolerance_relative, 2 * epsilon);
-  resolve(&options->value_tolerance, 0);
-  resolve(&options->value_tolerance_relative, 2 * epsilon);
+  // A gradient test of the caller's own, or none, is not to be overruled.
+  resolve(&options->scaled_gradient_tolerance,
+          options->gradient_tolerance == GAD_AUTO ? sqrt(epsilon) : GAD_OFF);
   gad_code code = check_ranges(options, error);
   return code == GAD_OK ? check_fit(options, problem, error) : code;
+}
+
+bool gad_options_need_verdict(const gad_options *options) {
+  // That is how a run over minibatches says that it never converges.
+  if (options->search == GAD_SEARCH_STATIC && options->min_iterations > 0 &&
+      options->min_iterations == options->max_iterations) {
+    return false;
+  }
+  return options->scaled_gradient_tolerance >= 0 || options->step_tolerance == GAD_AUTO ||
+         options->step_tolerance_relative == GAD_AUTO || options->value_tolerance == GAD_AUTO ||
+         options->value_tolerance_relative == GAD_AUTO;
 }
 
 uint64_t gad_options_signature(const gad_options *options, const gad_problem *problem) {
   const double settings[] = {problem->precision,
                              problem->callbacks.objective != NULL,
+                             problem->residuals != NULL,
+                             problem->loss,
+                             problem->loss_scale,
                              options->method,
                              options->search,
                              options->retraction,
@@ -180,6 +215,7 @@ uint64_t gad_options_signature(const gad_options *options, const gad_problem *pr
                              options->max_halvings,
                              options->value_noise,
                              options->gradient_tolerance,
+                             options->scaled_gradient_tolerance,
                              options->step_tolerance,
                              options->step_tolerance_relative,
                              options->value_tolerance,

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "support/clock.h"
+#include "verdict/verdict.h"
 
 const char *gad_reason_name(gad_reason reason) {
   static const char *const names[] = {
@@ -23,6 +24,7 @@ const char *gad_reason_name(gad_reason reason) {
       [GAD_INVALID_POINT] = "invalid point",
       [GAD_COMMUNICATION_FAILED] = "communication failed",
       [GAD_DEVICE_FAILED] = "device failed",
+      [GAD_PLATEAU] = "plateau",
   };
   return (size_t)reason < sizeof names / sizeof *names ? names[reason] : NULL;
 }
@@ -106,7 +108,7 @@ bool gad_may_accept(gad_optimizer *optimizer, double value) {
 }
 
 gad_reason gad_convergence(const gad_optimizer *optimizer, bool stepped) {
-  // GAD_OFF is negative, so it fails each comparison.
+  // GAD_OFF and GAD_AUTO are negative, so they fail each comparison.
   const gad_options *options = &optimizer->options;
   const gad_status *status = &optimizer->status;
   if (status->gradient_norm <= options->gradient_tolerance) {
@@ -124,16 +126,25 @@ gad_reason gad_convergence(const gad_optimizer *optimizer, bool stepped) {
   return GAD_RUNNING;
 }
 
-bool gad_standstill_converges(const gad_optimizer *optimizer) {
+bool gad_tolerates_standstill(const gad_optimizer *optimizer) {
   const gad_options *options = &optimizer->options;
-  return optimizer->status.iterations + 1 >= options->min_iterations &&
-         (options->step_tolerance >= 0 || options->step_tolerance_relative >= 0 ||
-          options->value_tolerance >= 0 || options->value_tolerance_relative >= 0);
+  return options->step_tolerance >= 0 || options->step_tolerance_relative >= 0 ||
+         options->value_tolerance >= 0 || options->value_tolerance_relative >= 0;
+}
+
+bool gad_standstill_ends_run(const gad_optimizer *optimizer) {
+  return optimizer->status.iterations + 1 >= optimizer->options.min_iterations &&
+         (optimizer->verdict || gad_tolerates_standstill(optimizer));
+}
+
+static bool passes_last_examination(gad_optimizer *optimizer) {
+  return gad_verdict_is_due(optimizer) && gad_examine(optimizer, NULL) == SEARCH_UNMOVED;
 }
 
 void gad_test_stopping(gad_optimizer *optimizer, bool stepped) {
   const gad_status *status = &optimizer->status;
   bool waiting = status->iterations < optimizer->options.min_iterations;
+  bool is_last = status->iterations >= optimizer->options.max_iterations;
   gad_reason reason = waiting ? GAD_RUNNING : gad_convergence(optimizer, stepped);
   if (reason == GAD_GRADIENT_CONVERGED) {
     gad_stop(optimizer, reason, "|g| = %.3g is within %.3g", status->gradient_norm,
@@ -144,7 +155,10 @@ void gad_test_stopping(gad_optimizer *optimizer, bool stepped) {
   } else if (reason == GAD_VALUE_CONVERGED) {
     gad_stop(optimizer, reason, "f changed by %.3g, and |g| = %.3g", status->value_change,
              status->gradient_norm);
-  } else if (status->iterations >= optimizer->options.max_iterations) {
+  } else if (!waiting &&
+             (gad_has_concluded(optimizer) || (is_last && passes_last_examination(optimizer)))) {
+    gad_verdict_deliver(optimizer);
+  } else if (is_last) {
     gad_stop(optimizer, GAD_ITERATION_LIMIT, "no convergence in %ld iterations; |g| = %.3g",
              status->iterations, status->gradient_norm);
   } else {

@@ -11,11 +11,13 @@ bool gad_may_evaluate(gad_optimizer *optimizer, bool counted);
 // Before accepting a point with this value.
 bool gad_may_accept(gad_optimizer *optimizer, double value);
 
-// The convergence test that the status meets, whatever min_iterations says; else GAD_RUNNING.
-// `stepped` says whether its changes describe a step.
+// The tolerance of the caller's that the status meets, whatever min_iterations says; else
+// GAD_RUNNING. `stepped` says whether its changes describe a step.
 gad_reason gad_convergence(const gad_optimizer *optimizer, bool stepped);
-// Whether a step of length zero, taken now, would end the run as converged.
-bool gad_standstill_converges(const gad_optimizer *optimizer);
+// Whether a step of length zero meets one of those.
+bool gad_tolerates_standstill(const gad_optimizer *optimizer);
+// Whether such a step, taken now, would end the run, by one of those or by the verdict.
+bool gad_standstill_ends_run(const gad_optimizer *optimizer);
 // After the start and after each iteration.
 void gad_test_stopping(gad_optimizer *optimizer, bool stepped);
 

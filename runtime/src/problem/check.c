@@ -2,12 +2,13 @@
 #include <gad/recorder.h>
 
 #include "problem/problem.h"
+#include "squares/squares.h"
 #include "support/error.h"
-#include "vector/vectors.h"
 
 typedef struct Checker {
   const gad_problem *problem;
   Vectors vectors;
+  Squares *squares; // For a least-squares problem.
   Lane lane;
   const void **points;
   void **gradients;
@@ -18,7 +19,7 @@ typedef struct Checker {
 static gad_code evaluate(Checker *checker, void *const *gradients, double *value) {
   const gad_problem *problem = checker->problem;
   gad_evaluation_fn *callback = problem->callbacks.objective;
-  if (gradients || !callback) {
+  if (gradients || !gad_problem_has_objective(problem)) {
     callback = problem->callbacks.value_gradient;
     gradients = gradients ? gradients : checker->scratch;
   }
@@ -27,8 +28,9 @@ static gad_code evaluate(Checker *checker, void *const *gradients, double *value
   }
 
   *value = NAN;
-  int code =
-      callback(problem->context, &(gad_call){.x = checker->points, .gradient = gradients}, value);
+  gad_call call = {.x = checker->points, .gradient = gradients};
+  int code = checker->squares ? gad_squares_evaluate(checker->squares, &call, value)
+                              : callback(problem->context, &call, value);
   if (code != 0) {
     return gad_fail(checker->error, GAD_ERROR_CALLBACK, "a callback failed with code %d", code);
   }
@@ -94,6 +96,7 @@ static gad_code compare(Checker *checker, gad_gradient_check *result) {
 static gad_code prepare(Checker *checker) {
   const gad_problem *problem = checker->problem;
   Vectors *vectors = &checker->vectors;
+  checker->squares = problem->residuals ? gad_squares_create(vectors, problem) : NULL;
   checker->points = gad_new_host(vectors, problem->array_count, sizeof(void *));
   checker->gradients = gad_new_host(vectors, problem->array_count, sizeof(void *));
   checker->scratch = gad_new_host(vectors, problem->array_count, sizeof(void *));

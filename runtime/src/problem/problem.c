@@ -7,6 +7,20 @@
 
 #include "support/error.h"
 
+static gad_problem *finish_creating(gad_problem *draft) {
+  if (draft->error.code == GAD_OK && draft->precision != GAD_DOUBLE &&
+      draft->precision != GAD_FLOAT) {
+    gad_fail(&draft->error, GAD_ERROR_INVALID, "the precision must be GAD_DOUBLE or GAD_FLOAT");
+  }
+  gad_problem *problem = malloc(sizeof *problem);
+  if (problem) {
+    *problem = *draft;
+  } else if (draft->callbacks.destroy) {
+    draft->callbacks.destroy(draft->context);
+  }
+  return problem;
+}
+
 gad_problem *gad_problem_create(gad_precision precision, const gad_callbacks *callbacks,
                                 void *context) {
   gad_problem draft = {.precision = precision, .context = context};
@@ -16,16 +30,22 @@ gad_problem *gad_problem_create(gad_precision precision, const gad_callbacks *ca
   }
   if (draft.error.code == GAD_OK && !draft.callbacks.value_gradient) {
     gad_fail(&draft.error, GAD_ERROR_INVALID, "a problem needs a value_gradient callback");
-  } else if (precision != GAD_DOUBLE && precision != GAD_FLOAT) {
-    gad_fail(&draft.error, GAD_ERROR_INVALID, "the precision must be GAD_DOUBLE or GAD_FLOAT");
   }
-  gad_problem *problem = malloc(sizeof *problem);
-  if (problem) {
-    *problem = draft;
-  } else if (draft.callbacks.destroy) {
-    draft.callbacks.destroy(context);
+  return finish_creating(&draft);
+}
+
+gad_problem *gad_problem_create_least_squares(gad_precision precision, size_t count,
+                                              gad_residuals_fn *residuals,
+                                              void (*destroy)(void *context), void *context) {
+  gad_problem draft = {.precision = precision,
+                       .callbacks.destroy = destroy,
+                       .context = context,
+                       .residuals = residuals,
+                       .residual_count = count};
+  if (!residuals) {
+    gad_fail(&draft.error, GAD_ERROR_INVALID, "a least-squares problem needs a residuals callback");
   }
-  return problem;
+  return finish_creating(&draft);
 }
 
 void gad_problem_destroy(gad_problem *problem) {
@@ -63,6 +83,39 @@ gad_code gad_problem_verify(const gad_problem *problem, gad_error *error) {
 
 static bool is_usable(const gad_problem *problem) {
   return problem && problem->error.code == GAD_OK;
+}
+
+bool gad_problem_is_curved(const gad_problem *problem) {
+  for (size_t index = 0; index < problem->array_count; index++) {
+    if (problem->arrays[index].constraint > CONSTRAINT_BOX) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool gad_problem_has_objective(const gad_problem *problem) {
+  return problem->callbacks.objective || problem->residuals;
+}
+
+gad_code gad_problem_set_loss(gad_problem *problem, gad_loss loss, double scale) {
+  if (!is_usable(problem)) {
+    return gad_problem_error(problem)->code;
+  }
+  if (!problem->residuals) {
+    return gad_fail(&problem->error, GAD_ERROR_INVALID, "only a least-squares problem has a loss");
+  }
+  if ((unsigned)loss > GAD_LOSS_CAUCHY) {
+    return gad_fail(&problem->error, GAD_ERROR_INVALID, "the loss is %d, which is no gad_loss",
+                    (int)loss);
+  }
+  if (loss != GAD_LOSS_SQUARES && !(scale > 0 && isfinite(scale))) {
+    return gad_fail(&problem->error, GAD_ERROR_INVALID,
+                    "the scale of the loss is %g; it must be positive and finite", scale);
+  }
+  problem->loss = loss;
+  problem->loss_scale = scale;
+  return GAD_OK;
 }
 
 static const char *group_name(const char *group) {

@@ -24,11 +24,19 @@ struct gad_problem {
   gad_precision precision;
   gad_callbacks callbacks;
   void *context;
+  gad_residuals_fn *residuals; // For least squares, where `callbacks` has only `destroy`.
+  size_t residual_count;
+  gad_loss loss;
+  double loss_scale;
   Array *arrays;
   size_t array_count;
   size_t length; // Of all arrays together.
   gad_error error;
 };
+
+bool gad_problem_is_curved(const gad_problem *problem);
+// Whether f can be had without its gradient.
+bool gad_problem_has_objective(const gad_problem *problem);
 
 // Whether the problem is complete and has had no error.
 gad_code gad_problem_verify(const gad_problem *problem, gad_error *error);

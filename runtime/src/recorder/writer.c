@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "recorder/series.h"
@@ -54,14 +55,19 @@ static const Format json_lines = {
 struct Writer {
   int descriptor;
   const Format *format;
-  int failure; // An errno.
-  off_t size;  // Of the whole records in the file.
+  bool keeps_earlier; // The file is not empty, and no step or pass has replaced it yet.
+  int failure;        // An errno.
+  off_t size;         // Of the whole records in the file.
   Text pending;
   char buffer[BUFFER_SIZE];
   char path[];
 };
 
 static void write_pending(Writer *writer) {
+  if (writer->keeps_earlier && ftruncate(writer->descriptor, 0) != 0) {
+    writer->failure = errno;
+  }
+  writer->keeps_earlier = false;
   const char *next = writer->pending.data;
   size_t remaining = writer->pending.length;
   while (remaining > 0 && !writer->failure) {
@@ -80,19 +86,25 @@ static void write_pending(Writer *writer) {
   writer->pending = gad_text_in(writer->buffer, sizeof writer->buffer);
 }
 
-gad_code gad_writer_flush(Writer *writer, gad_error *error) {
-  write_pending(writer);
+static gad_code report_failure(const Writer *writer, gad_error *error) {
   return writer->failure ? gad_fail(error, GAD_ERROR_IO, "cannot write '%s': %s", writer->path,
                                     strerror(writer->failure))
                          : GAD_OK;
 }
 
-gad_code gad_writer_close(Writer *writer, gad_error *error) {
+gad_code gad_writer_flush(Writer *writer, gad_error *error) {
   write_pending(writer);
+  return report_failure(writer, error);
+}
+
+gad_code gad_writer_close(Writer *writer, gad_error *error) {
+  if (!writer->keeps_earlier) {
+    write_pending(writer);
+  }
   if (close(writer->descriptor) != 0 && !writer->failure) {
     writer->failure = errno;
   }
-  gad_code code = gad_writer_flush(writer, error);
+  gad_code code = report_failure(writer, error);
   free(writer);
   return code;
 }
@@ -104,7 +116,7 @@ Writer *gad_writer_open(const char *path, gad_format format, gad_error *error) {
     return gad_out_of_memory(error, "a recorder");
   }
   memcpy(writer->path, path, length + 1);
-  writer->descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  writer->descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   if (writer->descriptor < 0) {
     gad_fail(error, GAD_ERROR_IO, "cannot create '%s': %s", path, strerror(errno));
     free(writer);
@@ -115,7 +127,10 @@ Writer *gad_writer_open(const char *path, gad_format format, gad_error *error) {
   writer->format = is_csv ? &csv : &json_lines;
   writer->pending = gad_text_in(writer->buffer, sizeof writer->buffer);
   gad_text_add(&writer->pending, writer->format->heading);
-  if (gad_writer_flush(writer, error) != GAD_OK) {
+  struct stat facts;
+  writer->keeps_earlier =
+      fstat(writer->descriptor, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;
+  if (!writer->keeps_earlier && gad_writer_flush(writer, error) != GAD_OK) {
     gad_writer_close(writer, error);
     return NULL;
   }

@@ -9,6 +9,7 @@
 
 typedef struct Writer Writer;
 
+// An earlier file lasts until the first flush, so a run that fails at once leaves it alone.
 Writer *gad_writer_open(const char *path, gad_format format, gad_error *error);
 // After a failure, which the next flush reports, later records are ignored.
 void gad_writer_add(Writer *writer, const gad_series_record *record);

@@ -97,15 +97,15 @@ static Outcome run(gad_optimizer *optimizer, const Line *line, Trial *trial) {
   double negligible = 128 * optimizer->vectors.epsilon * fabs(line->value);
   double alpha = line->first;
   int halvings = 0;
-  for (int count = 0; count < optimizer->options.max_trials; count++) {
+  for (int count = 0; count - halvings < optimizer->options.max_trials; count++) {
     if (!gad_trial_try(optimizer, alpha, count == 0 ? NEED_GRADIENT : NEED_VALUE, trial)) {
       return SEARCH_STOPPED;
     }
     if (trial->state == TRIAL_UNMOVED) {
-      return gad_unmoved_outcome(trial, count);
+      return gad_unmoved_outcome(trial, count, halvings);
     }
     // A direction that had to be cut down to nothing says little of the point; -g may do better.
-    if (count > 0 && !line->steepest && fabs(trial->predicted) <= negligible) {
+    if (count > 0 && !line->is_last && fabs(trial->predicted) <= negligible) {
       return SEARCH_ROUND_OFF;
     }
     // The objective may differ from value+gradient in its last bits, so it only nominates a trial.
@@ -118,7 +118,7 @@ static Outcome run(gad_optimizer *optimizer, const Line *line, Trial *trial) {
       if (!gad_trial_guard(optimizer, &halvings)) {
         return SEARCH_STOPPED;
       }
-      alpha /= 2;
+      alpha *= gad_guard_factor(halvings);
       continue;
     }
     if (gad_trial_is_in_noise(line, trial)) {

@@ -9,7 +9,8 @@ typedef enum Outcome {
   SEARCH_UNMOVED, // The full step was too small to change the point.
   SEARCH_ROUND_OFF,
   SEARCH_FAILED,
-  SEARCH_STOPPED, // The run has ended.
+  SEARCH_NON_FINITE, // At every step long enough to change the point.
+  SEARCH_STOPPED,    // The run has ended.
 } Outcome;
 
 struct Search {
@@ -23,10 +24,15 @@ extern const Search gad_static_search;
 extern const Search gad_backtracking_search;
 extern const Search gad_wolfe_search;
 
+// Runs the optimizer's search along the space's direction, which has been aimed and has this slope.
+// `is_last` says that no retry follows a failure.
+Outcome gad_run_search(gad_optimizer *optimizer, double slope, double first, bool is_last,
+                       Trial *trial);
+
 // Null when out of range.
 const Search *gad_find_search(gad_search search);
 
-// What it means that trial number `count`, from 0, did not move.
-Outcome gad_unmoved_outcome(const Trial *trial, int count);
+// What it means that trial number `count`, from 0, did not move, after that many halvings.
+Outcome gad_unmoved_outcome(const Trial *trial, int count, int halvings);
 
 #endif

@@ -11,9 +11,9 @@ static Outcome run(gad_optimizer *optimizer, const Line *line, Trial *accepted) 
   // Each step may have its own minibatch, so what earlier steps found at a point no longer holds.
   gad_visits_clear(optimizer->visits);
   double alpha = optimizer->options.step;
-  for (int halvings = 0;; alpha /= 2) { // NOLINT(clang-analyzer-security.FloatLoopCounter)
+  for (int halvings = 0;;) {
     *accepted = gad_trial_build(optimizer, alpha);
-    if (accepted->state == TRIAL_UNMOVED && halvings == 0 && gad_standstill_converges(optimizer)) {
+    if (accepted->state == TRIAL_UNMOVED && halvings == 0 && gad_standstill_ends_run(optimizer)) {
       return SEARCH_UNMOVED;
     }
     // Against a bound or a manifold's cap, half the step can reach the same bad point.
@@ -30,6 +30,7 @@ static Outcome run(gad_optimizer *optimizer, const Line *line, Trial *accepted) 
     if (!gad_trial_guard(optimizer, &halvings)) {
       return SEARCH_STOPPED;
     }
+    alpha *= gad_guard_factor(halvings);
   }
 }
 

@@ -33,12 +33,13 @@ bool gad_trial_complete(gad_optimizer *optimizer, Trial *trial) {
     return true;
   }
   trial->slot = optimizer->free_slot;
+  optimizer->differentiated = trial->fingerprint;
   if (!gad_evaluate_gradient(optimizer, trial->slot, &trial->value)) {
     return false;
   }
-  const void *gradient = optimizer->trial_gradients[trial->slot];
   trial->has_gradient = true;
-  trial->gradient_squares = gad_dot(&optimizer->vectors, optimizer->length, gradient, gradient);
+  trial->gradient_squares =
+      gad_space_screen(&optimizer->space, optimizer->trial_gradients[trial->slot]);
   remember(optimizer, trial, isfinite(trial->value) && isfinite(trial->gradient_squares));
   return true;
 }
@@ -75,7 +76,7 @@ bool gad_trial_try(gad_optimizer *optimizer, double alpha, Need need, Trial *tri
   if (need == NEED_SLOPE) {
     return complete_with_slope(optimizer, trial);
   }
-  if (need == NEED_GRADIENT || !optimizer->problem->callbacks.objective) {
+  if (need == NEED_GRADIENT || !gad_problem_has_objective(optimizer->problem)) {
     return gad_trial_complete(optimizer, trial);
   }
   if (!gad_evaluate_value(optimizer, &trial->value)) {
@@ -88,10 +89,14 @@ bool gad_trial_try(gad_optimizer *optimizer, double alpha, Need need, Trial *tri
 bool gad_trial_guard(gad_optimizer *optimizer, int *halvings) {
   if (++*halvings > optimizer->options.max_halvings) {
     return gad_stop(optimizer, GAD_NON_FINITE,
-                    "f or its gradient is still not finite after halving the step %d times",
+                    "f or its gradient is still not finite after shrinking the step %d times",
                     optimizer->options.max_halvings);
   }
   return true;
+}
+
+double gad_guard_factor(int halvings) {
+  return halvings <= GENTLE_HALVINGS ? 0.5 : 1.0 / 16;
 }
 
 void gad_trial_keep(gad_optimizer *optimizer, const Trial *trial) {

@@ -31,8 +31,8 @@ typedef struct Line {
   double slope;
   double first; // The alpha to try first.
   double longest;
-  double noise;  // Changes in f up to this may be rounding.
-  bool steepest; // Along -g, so no retry follows a failure.
+  double noise; // Changes in f up to this may be rounding.
+  bool is_last; // No retry follows a failure.
 } Line;
 
 // Builds the point at `alpha` in the caller's arrays, and evaluates nothing.
@@ -46,6 +46,11 @@ bool gad_trial_try(gad_optimizer *optimizer, double alpha, Need need, Trial *tri
 bool gad_trial_complete(gad_optimizer *optimizer, Trial *trial);
 // Counts one more halving by the NaN guard.
 bool gad_trial_guard(gad_optimizer *optimizer, int *halvings);
+
+// By how much halving number `halvings`, from 1, shortens the step. A step that is still too long
+// after the gentle ones is on the wrong scale altogether.
+enum { GENTLE_HALVINGS = 10 };
+double gad_guard_factor(int halvings);
 
 // Protects a trial's gradient from later trials, in place of the one protected before.
 void gad_trial_keep(gad_optimizer *optimizer, const Trial *trial);

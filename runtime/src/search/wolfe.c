@@ -104,15 +104,15 @@ static Outcome run(gad_optimizer *optimizer, const Line *line, Trial *trial) {
       .low = {.value = line->value, .slope = line->slope, .fingerprint = optimizer->fingerprint}};
   double alpha = line->first;
   int halvings = 0;
-  for (int count = 0; count < optimizer->options.max_trials; count++) {
+  for (int count = 0; count - halvings < optimizer->options.max_trials; count++) {
     if (!gad_trial_try(optimizer, alpha, NEED_SLOPE, trial)) {
       return SEARCH_STOPPED;
     }
     if (trial->state == TRIAL_UNMOVED || trial->fingerprint == bracket.low.fingerprint) {
-      return settle(optimizer, line, &bracket, gad_unmoved_outcome(trial, count), trial);
+      return settle(optimizer, line, &bracket, gad_unmoved_outcome(trial, count, halvings), trial);
     }
     if (trial->state == TRIAL_NON_FINITE) {
-      if (halvings == optimizer->options.max_halvings &&
+      if ((halvings >= GENTLE_HALVINGS || halvings == optimizer->options.max_halvings) &&
           settle(optimizer, line, &bracket, SEARCH_FAILED, trial) == SEARCH_ACCEPTED) {
         return SEARCH_ACCEPTED;
       }
@@ -121,7 +121,7 @@ static Outcome run(gad_optimizer *optimizer, const Line *line, Trial *trial) {
       }
       bracket.high = (Trial){.alpha = alpha, .value = NAN, .slope = NAN};
       bracket.closed = true;
-      alpha = (bracket.low.alpha + alpha) / 2;
+      alpha = bracket.low.alpha + (alpha - bracket.low.alpha) * gad_guard_factor(halvings);
       continue;
     }
 

@@ -36,11 +36,14 @@ struct gad_device {
   // result = scale left right + keep result. With `keep` zero, `result` is not read.
   void (*multiply)(gad_device *device, gad_precision precision, Matrix result, double scale,
                    Matrix left, Matrix right, double keep);
-  // The size of the scratch that `divide` needs.
+  // The size of the scratch that either division needs.
   size_t (*divide_scratch)(gad_device *device, gad_precision precision, size_t order);
   // rows = rows divisor^-1, destroying `divisor`. A singular one gives non-finite numbers.
   void (*divide)(gad_device *device, gad_precision precision, Matrix rows, Matrix divisor,
                  void *scratch);
+  // The same by Cholesky's method. It waits, and returns whether `divisor` was positive definite.
+  bool (*divide_definite)(gad_device *device, gad_precision precision, Matrix rows, Matrix divisor,
+                          void *scratch);
   // gram = rows diag(mask) rows^T, always in double. The mask is zeros and ones.
   void (*masked_gram)(gad_device *device, gad_precision precision, double *gram, Matrix rows,
                       const void *mask);

@@ -150,6 +150,20 @@ static void host_divide(gad_device *device, gad_precision precision, Matrix rows
   }
 }
 
+static bool host_divide_definite(gad_device *device, gad_precision precision, Matrix rows,
+                                 Matrix divisor, void *scratch) {
+  (void)device;
+  (void)scratch;
+  lapack_int order = (lapack_int)divisor.rows;
+  lapack_int stride = (lapack_int)divisor.stride;
+  if (precision == GAD_FLOAT) {
+    return LAPACKE_sposv_work(LAPACK_COL_MAJOR, 'L', order, (lapack_int)rows.rows, divisor.data,
+                              stride, rows.data, (lapack_int)rows.stride) == 0;
+  }
+  return LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', order, (lapack_int)rows.rows, divisor.data,
+                            stride, rows.data, (lapack_int)rows.stride) == 0;
+}
+
 // Gathers the selected columns a cacheful at a time, so that memory is read once.
 static void host_masked_gram(gad_device *device, gad_precision precision, double *gram, Matrix rows,
                              const void *mask) {
@@ -187,6 +201,7 @@ gad_device gad_host_device(void) {
       .multiply = host_multiply,
       .divide_scratch = host_divide_scratch,
       .divide = host_divide,
+      .divide_definite = host_divide_definite,
       .masked_gram = host_masked_gram,
   };
 }

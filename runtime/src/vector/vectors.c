@@ -90,6 +90,14 @@ void gad_zero(Vectors *vectors, size_t length, void *target) {
   vectors->device->zero(vectors->device, target, length * vectors->element_size);
 }
 
+void gad_fill(Vectors *vectors, size_t length, void *target, double value) {
+  gad_map(vectors, KERNEL_FILL, length, &(Operands){.out = {target}, .scalar = {value}});
+}
+
+void gad_weigh(Vectors *vectors, size_t length, void *target, const void *left, const void *right) {
+  gad_map(vectors, KERNEL_MULTIPLY, length, &(Operands){.out = {target}, .in = {left, right}});
+}
+
 void gad_scale(Vectors *vectors, size_t length, void *target, double factor, const void *source) {
   gad_map(vectors, KERNEL_SCALE, length,
           &(Operands){.out = {target}, .in = {source}, .scalar = {factor}});
@@ -132,6 +140,11 @@ void *gad_new_divide_scratch(Vectors *vectors, size_t order) {
 
 void gad_divide(Vectors *vectors, Matrix rows, Matrix divisor, void *scratch) {
   vectors->device->divide(vectors->device, vectors->precision, rows, divisor, scratch);
+}
+
+bool gad_divide_definite(Vectors *vectors, Matrix row, Matrix divisor, void *scratch) {
+  return vectors->device->divide_definite(vectors->device, vectors->precision, row, divisor,
+                                          scratch);
 }
 
 void gad_download_doubles(Vectors *vectors, size_t length, double *host, const void *source) {

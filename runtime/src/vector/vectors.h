@@ -44,6 +44,9 @@ Totals gad_reduce(Vectors *vectors, Kernel kernel, size_t length, const Operands
 
 void gad_copy(Vectors *vectors, size_t length, void *target, const void *source);
 void gad_zero(Vectors *vectors, size_t length, void *target);
+void gad_fill(Vectors *vectors, size_t length, void *target, double value);
+// target = left right, entry by entry.
+void gad_weigh(Vectors *vectors, size_t length, void *target, const void *left, const void *right);
 void gad_scale(Vectors *vectors, size_t length, void *target, double factor, const void *source);
 double gad_dot(Vectors *vectors, size_t length, const void *left, const void *right);
 // target = a x + b y
@@ -62,6 +65,9 @@ void gad_add_diagonal(Vectors *vectors, Matrix target, double factor, Matrix sou
 void *gad_new_divide_scratch(Vectors *vectors, size_t order);
 // rows = rows divisor^-1, destroying `divisor`.
 void gad_divide(Vectors *vectors, Matrix rows, Matrix divisor, void *scratch);
+
+// The same for one row and a symmetric divisor, if that is positive definite; else false.
+bool gad_divide_definite(Vectors *vectors, Matrix row, Matrix divisor, void *scratch);
 
 // Between a device vector and host doubles. Uploading may destroy `host`.
 void gad_download_doubles(Vectors *vectors, size_t length, double *host, const void *source);

@@ -9,6 +9,7 @@ enum cublasStatus_t {
   CUBLAS_STATUS_INVALID_VALUE = 7,
   CUBLAS_STATUS_EXECUTION_FAILED = 13,
 };
+enum cublasFillMode_t { CUBLAS_FILL_MODE_LOWER = 0, CUBLAS_FILL_MODE_UPPER = 1 };
 enum cublasOperation_t { CUBLAS_OP_N, CUBLAS_OP_T };
 typedef struct cublasContext *cublasHandle_t;
 

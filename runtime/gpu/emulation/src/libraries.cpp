@@ -130,6 +130,44 @@ cusolverStatus_t getrs(cusolverDnHandle_t handle, cublasOperation_t operation, i
   return queued == cudaSuccess ? CUSOLVER_STATUS_SUCCESS : CUSOLVER_STATUS_EXECUTION_FAILED;
 }
 
+template <typename Real>
+cusolverStatus_t potrf_work_length(cusolverDnHandle_t handle, cublasFillMode_t, int order,
+                                   Real *matrix, int stride, int *length) {
+  return getrf_work_length(handle, order, order, matrix, stride, length);
+}
+
+template <typename Real>
+cusolverStatus_t potrf(cusolverDnHandle_t handle, cublasFillMode_t triangle, int order,
+                       Real *matrix, int stride, Real *work, int work_length, int *status) {
+  if (!handle || !fits(matrix, order, order, stride) || work_length < order ||
+      !fits(work, 1, work_length, 1) || !fits(status, 1, 1, 1)) {
+    return CUSOLVER_STATUS_INVALID_VALUE;
+  }
+  cudaError_t queued = enqueue([=] {
+    *status = choose<Real>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work)(
+        LAPACK_COL_MAJOR, triangle == CUBLAS_FILL_MODE_LOWER ? 'L' : 'U', order, matrix, stride);
+    std::fill_n(work, work_length, NAN);
+    return cudaSuccess;
+  });
+  return queued == cudaSuccess ? CUSOLVER_STATUS_SUCCESS : CUSOLVER_STATUS_EXECUTION_FAILED;
+}
+
+template <typename Real>
+cusolverStatus_t potrs(cusolverDnHandle_t handle, cublasFillMode_t triangle, int order, int count,
+                       const Real *factor, int stride, Real *right, int right_stride, int *status) {
+  if (!handle || !fits(factor, order, order, stride) || !fits(right, order, count, right_stride) ||
+      !fits(status, 1, 1, 1)) {
+    return CUSOLVER_STATUS_INVALID_VALUE;
+  }
+  cudaError_t queued = enqueue([=] {
+    *status = choose<Real>(LAPACKE_spotrs_work, LAPACKE_dpotrs_work)(
+        LAPACK_COL_MAJOR, triangle == CUBLAS_FILL_MODE_LOWER ? 'L' : 'U', order, count, factor,
+        stride, right, right_stride);
+    return cudaSuccess;
+  });
+  return queued == cudaSuccess ? CUSOLVER_STATUS_SUCCESS : CUSOLVER_STATUS_EXECUTION_FAILED;
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): a type name cannot be parenthesised.
 #define INSTANTIATE(Real)                                                                          \
   template cublasStatus_t gemm(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int,     \
@@ -139,7 +177,13 @@ cusolverStatus_t getrs(cusolverDnHandle_t handle, cublasOperation_t operation, i
   template cusolverStatus_t getrf(cusolverDnHandle_t, int, int, Real *, int, Real *, int *,        \
                                   int *);                                                          \
   template cusolverStatus_t getrs(cusolverDnHandle_t, cublasOperation_t, int, int, const Real *,   \
-                                  int, const int *, Real *, int, int *);
+                                  int, const int *, Real *, int, int *);                           \
+  template cusolverStatus_t potrf_work_length(cusolverDnHandle_t, cublasFillMode_t, int, Real *,   \
+                                              int, int *);                                         \
+  template cusolverStatus_t potrf(cusolverDnHandle_t, cublasFillMode_t, int, Real *, int, Real *,  \
+                                  int, int *);                                                     \
+  template cusolverStatus_t potrs(cusolverDnHandle_t, cublasFillMode_t, int, int, const Real *,    \
+                                  int, Real *, int, int *);
 // NOLINTEND(bugprone-macro-parentheses)
 INSTANTIATE(float)
 INSTANTIATE(double)

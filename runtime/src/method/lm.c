@@ -1,0 +1,314 @@
+// Levenberg-Marquardt, as a trust-region method scaled by the Jacobian's columns (More, 1978).
+#include <cblas.h>
+
+#include "method/method.h"
+#include "squares/region.h"
+#include "squares/squares.h"
+#include "verdict/verdict.h"
+
+// Of the decrease that a step brings to the one that the model promised.
+static const double good_ratio = 0.75;
+static const double poor_ratio = 0.25;
+
+typedef struct Lm {
+  Region *region;
+  double radius;  // 0 until it has been chosen.
+  double gain;    // What the Gauss-Newton step promises.
+  bool confident; // The last Gauss-Newton step went well, so the next is unlikely to be refused.
+  // On the host.
+  double *point;
+  double *gradient;
+  double *lower;
+  double *upper;
+  double *spare[2];
+} Lm;
+
+static void *create(gad_optimizer *optimizer) {
+  Vectors *vectors = &optimizer->vectors;
+  size_t length = optimizer->length;
+  Lm *lm = gad_new_host(vectors, 1, sizeof *lm);
+  if (!lm) {
+    return NULL;
+  }
+  lm->region = gad_region_create(vectors, length);
+  double **lists[] = {&lm->point, &lm->gradient, &lm->lower,
+                      &lm->upper, &lm->spare[0], &lm->spare[1]};
+  for (size_t index = 0; index < sizeof lists / sizeof *lists; index++) {
+    *lists[index] = gad_new_host(vectors, length, sizeof(double));
+  }
+  optimizer->squares->triangle = gad_triangle_create(vectors, length + 1);
+  optimizer->squares->chord = gad_new_vector(vectors, length);
+  optimizer->triangle = gad_new_host(vectors, length + 1, (length + 1) * sizeof(double));
+  for (int slot = 0; slot < 2; slot++) {
+    optimizer->trial_triangles[slot] =
+        gad_new_host(vectors, length + 1, (length + 1) * sizeof(double));
+  }
+  if (optimizer->space.bounded && !vectors->exhausted) {
+    gad_download_doubles(vectors, length, lm->lower, optimizer->space.lower);
+    gad_download_doubles(vectors, length, lm->upper, optimizer->space.upper);
+  }
+  return lm;
+}
+
+static void forget(gad_optimizer *optimizer, void *state) {
+  Lm *lm = state;
+  memset(lm->region->scales, 0, optimizer->length * sizeof(double));
+  lm->radius = 0;
+}
+
+static void upload(gad_optimizer *optimizer, Lm *lm, void *target, const double *source) {
+  memmove(lm->spare[0], source, optimizer->length * sizeof(double));
+  gad_upload_doubles(&optimizer->vectors, optimizer->length, target, lm->spare[0]);
+}
+
+// A scale is the largest norm that its column has had. So a parameter whose effect is dying out
+// cannot run away on the strength of that.
+static void build_model(gad_optimizer *optimizer, Lm *lm) {
+  Region *region = lm->region;
+  size_t length = optimizer->length;
+  bool bounded = optimizer->space.bounded;
+  double *units = lm->spare[1];
+  gad_download_doubles(&optimizer->vectors, length, lm->point, optimizer->space.point);
+  gad_download_doubles(&optimizer->vectors, length, lm->gradient, optimizer->gradient);
+  gad_download_doubles(&optimizer->vectors, length, units, optimizer->units.lengths);
+  region->triangle = optimizer->triangle;
+  for (size_t index = 0; index < length; index++) {
+    double norm = cblas_dnrm2((int)index + 1, optimizer->triangle + index * (length + 1), 1);
+    region->scales[index] = fmax(region->scales[index], norm);
+    units[index] = norm > 0 ? clamp(1 / norm, FLT_MIN, FLT_MAX) : units[index];
+    double below = bounded ? lm->lower[index] - lm->point[index] : -INFINITY;
+    double above = bounded ? lm->upper[index] - lm->point[index] : INFINITY;
+    bool held = (lm->gradient[index] > 0 && below == 0) || (lm->gradient[index] < 0 && above == 0);
+    region->below[index] = held ? 0 : below;
+    region->above[index] = held ? 0 : above;
+  }
+  upload(optimizer, lm, optimizer->units.lengths, units);
+  lm->gain = gad_region_prepare(region);
+}
+
+static bool has_full_rank(const Region *region) {
+  size_t movable = 0;
+  for (size_t index = 0; index < region->length; index++) {
+    movable += region->below[index] < region->above[index];
+  }
+  return region->rank == movable;
+}
+
+// The model leaves out the residuals' own curvature, which at a saddle outweighs the rest. One
+// gradient, a short way off in a random direction, nearly always shows that it is far too small.
+static bool is_model_true(gad_optimizer *optimizer, Lm *lm) {
+  Region *region = lm->region;
+  Vectors *vectors = &optimizer->vectors;
+  size_t length = optimizer->length;
+  double size =
+      sqrt(fmax(optimizer->options.value_noise, vectors->epsilon) * optimizer->status.value);
+  for (size_t index = 0; index < region->rank; index++) {
+    lm->spare[0][index] = size * random_number(0, index);
+  }
+  gad_region_step_from(region, lm->spare[0], lm->spare[1]);
+  upload(optimizer, lm, optimizer->space.direction, lm->spare[1]);
+  gad_space_aim(&optimizer->space, optimizer->gradient);
+
+  Triangle *triangle = optimizer->squares->triangle;
+  optimizer->squares->triangle = NULL;
+  Trial trial;
+  bool measured = gad_trial_try(optimizer, 1, NEED_GRADIENT, &trial) && trial.state == TRIAL_FINITE;
+  optimizer->squares->triangle = triangle;
+  if (measured) {
+    gad_space_displacement(&optimizer->space, 1, optimizer->step);
+    gad_combine(vectors, length, optimizer->change, 1, optimizer->trial_gradients[trial.slot], -1,
+                optimizer->gradient);
+    gad_download_doubles(vectors, length, lm->spare[0], optimizer->step);
+    gad_download_doubles(vectors, length, lm->spare[1], optimizer->change);
+  }
+  gad_space_restore(&optimizer->space);
+  return measured && gad_region_surprise(region, lm->spare[0], lm->spare[1]) <= 0.01 * size;
+}
+
+static Outcome inspect(gad_optimizer *optimizer, void *state, Trial *trial) {
+  Lm *lm = state;
+  build_model(optimizer, lm);
+  upload(optimizer, lm, optimizer->space.direction, lm->region->step);
+  bool settled = gad_gain_is_negligible(optimizer, lm->gain);
+  bool vanishing = optimizer->status.value == 0 || gad_step_is_negligible(optimizer, lm->gain);
+  if (!optimizer->verdict || (!settled && !vanishing)) {
+    return SEARCH_FAILED;
+  }
+  // Nothing is lower than f = 0, so there the curvature is of no interest.
+  if (has_full_rank(lm->region) && vanishing) {
+    return gad_conclude(optimizer, lm->gain, trial);
+  }
+  if (has_full_rank(lm->region) && is_model_true(optimizer, lm)) {
+    return gad_conclude(optimizer, lm->gain, NULL);
+  }
+  return optimizer->status.reason == GAD_RUNNING ? gad_examine(optimizer, trial) : SEARCH_STOPPED;
+}
+
+// A step, and how it fared.
+typedef struct Attempt {
+  Trial trial;
+  double size;    // |Dp|
+  double promise; // The decrease that the model gave.
+  double ratio;   // The decrease found, over that. NaN if the trial cannot be accepted.
+  bool is_bent;
+} Attempt;
+
+static void aim(gad_optimizer *optimizer, Lm *lm, const double *step) {
+  upload(optimizer, lm, optimizer->space.direction, step);
+  gad_space_aim(&optimizer->space, optimizer->gradient);
+}
+
+static bool is_in_noise(const gad_optimizer *optimizer, const Attempt *attempt) {
+  double noise = optimizer->options.value_noise * optimizer->status.value;
+  return attempt->promise <= noise && fabs(optimizer->status.value - attempt->trial.value) <= noise;
+}
+
+static void rate(const gad_optimizer *optimizer, Attempt *attempt) {
+  bool usable = attempt->trial.state == TRIAL_FINITE && attempt->promise > 0;
+  attempt->ratio =
+      usable ? (optimizer->status.value - attempt->trial.value) / attempt->promise : NAN;
+}
+
+// From here on, false means that the run has ended.
+
+static bool try_straight(gad_optimizer *optimizer, Lm *lm, double alpha, Need need,
+                         Attempt *attempt) {
+  Region *region = lm->region;
+  if (!gad_trial_try(optimizer, alpha, need, &attempt->trial)) {
+    return false;
+  }
+  // The model is to be judged by the step as it was rounded.
+  gad_space_displacement(&optimizer->space, alpha, optimizer->step);
+  gad_download_doubles(&optimizer->vectors, optimizer->length, region->step, optimizer->step);
+  attempt->size = gad_region_size(region, region->step);
+  attempt->promise = gad_region_decrease(region, region->step);
+  rate(optimizer, attempt);
+  return true;
+}
+
+// One more evaluation of the residuals often saves a step that a curved valley has spoiled.
+static bool try_bent(gad_optimizer *optimizer, Lm *lm, Attempt *attempt) {
+  Region *region = lm->region;
+  gad_copy(&optimizer->vectors, optimizer->length, optimizer->change, optimizer->space.direction);
+  gad_download_doubles(&optimizer->vectors, optimizer->length, lm->spare[1],
+                       optimizer->squares->chord);
+  double lift = gad_region_bend(region, lm->spare[1]) / attempt->promise;
+  if (!(lift > 0.1 && attempt->ratio + lift > 0)) {
+    return true;
+  }
+  Attempt bent = *attempt;
+  bent.is_bent = true;
+  aim(optimizer, lm, region->step);
+  if (!gad_trial_try(optimizer, 1, NEED_VALUE, &bent.trial)) {
+    return false;
+  }
+  rate(optimizer, &bent);
+  if (bent.ratio > attempt->ratio) {
+    *attempt = bent;
+  } else if (attempt->ratio > optimizer->options.armijo) {
+    gad_copy(&optimizer->vectors, optimizer->length, optimizer->space.direction, optimizer->change);
+    gad_space_aim(&optimizer->space, optimizer->gradient);
+    gad_trial_return_to(optimizer, &attempt->trial);
+  }
+  return true;
+}
+
+// Gives a trial that may be accepted its gradient.
+static bool complete(gad_optimizer *optimizer, Attempt *attempt) {
+  bool in_noise = is_in_noise(optimizer, attempt);
+  if (isnan(attempt->ratio) || (!in_noise && attempt->ratio <= optimizer->options.armijo)) {
+    return true;
+  }
+  if (!gad_trial_complete(optimizer, &attempt->trial)) {
+    return false;
+  }
+  rate(optimizer, attempt);
+  if (in_noise && !isnan(attempt->ratio)) {
+    // The slopes at the two ends give the decrease, where the values are too close to.
+    gad_trial_measure_slope(optimizer, &attempt->trial);
+    attempt->ratio = -(attempt->trial.predicted + attempt->trial.alpha * attempt->trial.slope) / 2 /
+                     attempt->promise;
+  }
+  return true;
+}
+
+// Tries the region's step, and shortens it while f is not finite there.
+static bool try_step(gad_optimizer *optimizer, Lm *lm, Need need, Attempt *attempt) {
+  const gad_status *status = &optimizer->status;
+  aim(optimizer, lm, lm->region->step);
+  double alpha = 1;
+  for (int halvings = 0;;) {
+    long values = status->objective_evaluations;
+    if (!try_straight(optimizer, lm, alpha, halvings == 0 ? need : NEED_VALUE, attempt)) {
+      return false;
+    }
+    bool has_chord = status->objective_evaluations > values &&
+                     optimizer->differentiated == optimizer->fingerprint;
+    bool may_bend = has_chord && halvings == 0 && attempt->ratio < good_ratio &&
+                    !is_in_noise(optimizer, attempt);
+    if ((may_bend && !try_bent(optimizer, lm, attempt)) || !complete(optimizer, attempt)) {
+      return false;
+    }
+    if (attempt->trial.state != TRIAL_NON_FINITE) {
+      return true;
+    }
+    if (!gad_trial_guard(optimizer, &halvings)) {
+      return false;
+    }
+    alpha *= gad_guard_factor(halvings);
+  }
+}
+
+static void adapt(gad_optimizer *optimizer, Lm *lm, const Attempt *attempt) {
+  double *caution = &optimizer->squares->caution;
+  if (attempt->ratio >= good_ratio) {
+    lm->radius = fmax(lm->radius, 2 * attempt->size);
+    *caution = fmax(*caution / 4, 1e-6);
+  } else if (!(attempt->ratio >= poor_ratio)) {
+    // To the lowest point of the parabola along the step.
+    double slope = attempt->trial.predicted;
+    double rise = attempt->trial.value - optimizer->status.value;
+    double share = attempt->ratio >= 0 ? 0.5 : slope / (2 * (slope - rise));
+    lm->radius = fmin(lm->radius, attempt->size) * (share > 0.1 ? fmin(share, 0.5) : 0.1);
+    *caution = fmin(*caution * 16, 1);
+  }
+}
+
+static Outcome advance(gad_optimizer *optimizer, void *state, Trial *trial) {
+  Lm *lm = state;
+  if (!(lm->radius > 0)) {
+    build_model(optimizer, lm);
+    double size = gad_region_size(lm->region, lm->point);
+    lm->radius =
+        size > 0 ? fmax(size, sqrt(optimizer->vectors.epsilon * lm->gain)) : sqrt(lm->gain);
+  }
+  for (int count = 0; count < optimizer->options.max_trials && lm->radius > 0; count++) {
+    gad_region_solve(lm->region, lm->radius);
+    bool undamped = lm->region->damping == 0;
+    Attempt attempt = {.is_bent = false};
+    if (!try_step(optimizer, lm,
+                  count == 0 && undamped && lm->confident ? NEED_GRADIENT : NEED_VALUE, &attempt)) {
+      return SEARCH_STOPPED;
+    }
+    *trial = attempt.trial;
+    if (trial->state == TRIAL_UNMOVED) {
+      return gad_unmoved_outcome(trial, count, 0);
+    }
+    adapt(optimizer, lm, &attempt);
+    if (attempt.ratio > optimizer->options.armijo) {
+      lm->confident = count == 0 && undamped && !attempt.is_bent && attempt.ratio >= good_ratio;
+      return SEARCH_ACCEPTED;
+    }
+  }
+  return lm->radius > 0 ? SEARCH_FAILED : SEARCH_ROUND_OFF;
+}
+
+const Method gad_lm_method = {.name = "lm",
+                              .search = GAD_SEARCH_BACKTRACKING,
+                              .refuses_manifolds = true,
+                              .needs_residuals = true,
+                              .works_in_units = true,
+                              .create = create,
+                              .inspect = inspect,
+                              .advance = advance,
+                              .forget = forget};

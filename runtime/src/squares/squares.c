@@ -1,0 +1,121 @@
+#include "squares/squares.h"
+
+#include <cblas.h>
+
+#include <gad/optimizer.h>
+
+enum { MOST_BLOCK_ROWS = 4096 };
+
+Squares *gad_squares_create(Vectors *vectors, const gad_problem *problem) {
+  Squares *squares = gad_new_host(vectors, 1, sizeof *squares);
+  if (squares) {
+    *squares = (Squares){.problem = problem, .vectors = vectors, .caution = 1};
+    squares->residuals = gad_new_host(vectors, problem->residual_count, sizeof(double));
+    squares->jacobian =
+        gad_new_host(vectors, problem->residual_count, problem->length * sizeof(double));
+    squares->gradient = gad_new_host(vectors, problem->length, sizeof(double));
+    squares->pulls = gad_new_host(vectors, MOST_BLOCK_ROWS, sizeof(double));
+  }
+  return squares;
+}
+
+LossTerms gad_loss_terms(const gad_problem *problem, double residual) {
+  double scale = problem->loss_scale;
+  if (problem->loss == GAD_LOSS_HUBER && fabs(residual) > scale) {
+    return (LossTerms){scale * (2 * fabs(residual) - scale), copysign(scale, residual), 0};
+  }
+  if (problem->loss == GAD_LOSS_CAUCHY) {
+    double ratio = residual / scale * (residual / scale);
+    double weight = 1 / (1 + ratio);
+    return (LossTerms){scale * scale * log1p(ratio), weight * residual, weight * (2 * weight - 1)};
+  }
+  return (LossTerms){residual * residual, residual, 1};
+}
+
+// Sums a block's share of f, and leaves its pulls.
+static double sum_block(Squares *squares, size_t first, size_t rows) {
+  double sum = 0;
+  for (size_t row = 0; row < rows; row++) {
+    LossTerms terms = gad_loss_terms(squares->problem, squares->residuals[first + row]);
+    sum += terms.value;
+    squares->pulls[row] = terms.pull;
+  }
+  return sum;
+}
+
+static double root_of_weight(const Squares *squares, double residual) {
+  if (squares->problem->loss == GAD_LOSS_SQUARES || squares->caution == GAD_OFF || residual == 0) {
+    return 1;
+  }
+  LossTerms terms = gad_loss_terms(squares->problem, residual);
+  return sqrt(fmax(fmax(terms.stiffness, squares->caution * terms.pull / residual), DBL_MIN));
+}
+
+static void fold_block(Squares *squares, size_t first, size_t rows) {
+  size_t length = squares->problem->length;
+  double *roots = squares->pulls;
+  double *last = gad_triangle_inlet(squares->triangle, length);
+  for (size_t row = 0; row < rows; row++) {
+    double root = root_of_weight(squares, squares->residuals[first + row]);
+    last[row] = squares->pulls[row] / root;
+    roots[row] = root;
+  }
+  for (size_t column = 0; column < length; column++) {
+    double *inlet = gad_triangle_inlet(squares->triangle, column);
+    const double *entries = squares->jacobian + first * length + column;
+    // A slope that is not finite may yet be passed over, so it must not spoil the other columns.
+    bool finite = isfinite(squares->gradient[column]);
+    for (size_t row = 0; row < rows; row++) {
+      inlet[row] = finite ? roots[row] * entries[row * length] : 0;
+    }
+  }
+  gad_triangle_fold(squares->triangle, rows);
+}
+
+static void hand_out_gradient(Squares *squares, const gad_call *call) {
+  double *next = squares->gradient;
+  for (size_t index = 0; index < squares->problem->array_count; index++) {
+    size_t length = squares->problem->arrays[index].length;
+    gad_upload_doubles(squares->vectors, length, call->gradient[index], next);
+    next += length;
+  }
+}
+
+int gad_squares_evaluate(void *context, const gad_call *call, double *value) {
+  Squares *squares = context;
+  const gad_problem *problem = squares->problem;
+  gad_call point = {.x = call->x, .step = call->step, .stream = call->stream};
+  int code = problem->residuals(problem->context, &point, squares->residuals,
+                                call->gradient ? squares->jacobian : NULL);
+  if (code != 0) {
+    return code;
+  }
+  size_t length = problem->length;
+  Triangle *triangle = call->gradient ? squares->triangle : NULL;
+  size_t block_rows =
+      triangle && triangle->block_rows < MOST_BLOCK_ROWS ? triangle->block_rows : MOST_BLOCK_ROWS;
+  if (triangle) {
+    gad_triangle_clear(triangle);
+  }
+  memset(squares->gradient, 0, length * sizeof(double));
+  *value = 0;
+  for (size_t first = 0; first < problem->residual_count; first += block_rows) {
+    size_t rows =
+        problem->residual_count - first < block_rows ? problem->residual_count - first : block_rows;
+    *value += sum_block(squares, first, rows);
+    if (call->gradient || squares->chord) {
+      cblas_dgemv(CblasRowMajor, CblasTrans, (int)rows, (int)length, 2,
+                  squares->jacobian + first * length, (int)length, squares->pulls, 1, 1,
+                  squares->gradient, 1);
+    }
+    if (triangle) {
+      fold_block(squares, first, rows);
+    }
+  }
+  if (call->gradient) {
+    hand_out_gradient(squares, call);
+  } else if (squares->chord) {
+    gad_upload_doubles(squares->vectors, length, squares->chord, squares->gradient);
+  }
+  return 0;
+}

@@ -1,0 +1,323 @@
+// A probe that is too short sees only rounding, and one that is too long sees a distant landscape.
+// No formula gives the length between for every f, so it is searched for: a sample is believed only
+// when the change in f agrees with the slopes at both of its ends.
+#include "verdict/probe.h"
+
+enum { MAX_SAMPLES = 48, MAX_SHRINKS = 6, MAX_WIDENINGS = 4 };
+
+// The values of alpha for a first probe, for a change as large as the variables, and for the last.
+typedef struct Reach {
+  double near;
+  double middle;
+  double far;
+} Reach;
+
+typedef struct Sample {
+  Trial trial;
+  double rise; // In f.
+  double slope;
+  double curvature;
+} Sample;
+
+// What is known of one side of the point.
+typedef struct Side {
+  Reach reach;
+  double bound; // The longest alpha allowed.
+  bool moved;
+  double quiet;  // The longest alpha at which f did not rise.
+  Sample loud;   // The shortest at which it did. Its alpha is infinite until there is one.
+  Sample best;   // The lowest. Its alpha is 0 until there is one.
+  Sample latest; // The last that had a gradient.
+  double first_loud;
+  double first_error; // How far the first loud sample's value was from what its slopes gave.
+  int shrinks;
+  int kinks;     // In a row.
+  bool contrary; // Two samples have shown the same error in the slope.
+} Side;
+
+Operands gad_probe_operands(const Prober *prober) {
+  const gad_optimizer *optimizer = prober->optimizer;
+  return (Operands){
+      .in = {optimizer->space.point, prober->travel, optimizer->units.lengths},
+      .scalar = {sqrt(fabs(optimizer->status.value)), sqrt(2 * prober->noise), prober->rounding}};
+}
+
+// Rounding and bounds change a step, so the one that was really taken is measured.
+static void measure_pair(gad_optimizer *optimizer, Sample *sample) {
+  Vectors *vectors = &optimizer->vectors;
+  Space *space = &optimizer->space;
+  size_t length = optimizer->length;
+  gad_space_displacement(space, sample->trial.alpha, optimizer->step);
+  gad_combine(vectors, length, optimizer->change, 1, optimizer->trial_gradients[sample->trial.slot],
+              -1, optimizer->gradient);
+  gad_space_hessian(space, optimizer->gradient, optimizer->step, optimizer->change);
+  gad_space_whiten(space, optimizer->step);
+  gad_space_whiten(space, optimizer->change);
+  sample->slope = gad_dot(vectors, length, optimizer->step, optimizer->whitened);
+  sample->curvature = gad_dot(vectors, length, optimizer->step, optimizer->change);
+  Operands operands = {.out = {optimizer->step, optimizer->change},
+                       .in = {optimizer->units.lengths}};
+  gad_map(vectors, KERNEL_PAIR_IN_UNITS, length, &operands);
+}
+
+static bool take_sample(Prober *prober, double alpha, Sample *sample) {
+  gad_optimizer *optimizer = prober->optimizer;
+  *sample = (Sample){.rise = NAN, .slope = NAN, .curvature = NAN};
+  if (!gad_trial_try(optimizer, alpha, NEED_GRADIENT, &sample->trial)) {
+    return false;
+  }
+  if (sample->trial.state != TRIAL_NON_FINITE) {
+    sample->rise = sample->trial.value - optimizer->status.value;
+  }
+  if (sample->trial.state == TRIAL_FINITE) {
+    measure_pair(optimizer, sample);
+  }
+  prober->slope = sample->slope;
+  prober->curvature = sample->curvature;
+  return true;
+}
+
+static double error_of(const Sample *sample) {
+  return fabs(sample->rise - sample->slope - sample->curvature / 2);
+}
+
+static bool is_quadratic(const Prober *prober, const Sample *sample) {
+  return sample->curvature / 2 > prober->rounding &&
+         error_of(sample) <= 0.05 * sample->curvature / 2;
+}
+
+static bool is_lower(const Prober *prober, const Sample *sample) {
+  double drop = -sample->rise;
+  return sample->trial.state == TRIAL_FINITE && drop > prober->negligible &&
+         (drop > prober->noise || error_of(sample) <= drop / 2);
+}
+
+// Of a sample that rises: it ends at least as steep as its chord.
+static bool is_convex(const Sample *sample) {
+  return sample->slope + sample->curvature >= 0.9 * sample->rise;
+}
+
+// It rises along a straight line, which is not the one that it starts on.
+static bool is_kinked(const Sample *sample) {
+  return fabs(sample->slope + sample->curvature - sample->rise) <= 0.03 * sample->rise &&
+         sample->curvature >= 0.1 * sample->rise;
+}
+
+static bool is_loud(const Prober *prober, const Sample *sample) {
+  return !(sample->rise <= prober->noise) || (sample->rise > prober->rounding && is_convex(sample));
+}
+
+static Profile return_to_best(Prober *prober, const Side *side, double built) {
+  prober->lower = side->best.trial;
+  if (built != prober->lower.alpha) {
+    gad_trial_return_to(prober->optimizer, &prober->lower);
+  }
+  return PROFILE_LOWER;
+}
+
+// Whether the slopes promise that f will change further on: one that holds steady, or a curvature.
+// A sample without slopes rules nothing out.
+static bool holds_promise(const Side *side, const Sample *sample) {
+  double ratio = sample->trial.alpha / side->latest.trial.alpha;
+  return isnan(sample->slope) || fabs(sample->curvature) < fabs(sample->slope) / 2 ||
+         (fabs(sample->curvature) > fabs(side->latest.curvature) * ratio * sqrt(ratio) &&
+          ratio > 1);
+}
+
+// The next alpha to try while nothing has risen, or NaN to give up. Steps are short on the scale of
+// the variables themselves, where a plateau may end in a dip.
+static double longer(const Prober *prober, const Side *side, const Sample *sample) {
+  double alpha = sample->trial.alpha;
+  double middle = side->reach.middle;
+  double factor = side->best.trial.alpha > 0 ? 8 : 256;
+  if (sample->curvature > 0) {
+    factor = clamp(sqrt(4 * prober->noise / sample->curvature), 4, factor);
+  }
+  if (alpha < middle / 16) {
+    return fmin(factor * alpha, middle / 8);
+  }
+  if (alpha >= side->reach.far &&
+      (prober->optimizer->space.curved || !holds_promise(side, sample))) {
+    return NAN;
+  }
+  return alpha * (alpha < 4 * middle ? 2 : factor);
+}
+
+// The next alpha to try once a loud sample is known, or NaN if there is no more to learn.
+static double closer(const Prober *prober, Side *side) {
+  double loud = side->loud.trial.alpha;
+  bool settled =
+      is_convex(&side->loud) && (prober->lenient || side->loud.rise <= 16 * prober->noise);
+  if (settled || side->kinks == 2) {
+    return NAN;
+  }
+  if (side->quiet == 0) {
+    return side->shrinks++ < MAX_SHRINKS ? loud / 16 : NAN;
+  }
+  if (loud > 4 * side->quiet) {
+    return sqrt(loud) * sqrt(side->quiet);
+  }
+  // The edge of a plateau can be narrow beside the way there.
+  double gap = side->quiet > side->reach.middle / 16 ? 0x1p-24 : 0.5;
+  return loud - side->quiet > gap * loud ? (side->quiet + loud) / 2 : NAN;
+}
+
+// Noise does not grow in proportion to the step, but the error of a wrong gradient does.
+static bool are_contrary(const Sample *first, const Sample *second) {
+  double ratio = error_of(first) / first->trial.alpha / (error_of(second) / second->trial.alpha);
+  double spread = first->trial.alpha / second->trial.alpha;
+  return !is_convex(first) && fabs(ratio - 1) < 0.25 && (spread > 3 || spread < 1.0 / 3);
+}
+
+static void note_loud(Side *side, const Sample *sample) {
+  side->contrary |= are_contrary(sample, &side->loud);
+  if (side->first_loud == 0) {
+    side->first_loud = sample->trial.alpha;
+    side->first_error = error_of(sample);
+  }
+  side->kinks = is_kinked(sample) ? side->kinks + 1 : 0;
+  side->loud = *sample;
+}
+
+// Where terms cancel, f is far noisier than its size suggests, and only longer probes get above
+// that.
+static Profile widen(Prober *prober, Side *side) {
+  bool convex = is_convex(&side->loud);
+  double alpha = side->first_loud;
+  for (int count = 0; count < MAX_WIDENINGS && 16 * alpha < fmin(side->reach.middle, side->bound);
+       count++) {
+    alpha *= 16;
+    Sample sample;
+    if (!take_sample(prober, alpha, &sample)) {
+      return PROFILE_STOPPED;
+    }
+    if (is_quadratic(prober, &sample)) {
+      prober->blur = 16 * fmax(side->first_error, prober->rounding);
+      return PROFILE_QUADRATIC;
+    }
+    side->contrary |= are_contrary(&side->loud, &sample);
+    convex |= sample.rise > 0 && is_convex(&sample);
+  }
+  return convex && !side->contrary ? PROFILE_RISING : PROFILE_MISMATCHED;
+}
+
+// For a side with no parabola and no lower point.
+static Profile judge(Prober *prober, Side *side) {
+  const Sample *loud = &side->loud;
+  if (isinf(loud->trial.alpha)) {
+    return PROFILE_LEVEL;
+  }
+  if (side->kinks == 2) {
+    return PROFILE_KINKED;
+  }
+  if (side->quiet > side->reach.middle / 16) {
+    return isnan(loud->rise) ? PROFILE_LEVEL : PROFILE_RISING;
+  }
+  if (isnan(loud->rise)) {
+    return PROFILE_NON_FINITE;
+  }
+  return prober->lenient && is_convex(loud) ? PROFILE_RISING : widen(prober, side);
+}
+
+// However little that gains, a variable is better on its bound than forever just short of it.
+static bool falls_to_bound(const Prober *prober, const Side *side, const Sample *sample) {
+  return sample->trial.alpha == side->bound && sample->slope < 0 &&
+         sample->slope + sample->curvature < 0 && sample->rise <= prober->rounding;
+}
+
+// Probes along the space's direction.
+static Profile probe_side(Prober *prober, Side *side) {
+  gad_optimizer *optimizer = prober->optimizer;
+  side->bound = prober->straight ? gad_space_first_bound(&optimizer->space) : INFINITY;
+  gad_space_aim(&optimizer->space, optimizer->gradient);
+  double alpha = fmin(side->reach.near, side->bound);
+  double built = 0;
+  for (int count = 0; count < MAX_SAMPLES && alpha > 0 && alpha != built; count++) {
+    Sample sample;
+    if (!take_sample(prober, alpha, &sample)) {
+      return PROFILE_STOPPED;
+    }
+    built = alpha;
+    side->moved |= sample.trial.state != TRIAL_UNMOVED;
+    bool arrives = falls_to_bound(prober, side, &sample);
+    if (is_quadratic(prober, &sample) && !arrives) {
+      prober->blur = sample.curvature / 2;
+      return PROFILE_QUADRATIC;
+    }
+    if (arrives || (is_lower(prober, &sample) && sample.rise < side->best.rise)) {
+      side->best = sample;
+      gad_trial_keep(optimizer, &sample.trial);
+    } else if (side->best.trial.alpha > 0) {
+      break;
+    }
+    if (is_loud(prober, &sample)) {
+      note_loud(side, &sample);
+    } else {
+      side->quiet = alpha;
+    }
+    alpha = isinf(side->loud.trial.alpha) ? longer(prober, side, &sample) : closer(prober, side);
+    alpha = smaller(alpha, side->bound);
+    side->latest = sample.trial.state == TRIAL_FINITE ? sample : side->latest;
+  }
+  return side->best.trial.alpha > 0 ? return_to_best(prober, side, built) : judge(prober, side);
+}
+
+static Reach reach_along(Prober *prober, const void *direction) {
+  gad_optimizer *optimizer = prober->optimizer;
+  Operands operands = gad_probe_operands(prober);
+  operands.in[3] = direction;
+  Totals totals =
+      gad_reduce(&optimizer->vectors, KERNEL_PROBE_LENGTH, optimizer->length, &operands);
+  Reach reach = {1 / sqrt(totals.sum[0]), 1 / sqrt(totals.sum[1]), 1 / sqrt(totals.sum[2])};
+  // A manifold has no far away.
+  reach.far = optimizer->space.curved ? fmin(reach.far, reach.middle) : reach.far;
+  return reach;
+}
+
+static Profile combine(Profile downhill, Profile uphill, bool both_moved) {
+  if (uphill == PROFILE_QUADRATIC) {
+    return downhill <= PROFILE_RISING ? uphill : downhill;
+  }
+  if (both_moved && downhill <= PROFILE_RISING && uphill <= PROFILE_NON_FINITE) {
+    return downhill == PROFILE_LEVEL || uphill == PROFILE_LEVEL ? PROFILE_LEVEL : PROFILE_RISING;
+  }
+  return uphill > downhill ? uphill : downhill;
+}
+
+Profile gad_probe(Prober *prober, const void *direction) {
+  gad_optimizer *optimizer = prober->optimizer;
+  void *scratch = prober->scratch;
+  Vectors *vectors = &optimizer->vectors;
+  void *aimed = optimizer->space.direction;
+  Reach reach = reach_along(prober, direction);
+  if (!(reach.near > 0 && isfinite(reach.near))) {
+    return PROFILE_LEVEL;
+  }
+  gad_weigh(vectors, optimizer->length, scratch, direction, optimizer->units.lengths);
+  double sign = gad_dot(vectors, optimizer->length, scratch, optimizer->whitened) > 0 ? -1 : 1;
+  gad_space_unwhiten(&optimizer->space, scratch);
+  Side down = {.reach = reach, .loud.trial.alpha = INFINITY};
+  Side up = down;
+  gad_scale(vectors, optimizer->length, aimed, sign, scratch);
+  Profile downhill = probe_side(prober, &down);
+  prober->edge = isfinite(down.loud.trial.alpha) ? down.loud.trial.alpha : 0;
+  prober->blocked = !down.moved;
+  if (downhill == PROFILE_QUADRATIC || downhill >= PROFILE_MISMATCHED) {
+    return downhill;
+  }
+  gad_scale(vectors, optimizer->length, aimed, -sign, scratch);
+  Profile uphill = probe_side(prober, &up);
+  return combine(downhill, uphill, down.moved && up.moved);
+}
+
+Profile gad_probe_once(Prober *prober, const void *step) {
+  gad_optimizer *optimizer = prober->optimizer;
+  gad_units_direct(&optimizer->units, step);
+  gad_space_aim(&optimizer->space, optimizer->gradient);
+  Sample sample;
+  if (!take_sample(prober, 1, &sample)) {
+    return PROFILE_STOPPED;
+  }
+  prober->lower = sample.trial;
+  return is_lower(prober, &sample) ? PROFILE_LOWER : PROFILE_RISING;
+}
