@@ -61,7 +61,8 @@ WAYS = {
     ),
     "twice": (
         GRADIENT + "target_compile_definitions(@ PRIVATE SCALE=3)\n"
-        "add_library(other EXCLUDE_FROM_ALL f.c)\ntarget_compile_definitions(other PRIVATE SCALE=2)",
+        "add_library(other EXCLUDE_FROM_ALL f.c)\n"
+        "target_compile_definitions(other PRIVATE SCALE=2)",
         SCALED,
     ),
     "included": (

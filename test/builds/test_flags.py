@@ -105,6 +105,12 @@ class Spellings(Scaled):
             with self.subTest(line):
                 self.assertIn(line.split()[-1], self.gadc(f"f.c {line}", status=2).stderr)
 
+    def test_an_options_file_as_people_write_it(self):
+        self.write("my headers/scale.h", "#define SCALE 3\n")
+        self.write("options", "\ufeff-I my headers \r\n  -include scale.h\r\n")
+        self.gadc("f.c --options-file options")
+        self.assert_built("cc -DSCALE=3", 3)
+
     def test_bad_databases(self):
         for text, message in {
             '[{"directory": "."': "line 1",
@@ -213,6 +219,29 @@ class Dialects(Scaled):
         self.follows(source, "gcc -fsingle-precision-constant")
         self.follows(source, "gcc -fsingle-precision-constant -fno-single-precision-constant")
         self.follows(source, f"{CLANG} -fsingle-precision-constant")
+
+    def test_signed_arithmetic_that_wraps(self):
+        loop = "double %s(int n, const double *x) {\n  double sum = 0;\n  %s\n  return sum;\n}\n"
+        each = "for (int i = 0; i < n - 1; i++)"
+        bodies = {
+            "next": each + " { int k = INT_MAX - 3 + i; sum += (k + 1 > k ? 1 : 5) * x[i + 1]; }",
+            "wide": each + " { long k = LONG_MAX - 3 + i; sum += (k + 1 > k ? 1 : 5) * x[i]; }",
+            "past": each + " if (INT_MAX - 3 + i < 0) sum += x[i] * x[i];",
+            "step": f"int k = INT_MAX - 3; {each} sum += (k++ < 0) * x[i];",
+            "hash": f"int h = 1; {each} sum += ((h = h * 1103515245 + i) >> 20) * x[i];",
+            "same": "double y[2] = {1, 1};\n"
+            f"{each} {{ int k = i * 65536 * 65536; y[k] *= 1 + x[i]; }} sum = y[0];",
+        }
+        self.write("f.c", "#include <limits.h>\n" + "".join(loop % pair for pair in bodies.items()))
+        self.gadc("f.c --check --at n=20 -- gcc -O2 -fwrapv")
+        self.gadc("f.c --fn next --check --at n=20 -- -fno-strict-overflow")
+
+    def test_wrapping_costs_a_plain_loop_nothing(self):
+        source = "void f(int n, int d, const double *x, double *y) {\n"
+        source += "for (int i = 1; i < n - 1; i++) y[i] = x[i * d + 1] * *(x + i - 1);\n}"
+        self.write("f.c", source)
+        line = "f.c --fn f --mode=pullback -o -"
+        self.assertEqual(self.gadc(f"{line} -fwrapv").stdout, self.gadc(line).stdout)
 
     def test_what_clang_cannot_follow_is_refused_where_it_matters(self):
         fields = "struct s { int plain : 3; signed int marked : 3; };\n"

@@ -132,6 +132,8 @@ class Files(Workplace):
             "a.c -Rgad-analyses=loop": "did you mean '-Rgad-analysis=loop'",
             "a.c -fdisable-analysis=tbr,lop": "did you mean 'loop'",
             "a.c --mode=hesian": "did you mean 'hessian'",
+            "a.c -mode hvp": "did you mean '--mode'",
+            "a.c -p . -- gcc": "give one",
             "a.c --fn": "--fn needs a value",
             "a.c --embed=1": "takes no value",
             "a.c --name 'x;y'": "one C name",

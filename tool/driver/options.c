@@ -53,10 +53,13 @@ void report_unknown_option(Arena *arena, const char *word, Diagnostics *diagnost
 }
 
 // What CPPFLAGS and CFLAGS hold. Whether a compiler knows the flag is found out later.
-static bool is_compiler_flag(const char *word) {
+static bool is_compiler_flag(Arena *arena, const char *word) {
   const char *value = NULL;
   if (find_option(word, &value)) {
     return flag_matches(word, "--target=*-*");
+  }
+  if (word[0] == '-' && find_option(arena_format(arena, "-%s", word), &value)) {
+    return false; // One of gadc's, short of a dash.
   }
   return flag_matches(word, "-[ABDIOUWXfgim]* -w -std* --std=* -ansi -pedantic* -pthread -pipe -pg "
                             "-nostdinc -undef -trigraphs -target --sysroot* --param* -*specs=* "
@@ -102,6 +105,10 @@ static void check_uses(OptionParser *parser, const Option *const *first_of_use) 
     usage_error(parser, "%s needs --check, --bisect or --minimize",
                 first_of_use[FOR_RUNNING]->name);
   }
+  if (options->build_folder && options->build_words.count &&
+      !flag_matches(options->build_words.items[0], "[-@]*")) {
+    usage_error(parser, "-p and the compiler after '--' both give the build's command; give one");
+  }
   if (first_of_use[FOR_MINIMIZING] && options->action != ACTION_MINIMIZE) {
     usage_error(parser, "%s needs --minimize", first_of_use[FOR_MINIMIZING]->name);
   }
@@ -143,7 +150,8 @@ static void add_lines(OptionParser *parser, const char *path, StringList *words)
   }
   while (lines) {
     const char *line = strsep(&lines, "\r\n");
-    if (line[strspn(line, " \t")]) {
+    line = text_trimmed(parser->arena, line, strlen(line));
+    if (*line) {
       APPEND(parser->arena, *words, line);
     }
   }
@@ -182,7 +190,7 @@ bool options_parse(Arena *arena, StringList words, Options *options, Diagnostics
       }
       break;
     }
-    if (is_compiler_flag(word)) {
+    if (is_compiler_flag(arena, word)) {
       read_compiler_flag(&parser, words, &index);
       continue;
     }

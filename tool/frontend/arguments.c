@@ -59,6 +59,14 @@ const SourceFlags *source_flags_of(const Frontend *frontend, const char *path) {
   return &none;
 }
 
+const SourceFlags *source_flags_at(const Frontend *frontend, CXCursor cursor) {
+  size_t index = 0;
+  while (frontend->units.items[index]->parsed != clang_Cursor_getTranslationUnit(cursor)) {
+    index++;
+  }
+  return frontend->units.items[index]->build;
+}
+
 void add_clang_words(Arena *arena, const char *flag, StringList *arguments) {
   // Clang's driver would take a .gch or .pch beside a forced header, whoever made it.
   if (starts_with(flag, "-include") || starts_with(flag, "-Xclang=")) {

@@ -160,8 +160,8 @@ static Operand update_atomically(Lowering *lowering, Place place, Opcode opcode,
 }
 
 // Clang has converted a real right operand to the type in which the operation is done.
-static Operand update(Lowering *lowering, Place place, Opcode opcode, Operand right,
-                      bool gives_old) {
+static Operand update(Lowering *lowering, const Node *node, Place place, Opcode opcode,
+                      Operand right, bool gives_old) {
   if (place.is_atomic && place.type->kind == TYPE_INTEGER && right.type->kind == TYPE_INTEGER &&
       (opcode <= OP_SUBTRACT || (opcode >= OP_AND && opcode <= OP_XOR))) {
     return update_atomically(lowering, place, opcode, right, gives_old);
@@ -172,7 +172,8 @@ static Operand update(Lowering *lowering, Place place, Opcode opcode, Operand ri
     bool shifts = opcode == OP_SHIFT_LEFT || opcode == OP_SHIFT_RIGHT;
     left = convert(lowering, old, shifts ? promoted(place) : right.type);
   }
-  Operand stored = store_place(lowering, place, apply_operator(lowering, opcode, left, right));
+  Operand stored =
+      store_place(lowering, place, apply_source_operator(lowering, node, opcode, left, right));
   return gives_old ? old : stored;
 }
 
@@ -185,13 +186,15 @@ static Operand lower_binary(Lowering *lowering, Node *node) {
     // The right side goes first, as in GCC and Clang: a call in it may change the left.
     Operand right = lower_value(lowering, CHILD(node, 1));
     Place place = lower_place(lowering, CHILD(node, 0));
-    return kind == CXBinaryOperator_Assign ? store_place(lowering, place, right)
-                                           : update(lowering, place, opcode_of(kind), right, false);
+    return kind == CXBinaryOperator_Assign
+               ? store_place(lowering, place, right)
+               : update(lowering, node, place, opcode_of(kind), right, false);
   }
   Operand left = lower_value(lowering, CHILD(node, 0));
   Operand right = lower_value(lowering, CHILD(node, 1));
-  return kind == CXBinaryOperator_Comma ? right
-                                        : apply_operator(lowering, opcode_of(kind), left, right);
+  return kind == CXBinaryOperator_Comma
+             ? right
+             : apply_source_operator(lowering, node, opcode_of(kind), left, right);
 }
 
 static Operand lower_step(Lowering *lowering, Node *node, enum CXUnaryOperatorKind kind) {
@@ -200,7 +203,7 @@ static Operand lower_step(Lowering *lowering, Node *node, enum CXUnaryOperatorKi
   bool is_pointer = place.type->kind == TYPE_POINTER;
   const Type *type = place.type->kind <= TYPE_FLOAT ? promoted(place) : &type_int;
   Value *step = build_number(&lowering->builder, type, is_pointer && !adds ? -1 : 1);
-  return update(lowering, place, adds || is_pointer ? OP_ADD : OP_SUBTRACT, scalar(step),
+  return update(lowering, node, place, adds || is_pointer ? OP_ADD : OP_SUBTRACT, scalar(step),
                 kind == CXUnaryOperator_PostInc || kind == CXUnaryOperator_PostDec);
 }
 

@@ -5,18 +5,6 @@
 
 #include "tool/frontend/lowering.h"
 
-// Under GCC's -fsingle-precision-constant Clang converts such a literal to float, but forgets to
-// where another conversion follows.
-static bool is_made_single(const Frontend *frontend, const Node *node) {
-  EACH (index, frontend->units) {
-    const Unit *unit = frontend->units.items[index];
-    if (unit->parsed == clang_Cursor_getTranslationUnit(node->cursor)) {
-      return unit->build->has_single_constants;
-    }
-  }
-  return false;
-}
-
 static long double floating_value(Lowering *lowering, const Node *node, const Type *type) {
   if (type == &type_long_double) { // Libclang would round it to a double.
     return strtold(first_token(lowering->arena, node->cursor), NULL);
@@ -24,7 +12,9 @@ static long double floating_value(Lowering *lowering, const Node *node, const Ty
   CXEvalResult result = clang_Cursor_Evaluate(node->cursor);
   double real = result ? clang_EvalResult_getAsDouble(result) : 0;
   clang_EvalResult_dispose(result);
-  return is_made_single(lowering->frontend, node) ? (float)real : real;
+  // Clang makes such a literal a float, but forgets to where another conversion follows.
+  return source_flags_at(lowering->frontend, node->cursor)->has_single_constants ? (float)real
+                                                                                 : real;
 }
 
 Operand lower_number(Lowering *lowering, Node *node) {

@@ -136,4 +136,9 @@ StringList printed_parts(Lowering *lowering, const Node *node, char separator);
 StringList split_group(Arena *arena, const char *text, char separator);
 Node *generic_choice(Lowering *lowering, Node *node);
 
+// wrapping.c
+// As apply_operator, for the operator that the source has at `node`.
+Operand apply_source_operator(Lowering *lowering, const Node *node, Opcode opcode, Operand left,
+                              Operand right);
+
 #endif

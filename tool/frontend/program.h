@@ -136,6 +136,7 @@ bool is_in_generated_file(CXCursor cursor);
 const char *find_resource_folder(Arena *arena);
 CXIndex create_index(void);
 const SourceFlags *source_flags_of(const Frontend *frontend, const char *path);
+const SourceFlags *source_flags_at(const Frontend *frontend, CXCursor cursor);
 void add_clang_words(Arena *arena, const char *flag, StringList *arguments);
 // CMake marks the header that it precompiles as the system's, and so the user's that it includes.
 void add_unmarked_headers(Arena *arena, const SourceFlags *build, UnsavedFiles *files);

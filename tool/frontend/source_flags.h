@@ -12,6 +12,7 @@ typedef struct {
   StringList macros;
   StringList library_folders; // Where that compiler finds the C library's headers, if known.
   bool has_single_constants;  // -fsingle-precision-constant.
+  bool wraps_signed;          // -fwrapv.
   // What GCC does and Clang cannot.
   bool has_unsigned_bit_fields;
   const char *charset_flag;

@@ -70,12 +70,37 @@ static int outcome_of(const Interior *interior, const Instruction *test) {
   }
 }
 
+// Polynomials hold only up to a multiple of 2^64, so a signed value that the loop computes unsigned
+// may have wrapped round.
+static bool may_have_wrapped(const Value *value, const Region *body, bool is_under_signed,
+                             int depth) {
+  enum { DEEPEST = 8 };
+  const Instruction *definition = value_is_inside(value, body) ? value->definition : NULL;
+  if (!definition || !has_trait(definition, TRAIT_PURE) || value->type->kind != TYPE_INTEGER) {
+    return false;
+  }
+  bool is_unsigned_64 = !value->type->is_signed && value->type->size == sizeof(int64_t);
+  if (is_under_signed && is_unsigned_64 && definition->opcode != OP_CONVERT) {
+    return true;
+  }
+  EACH (index, definition->operands) {
+    if (depth == DEEPEST ||
+        may_have_wrapped(OPERAND(definition, index), body,
+                         is_under_signed || value->type->is_signed, depth + 1)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static bool is_test(const Instruction *instruction, const Region *body) {
   Opcode opcode = instruction->opcode;
   bool compares = opcode == OP_LESS || opcode == OP_LESS_EQUAL || opcode == OP_GREATER ||
                   opcode == OP_GREATER_EQUAL || opcode == OP_EQUAL || opcode == OP_NOT_EQUAL;
   return (compares || opcode == OP_REMAINDER) &&
          OPERAND(instruction, 0)->type->kind == TYPE_INTEGER &&
+         !may_have_wrapped(OPERAND(instruction, 0), body, false, 0) &&
+         !may_have_wrapped(OPERAND(instruction, 1), body, false, 0) &&
          (value_is_inside(OPERAND(instruction, 0), body) ||
           value_is_inside(OPERAND(instruction, 1), body));
 }

@@ -190,6 +190,7 @@ static const ValuedFlag *find_valued(const char *word, const char **value) {
     bool needs_sign = flag_matches(name, "--* -specs -std -target -X*");
     if (!needs_sign || !*rest || *rest == '=') {
       *value = rest + (needs_sign && *rest);
+      *value += strspn(*value, " "); // As in a line "-I folder" of an options file.
       return &valued_flags[index];
     }
   }

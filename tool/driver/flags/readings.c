@@ -172,7 +172,9 @@ static const char *condition_text(Arena *arena, StringList macros, StringList na
 static const char *plain_name(Arena *arena, const char *path) {
   char *name = arena_format(arena, "%s", path_file_name(path));
   for (char *next = name; *next; next++) {
-    *next = is_word_character(*next) || strchr(" .+-", *next) ? *next : '_';
+    if (!is_word_character(*next) && !strchr(" .+-", *next)) {
+      *next = '_';
+    }
   }
   return name;
 }
@@ -300,8 +302,9 @@ void suggest_other_branch(Compilation *compilation) {
     StringList fewer = flags_without(arena, ways, ways.items[index]);
     ways = is_taken_with(compilation, fewer) ? fewer : ways;
   }
+  report_error(compilation->diagnostics, 0, (Location){0},
+               "the compiler's macros select code that gadc refuses");
   report_note(compilation->diagnostics, (Location){0},
-              "the compiler's macros chose this code; if the other branch computes the same, give "
-              "gadc %s to read that one",
+              "if the other branch computes the same, give gadc %s to read that one",
               list_join(arena, ways, " "));
 }

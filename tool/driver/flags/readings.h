@@ -11,7 +11,7 @@
 // Fills in `guards` and `reads_jointly`. False after reporting that builds disagree.
 bool compare_readings(Compilation *compilation);
 
-// After a refusal, adds a note that names the flags with which gadc would read another branch of
+// After a refusal, names the flags with which gadc would read another branch of
 // the source, if it takes that one.
 void suggest_other_branch(Compilation *compilation);
 

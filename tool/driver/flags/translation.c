@@ -185,6 +185,8 @@ bool translate_command(Arena *arena, const Command *command, const CompilerFacts
   StringList flags =
       flags_without(arena, flags_without(arena, command->flags, gcc_dialects), "-x*");
   reading->flags = flags_joined(arena, reading->flags, flags);
+  const char *overflow = flags_last(flags, "-fwrapv -fno-wrapv -f*strict-overflow");
+  reading->wraps_signed = overflow && flag_matches(overflow, "-fwrapv -fno-strict-overflow");
   bool is_clang = facts ? macro_body(facts->macros, "__clang__") != NULL
                         : strstr(compiler_name(command), "clang") != NULL;
   if (!check_language(&translation) || (!is_clang && !add_gcc_dialect(&translation)) ||
