@@ -59,6 +59,9 @@ bool induction_steps(Arena *arena, Value *next, const Value *argument, const Reg
 bool loop_carries_sum(const Uses *uses, const Instruction *loop, size_t index,
                       const Instruction **observer);
 
+// Whether it is a sum of one term from each iteration, which must be added in their order.
+bool sum_keeps_order(const Uses *uses, const Instruction *loop, size_t index);
+
 // A carried minimum or maximum: `best = candidate beats best ? candidate : best`.
 typedef struct {
   Value *candidate;

@@ -9,6 +9,12 @@ typedef struct {
   ValueList found;
 } Chain;
 
+typedef enum {
+  SUM_UNTOUCHED, // It is no sum, or one that only its own loop adds up rightly.
+  SUM_TERM_BY_TERM,
+  SUM_IN_ANY_ORDER,
+} SumOrder;
+
 static void join(Chain *chain, Value *value) {
   if (map_add(&chain->members, value)) {
     APPEND(chain->members.arena, chain->found, value);
@@ -66,8 +72,20 @@ static bool counts_once(const Chain *chain, const Value *value) {
   return definition->opcode == OP_IF || map_has(&chain->members, *loop_start(definition, index));
 }
 
-bool loop_carries_sum(const Uses *uses, const Instruction *loop, size_t index,
-                      const Instruction **observer) {
+static SumOrder order_of(const Chain *chain, const Instruction *loop) {
+  SumOrder order = SUM_IN_ANY_ORDER;
+  EACH (index, chain->found) {
+    const Instruction *add = chain->found.items[index]->definition;
+    if (add && add->is_exact) {
+      bool is_alone = order == SUM_IN_ANY_ORDER && enclosing_loop(add) == loop;
+      order = is_alone && !loop->is_descending ? SUM_TERM_BY_TERM : SUM_UNTOUCHED;
+    }
+  }
+  return order;
+}
+
+static SumOrder examine_sum(const Uses *uses, const Instruction *loop, size_t index,
+                            const Instruction **observer) {
   Arena arena = {0};
   Chain chain = {uses, {.arena = &arena}, {0}};
   Value *total = loop_argument(loop, index);
@@ -85,11 +103,21 @@ bool loop_carries_sum(const Uses *uses, const Instruction *loop, size_t index,
     is_sum = counts_once(&chain, chain.found.items[member]);
   }
   is_sum = is_sum && map_has(&chain.members, *loop_next(loop, index));
+  SumOrder order = is_sum ? order_of(&chain, loop) : SUM_UNTOUCHED;
   arena_release(&arena);
   if (observer) {
     *observer = culprit;
   }
-  return is_sum;
+  return order;
+}
+
+bool loop_carries_sum(const Uses *uses, const Instruction *loop, size_t index,
+                      const Instruction **observer) {
+  return examine_sum(uses, loop, index, observer) != SUM_UNTOUCHED;
+}
+
+bool sum_keeps_order(const Uses *uses, const Instruction *loop, size_t index) {
+  return examine_sum(uses, loop, index, NULL) == SUM_TERM_BY_TERM;
 }
 
 bool loop_carries_extreme(const Uses *uses, const Instruction *loop, size_t index,

@@ -32,6 +32,8 @@ enum {
   TRAIT_EFFECT = 1 << 8,
   TRAIT_CONTROL = 1 << 9,
   TRAIT_EXTENSION = 1 << 10, // Of the C library's, but not of ISO C, so generated code declares it.
+  TRAIT_HELPER = 1 << 11,    // Arithmetic that C lacks, printed as a call of support code.
+  TRAIT_APPROXIMATE = 1 << 12, // Maths whose version for lanes may differ in the last bits.
 };
 
 typedef struct {
@@ -149,6 +151,8 @@ struct Instruction {
   bool has_stretches : 1;   // Such a loop, whose iterations are stretches of the steps.
   bool is_derivative : 1;   // Made by differentiation, so the sign of a zero does not matter.
   bool is_parallel : 1;     // A for whose iterations are threads.
+  bool is_exact : 1;        // A sum that keeps its order, or maths that the C library computes.
+  bool is_like_lanes : 1;   // Scalar maths that must round as its vector version does.
   bool is_wide : 1;
 };
 

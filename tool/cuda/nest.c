@@ -42,6 +42,14 @@ Nest *nest_of(Lowering *lowering, Instruction *loop) {
   if (operation && nest->independence.dependence == DEPENDENCE_NONE) {
     nest->independence = (Independence){.dependence = DEPENDENCE_EFFECT, .first = operation};
   }
+  EACH (index, loop->results) {
+    if (nest->independence.dependence == DEPENDENCE_NONE &&
+        sum_keeps_order(&lowering->uses, loop, index)) {
+      nest->independence = (Independence){.dependence = DEPENDENCE_CARRIED_VALUE,
+                                          .first = loop_changer(loop, index),
+                                          .value = loop_argument(loop, index)};
+    }
+  }
   return nest;
 }
 

@@ -127,6 +127,8 @@ const Value *unwidened(Emitter *emitter, const Value *integer);
 // lanes.c
 bool works_on_lanes(const Instruction *instruction);
 Code lanes_code(Emitter *emitter, const Instruction *instruction);
+// gad_OPCODE_TAG(operands), for a scalar or for lanes.
+Code helper_code(Emitter *emitter, const Instruction *instruction);
 // An operand of vector arithmetic whose other operand is a vector.
 Code lanes_operand(Emitter *emitter, const Value *value);
 Code scatter_code(Emitter *emitter, const Instruction *instruction);

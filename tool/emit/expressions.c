@@ -349,6 +349,9 @@ Code instruction_code(Emitter *emitter, const Instruction *instruction) {
   if (works_on_lanes(instruction)) {
     return lanes_code(emitter, instruction);
   }
+  if (has_trait(instruction, TRAIT_HELPER) || instruction->is_like_lanes) {
+    return helper_code(emitter, instruction);
+  }
   switch (instruction->opcode) {
   case OP_SELECT:
     return choice_code(emitter, operands[0], operands[1], operands[2]);
@@ -356,8 +359,6 @@ Code instruction_code(Emitter *emitter, const Instruction *instruction) {
     return conversion_code(emitter, instruction);
   case OP_BITS:
     return bits_code(emitter, operands[0], RESULT(instruction));
-  case OP_SCALE:
-    return support_code(emitter, "scale", operands[0]->type, operand_list(emitter, instruction));
   case OP_ELEMENT:
   case OP_FIELD:
     return address_code(emitter, instruction);

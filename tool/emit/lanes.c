@@ -121,9 +121,19 @@ static Code lane_code(Emitter *emitter, const Value *lanes, const Value *lane) {
              : code;
 }
 
-Code lanes_code(Emitter *emitter, const Instruction *instruction) {
+Code helper_code(Emitter *emitter, const Instruction *instruction) {
   const Type *type = RESULT(instruction)->type;
   const char *name = opcode_table[instruction->opcode].spelling;
+  if (has_trait(instruction, TRAIT_EXTENSION)) {
+    math_name(emitter, name, type_scalar(type));
+  }
+  bool goes_to_library = instruction->is_exact && has_trait(instruction, TRAIT_APPROXIMATE);
+  return support_code(emitter, goes_to_library ? FORMAT("exact_%s", name) : name, type,
+                      operand_list(emitter, instruction));
+}
+
+Code lanes_code(Emitter *emitter, const Instruction *instruction) {
+  const Type *type = RESULT(instruction)->type;
   Value *const *operands = instruction->operands.items;
   switch (instruction->opcode) {
   case OP_LANE_COUNT:
@@ -134,6 +144,9 @@ Code lanes_code(Emitter *emitter, const Instruction *instruction) {
   case OP_LANE_ANY:
     return support_code(emitter, instruction->opcode == OP_LANE_SUM ? "sum" : "any",
                         operands[0]->type, operand_list(emitter, instruction));
+  case OP_LANE_SUM_IN_ORDER:
+    return support_code(emitter, "add_in_order", operands[1]->type,
+                        operand_list(emitter, instruction));
   case OP_SELECT:
     return select_code(emitter, instruction);
   case OP_CONVERT:
@@ -146,10 +159,6 @@ Code lanes_code(Emitter *emitter, const Instruction *instruction) {
   default:
     break;
   }
-  if (has_trait(instruction, TRAIT_EXTENSION)) {
-    math_name(emitter, name, type->element);
-  }
-  return instruction->opcode < OP_SELECT
-             ? arithmetic_code(emitter, instruction)
-             : support_code(emitter, name, type, operand_list(emitter, instruction));
+  return instruction->opcode < OP_SELECT ? arithmetic_code(emitter, instruction)
+                                         : helper_code(emitter, instruction);
 }

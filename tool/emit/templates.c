@@ -131,14 +131,39 @@ static const char *fill(Types *types, const char *text, const char *name, const 
   const Type *scalar = type_scalar(type);
   const char *tag = type_tag(arena, type);
   text = replaced(arena, text, "FUNCTION", name);
-  text = replaced(arena, text, "SUFFIX", scalar == &type_float ? "f" : "");
+  text = replaced(arena, text, "SUFFIX",
+                  scalar == &type_float         ? "f"
+                  : scalar == &type_long_double ? "l"
+                                                : "");
+  text = replaced(arena, text, "WHOLE", scalar == &type_float ? "wide_floats" : "doubles");
   text = type->kind == TYPE_LANES ? fill_lanes(types, text, type) : text;
   text = replaced(arena, text, "_TYPE", arena_format(arena, "_%s", tag));
   return replaced(arena, text, "TYPE",
                   type->name ? type->name : arena_format(arena, "gad_%s", tag));
 }
 
-// The maths functions that share a template. The names have a space on both sides.
+// Writes each PARAMETERS(form) out once for each of `count` parameters, whose name is at each #.
+static const char *list_parameters(Arena *arena, const char *text, int count) {
+  for (const char *at = strstr(text, "PARAMETERS("); at; at = strstr(text, "PARAMETERS(")) {
+    const char *start = strchr(at, '(') + 1;
+    const char *end = start;
+    for (int depth = 0; depth || *end != ')'; end++) {
+      depth += (*end == '(') - (*end == ')');
+    }
+    const char *form = arena_format(arena, "%.*s", (int)(end - start), start);
+    text = arena_format(arena, "%.*s%s%s%s%s", (int)(at - text), text,
+                        replaced(arena, form, "#", "x"), count > 1 ? ", " : "",
+                        count > 1 ? replaced(arena, form, "#", "y") : "", end + 1);
+  }
+  return text;
+}
+
+// These lists of names have a space on both sides of each.
+static bool is_listed(Arena *arena, const char *name, const char *names) {
+  return strstr(names, arena_format(arena, " %s ", name));
+}
+
+// The maths functions that share a template, and the word that tells them apart in it.
 static const struct {
   const char *names, *file, *detail;
 } families[] = {
@@ -146,25 +171,51 @@ static const struct {
     {" ceil ", "ROUNDING_VECTOR", "_MM_FROUND_TO_POS_INF"},
     {" trunc ", "ROUNDING_VECTOR", "_MM_FROUND_TO_ZERO"},
     {" rint ", "ROUNDING_VECTOR", "_MM_FROUND_CUR_DIRECTION"},
-    // The detail is the release of glibc 2 that added them.
-    {" cos exp log sin ", "LIBMVEC_VECTOR", "22"},
-    {" acos acosh asin asinh atan atanh cbrt cosh erf erfc exp10 exp2 expm1 log10 log1p log2 sinh"
-     " tan tanh ",
-     "LIBMVEC_VECTOR", "35"},
-    {" pow ", "LIBMVEC2_VECTOR", "22"},
-    {" atan2 hypot ", "LIBMVEC2_VECTOR", "35"},
+    {" acos asin atanh cbrt cos erf erfc log log10 log2 sin tan ", "LIBMVEC_VECTOR", ""},
+    {" asinh atan cosh exp exp10 exp2 expm1 log1p sinh ", "GUARDED_LIBMVEC_VECTOR",
+     "gad_exceeds_TYPE(x, 1e8f)"},
+    {" acosh ", "GUARDED_LIBMVEC_VECTOR", "gad_exceeds_TYPE(x, 1e8f) | (x == 1)"},
+    {" pow ", "GUARDED_LIBMVEC_VECTOR",
+     "(x == 0) | gad_exceeds_TYPE(x, 1e37f) | gad_exceeds_TYPE(y, 1e8f)"},
+    {" atan2 ", "GUARDED_LIBMVEC_VECTOR", "((x == 0) & (y == 0)) | gad_exceeds_TYPE(x, 1e37f)"},
+    {" tanh ", "TANH_BY_LIBMVEC_VECTOR", ""},
+    {" hypot ", "hypot_VECTOR", ""},
     {" jn yn ", "BESSEL_VECTOR", ""},
-    {" lgamma logb tgamma ", "LIBM_VECTOR", ""},
-    {" fmod nextafter remainder ", "LIBM2_VECTOR", ""},
+    {" fmod lgamma logb nextafter remainder tgamma ", "LIBM_VECTOR", ""},
 };
+
+static const char *family_text(Arena *arena, const char *name, const char *file) {
+  static const char *const first_in_glibc = " cos exp log pow sin ";
+  int count = is_listed(arena, name, " atan2 fmod hypot nextafter pow remainder ") ? 2 : 1;
+  const char *text = list_parameters(arena, support_file(file), count);
+  text = replaced(arena, text, "LIBRARY", name);
+  text = replaced(arena, text, "ARITY", count > 1 ? "vv" : "v");
+  text = replaced(arena, text, "RELEASE", is_listed(arena, name, first_in_glibc) ? "22" : "35");
+  return replaced(arena, text, "IN_RANGE",
+                  is_listed(arena, name, " cos erf sin ") ? "gad_within_one_TYPE" : "");
+}
+
+static const char *maths_template(Arena *arena, const char *name, const Type *type) {
+  bool is_exact = starts_with(name, "exact_");
+  name += is_exact ? strlen("exact_") : 0;
+  for (size_t index = 0; index < sizeof families / sizeof *families; index++) {
+    const char *file = families[index].file;
+    if (!is_listed(arena, name, families[index].names)) {
+      continue;
+    }
+    bool is_approximate = strstr(file, "LIBMVEC") || !strcmp(name, "hypot");
+    if (type->kind != TYPE_LANES) {
+      return strstr(file, "LIBMVEC") ? family_text(arena, name, "LIKE_LANES_TYPE") : NULL;
+    }
+    bool is_narrow = is_approximate && type->element == &type_float && !type->is_wide;
+    file = is_exact ? "LIBM_VECTOR" : is_narrow ? "NARROW_VECTOR" : file;
+    return replaced(arena, family_text(arena, name, file), "DETAIL", families[index].detail);
+  }
+  return NULL;
+}
 
 static const char *lanes_template(Types *types, const char *name, const Type *type) {
   Arena *arena = types->derived.arena;
-  for (size_t index = 0; index < sizeof families / sizeof *families; index++) {
-    if (strstr(families[index].names, arena_format(arena, " %s ", name))) {
-      return replaced(arena, support_file(families[index].file), "DETAIL", families[index].detail);
-    }
-  }
   const char *last = strrchr(name, '_');
   const Type *other = last ? tagged_type(types, last + 1) : NULL;
   if (other) {
@@ -179,7 +230,8 @@ static const char *lanes_template(Types *types, const char *name, const Type *ty
 }
 
 static const char *instantiate(Types *types, const char *name, const Type *type) {
-  const char *text = type->kind == TYPE_LANES ? lanes_template(types, name, type) : NULL;
+  const char *text = maths_template(types->derived.arena, name, type);
+  text = text || type->kind != TYPE_LANES ? text : lanes_template(types, name, type);
   text = text ? text : support_file(arena_format(types->derived.arena, "%s_TYPE", name));
   return text ? fill(types, text, name, type) : NULL;
 }

@@ -60,7 +60,8 @@ static bool runs_lane_by_lane(const Instruction *instruction) {
     return RESULT(instruction)->type->kind == TYPE_INTEGER &&
            !value_is_constant(OPERAND(instruction, 1));
   }
-  return opcode == OP_LGAMMA || opcode == OP_TGAMMA ||
+  return (instruction->is_exact && has_trait(instruction, TRAIT_APPROXIMATE)) ||
+         opcode == OP_LGAMMA || opcode == OP_TGAMMA ||
          (opcode >= OP_FMOD && opcode <= OP_NEXTAFTER) || (opcode >= OP_LOGB && opcode <= OP_LDEXP);
 }
 
@@ -124,6 +125,9 @@ double lanes_cost(const Shape *shape, double trips, double inner_trips) {
   double iteration = region_cost(shape, shape->body, lanes, inner_trips, false);
   if (shape->loop->results.count && choose_interleaving(shape) == 1) {
     iteration += ADD_LATENCY - 1;
+  }
+  EACH (index, shape->loop->results) {
+    iteration += sum_keeps_order(&shape->uses, shape->loop, index) ? ADD_LATENCY * lanes : 0;
   }
   double overhead = SETTING_UP + LANE_SUM_COST * (double)shape->loop->results.count +
                     4 * (double)shape->independence.checks.count;

@@ -120,6 +120,17 @@ static bool may_lack_slots(const Shape *shape) {
   return false;
 }
 
+static ValueList candidates_of(const Shape *shape) {
+  ValueList candidates = {0};
+  EACH (index, shape->loop->results) {
+    Extreme extreme;
+    if (loop_carries_extreme(&shape->uses, shape->loop, index, &extreme)) {
+      APPEND(shape->algebra->arena, candidates, extreme.candidate);
+    }
+  }
+  return candidates;
+}
+
 // Drops the loops from `first` on, but perhaps not the innermost.
 static void drop_within(Chooser *chooser, size_t first, bool keeps_innermost) {
   size_t kept = first;
@@ -146,7 +157,8 @@ static void choose_or_pass(Chooser *chooser, Shape *shape, size_t first) {
   }
   double ratio = cost_ratio(chooser, shape, is_ragged(shape) ? SHORT_TRIPS : INNER_TRIPS);
   bool may_give_up = is_mostly_watched(shape);
-  bool is_small = region_size(shape->body) <= LARGEST_TWOFOLD_BODY;
+  // Equal candidates for an extreme must stay equal, in lanes or left over.
+  bool is_small = region_size(shape->body) <= LARGEST_TWOFOLD_BODY && !candidates_of(shape).count;
   if (wins && wins < LENGTH_COUNT && !shape->has_divergence && is_small &&
       find_lengths(chooser, shape, first)) {
     shape->longest_inner = lengths[wins - 1];
@@ -262,11 +274,42 @@ static void put_in_lanes(const Context *context, Function *root) {
     chooser = choose_loops(&arena, context, root);
   }
   EACH (index, chooser.chosen) {
-    decide(context, ANALYSIS_LOOP, chooser.chosen.items[index]->loop);
+    const Shape *shape = chooser.chosen.items[index];
+    decide(context, ANALYSIS_LOOP, shape->loop);
+    ValueList candidates = candidates_of(shape);
+    EACH (position, candidates) {
+      round_products(candidates.items[position], shape->body);
+    }
   }
   // An outer loop is copied before the loops in it change.
   for (size_t index = chooser.chosen.count; index--;) {
     vectorize_loop(context->module, chooser.chosen.items[index]);
+  }
+  arena_release(&arena);
+}
+
+// Where a function is called in lanes, its scalar calls take the same version, so that the same
+// operands give the same bits everywhere.
+static void match_scalar_maths(Function *root) {
+  Arena arena = {0};
+  FunctionList functions = functions_entered(&arena, root);
+  bool is_in_lanes[OPCODE_COUNT][2] = {0};
+  InstructionList scalars = {0};
+  EACH (index, functions) {
+    EACH_NESTED (call, functions.items[index]->body) {
+      if (!has_trait(call, TRAIT_APPROXIMATE) || call->is_exact || call->is_pinned) {
+        continue;
+      }
+      const Type *type = RESULT(call)->type;
+      is_in_lanes[call->opcode][type->element == &type_float] |= type->kind == TYPE_LANES;
+      if (type == &type_float || type == &type_double) {
+        APPEND(&arena, scalars, call);
+      }
+    }
+  }
+  EACH (index, scalars) {
+    Instruction *call = scalars.items[index];
+    call->is_like_lanes = is_in_lanes[call->opcode][RESULT(call)->type == &type_float];
   }
   arena_release(&arena);
 }
@@ -282,4 +325,5 @@ void parallelize(const Context *context, Function *root) {
   hoist_locals(context->module, root);
   tidy(context->module, root);
   pair_neighbours(context->module, root);
+  match_scalar_maths(root);
 }

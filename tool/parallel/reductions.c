@@ -1,7 +1,8 @@
 // What a loop in lanes carries. Each lane keeps its own sum or extreme, and they are combined once.
 //
 // For each value that the original carries, the wide loop carries one vector for each part. After
-// those come, for each extreme, the iteration at which each lane's best was found.
+// those come, for each extreme, the iteration at which each lane's best was found, and for each sum
+// that keeps its order, its total.
 #include "tool/parallel/widen.h"
 
 static bool find_extreme(const Widener *widener, size_t index, Extreme *extreme) {
@@ -19,7 +20,23 @@ void start_reductions(Widener *widener, Builder *builder, Instruction *wide) {
       arguments.parts[part] =
           loop_argument(wide, loop_add_carried(widener->module, wide, lanes, NULL));
     }
+    // Each lane then ends the iteration with its term alone.
+    if (sum_keeps_order(&shape->uses, shape->loop, index)) {
+      arguments = vectors_of(widener, builder, build_number(builder, start->type, 0));
+    }
     bind_vectors(widener, loop_argument(shape->loop, index), arguments);
+  }
+}
+
+static void add_in_order(Widener *widener, Builder *builder, Instruction *wide, size_t index,
+                         Vectors terms) {
+  const Instruction *loop = widener->shape->loop;
+  size_t position = loop_add_carried(widener->module, wide, *loop_start(loop, index),
+                                     loop_argument(loop, index)->name);
+  Value **total = loop_next(wide, position);
+  for (size_t part = 0; part < widener->parts; part++) {
+    *total =
+        build_pure(builder, OP_LANE_SUM_IN_ORDER, (*total)->type, *total, terms.parts[part], NULL);
   }
 }
 
@@ -28,6 +45,9 @@ void continue_reductions(Widener *widener, Builder *builder, Instruction *wide) 
   Builder ahead = builder_before(widener->module, wide);
   EACH (index, loop->results) {
     Vectors next = vectors_of(widener, builder, *loop_next(loop, index));
+    if (sum_keeps_order(&widener->shape->uses, loop, index)) {
+      add_in_order(widener, builder, wide, index, next);
+    }
     Extreme extreme;
     bool needs_order = find_extreme(widener, index, &extreme) && extreme.wins;
     for (size_t part = 0; part < widener->parts; part++) {
@@ -103,7 +123,9 @@ ValueList finish_reductions(Widener *widener, Builder *builder, const Instructio
   size_t next_order = totals.count * widener->parts;
   EACH (index, totals) {
     Extreme extreme;
-    if (loop_carries_sum(&shape->uses, shape->loop, index, NULL)) {
+    if (sum_keeps_order(&shape->uses, shape->loop, index)) {
+      totals.items[index] = wide->results.items[next_order++];
+    } else if (loop_carries_sum(&shape->uses, shape->loop, index, NULL)) {
       Value *lanes = wide->results.items[index * widener->parts];
       for (size_t part = 1; part < widener->parts; part++) {
         lanes = build_binary(builder, OP_ADD, lanes,

@@ -98,7 +98,7 @@ static bool find_targets(Divider *divider, const Instruction *loop,
 static Opcode combiner_of(const Uses *uses, const Instruction *loop, size_t position) {
   Extreme extreme;
   if (loop_carries_sum(uses, loop, position, NULL)) {
-    return OP_ADD;
+    return sum_keeps_order(uses, loop, position) ? OPCODE_COUNT : OP_ADD;
   }
   return loop_carries_extreme(uses, loop, position, &extreme) && !extreme.wins
              ? extreme.choice->opcode

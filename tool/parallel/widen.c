@@ -117,6 +117,9 @@ static void widen_pure(Widener *widener, Builder *builder, const Instruction *in
     results.parts[part] =
         build_pure(builder, instruction->opcode, lanes_of_type(widener, result->type), x, y,
                    operands[2].parts[part]);
+    if (has_trait(instruction, TRAIT_APPROXIMATE)) {
+      results.parts[part]->definition->is_exact = instruction->is_exact;
+    }
   }
   bind_vectors(widener, result, results);
 }

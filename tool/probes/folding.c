@@ -147,6 +147,7 @@ static void fold_report(Module *module, Instruction *report) {
   if (fold.parts[PART_SPOILER]) {
     value = build_binary(&builder, OP_ADD, value, fold.parts[PART_SPOILER]);
   }
+  builder.is_derivative = true; // The count is whole in any order, so lanes may regroup it.
   build_record(&builder, report, value,
                build_convert(&builder, fold.parts[PART_COUNT], &type_unsigned_long));
 }

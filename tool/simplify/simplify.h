@@ -56,6 +56,10 @@ bool run_streams_ahead(const Context *context, const Aliases *aliases, InputList
 // Moves the costly terms that are summed beside a recurrence into an independent loop after it.
 bool split_recurrences(const Context *context, const Activity *activity);
 
+// Marks the values whose last bits decide something, so that they are computed as the source does.
+void keep_decisions_exact(const Context *context, Function *root);
+// Keeps compilers from fusing the products in `region` that `value` is computed from.
+void round_products(const Value *value, Region *region);
 // Drops what only differentiation needed: `detach` and `proxy` become their first operand.
 void drop_derivative_marks(Function *root);
 // Allocates a local of run-time size once, outside the loops that would allocate it again.

@@ -120,6 +120,7 @@ void simplify_loops(const Context *context, Function *root, InputList inputs) {
 
 void tighten_loops(const Context *context, Function *root) {
   tidy(context->module, root);
+  keep_decisions_exact(context, root);
   if (has_loops(root)) {
     on_each_function(context->module, root, remove_inductions);
     with_aliases(context, root, hoist_all);

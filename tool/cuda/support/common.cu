@@ -64,6 +64,25 @@ __host__ __device__ inline float gad_scale_float(float adjoint, float partial) {
   return adjoint == 0 ? 0 : adjoint * partial;
 }
 
+/* Rounded by themselves, and never fused with a sum, since their last bit may decide something. */
+__host__ __device__ inline double gad_product_double(double x, double y) {
+#ifdef __CUDA_ARCH__
+  return __dmul_rn(x, y);
+#else
+  volatile double product = x * y;
+  return product;
+#endif
+}
+
+__host__ __device__ inline float gad_product_float(float x, float y) {
+#ifdef __CUDA_ARCH__
+  return __fmul_rn(x, y);
+#else
+  volatile float product = x * y;
+  return product;
+#endif
+}
+
 /* A whole number as an int, clamped far beyond any useful exponent or order. */
 __host__ __device__ inline int gad_whole(double number) {
   return number > 1e9 ? 1000000000 : number > -1e9 ? (int)number : -1000000000;

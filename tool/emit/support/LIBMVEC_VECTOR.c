@@ -1,10 +1,7 @@
-#if GAD_GLIBC >= DETAIL && defined GAD_SYMBOL_TYPE
-__attribute__((const)) TYPE gad_FUNCTION_TYPE(TYPE) GAD_SYMBOL_TYPE("v_FUNCTIONSUFFIX");
+#if GAD_GLIBC >= RELEASE && defined GAD_SYMBOL_TYPE
+__attribute__((const)) TYPE gad_glibc_FUNCTION_TYPE(PARAMETERS(TYPE #))
+    GAD_SYMBOL_TYPE("ARITY_FUNCTIONSUFFIX");
+#define gad_FUNCTION_TYPE(...) IN_RANGE(gad_glibc_FUNCTION_TYPE(__VA_ARGS__))
 #else
-static inline TYPE gad_FUNCTION_TYPE(TYPE x) {
-  for (int lane = 0; lane < COUNT; lane++) {
-    x[lane] = FUNCTIONSUFFIX(x[lane]);
-  }
-  return x;
-}
+#define gad_FUNCTION_TYPE gad_exact_FUNCTION_TYPE
 #endif

@@ -1,8 +1,7 @@
 #include <math.h>
-
-static inline TYPE gad_FUNCTION_TYPE(TYPE x) {
+static inline TYPE gad_FUNCTION_TYPE(PARAMETERS(TYPE #)) {
   for (int lane = 0; lane < COUNT; lane++) {
-    x[lane] = FUNCTIONSUFFIX(x[lane]);
+    x[lane] = LIBRARYSUFFIX(PARAMETERS(#[lane]));
   }
   return x;
 }

@@ -27,3 +27,8 @@
 #if __FLT_EVAL_METHOD__ == 2 && defined __STRICT_ANSI__ && !defined __clang__
 #pragma GCC optimize("excess-precision=fast")
 #endif
+
+/* GCC 12 can move a load ahead of a store, where it splits a vector that fits no register. */
+#if GAD_LANES > GAD_WIDEST && !defined __clang__
+#pragma GCC optimize("no-strict-aliasing")
+#endif

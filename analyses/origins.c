@@ -1,0 +1,114 @@
+#include "analyses/origins.h"
+
+#include "analyses/flow.h"
+
+enum { MOST_VISITS = 48 };
+
+static void note_store(Origins *origins, Instruction *store) {
+  Arena *arena = origins->stores.arena;
+  ObjectList objects = aliases_targets(origins->aliases, OPERAND(store, 0));
+  EACH (index, objects) {
+    InstructionList *stores = map_get(&origins->stores, objects.items[index]->group);
+    if (!stores) {
+      stores = NEW(arena, InstructionList);
+      map_put(&origins->stores, objects.items[index]->group, stores);
+    }
+    APPEND(arena, *stores, store);
+  }
+}
+
+static void note_source(Origins *origins, const Value *to, Value *from) {
+  ValueList *sources = map_get(&origins->sources, to);
+  if (!sources) {
+    sources = NEW(origins->sources.arena, ValueList);
+    map_put(&origins->sources, to, sources);
+  }
+  APPEND(origins->sources.arena, *sources, from);
+}
+
+static bool is_copy(const Instruction *instruction) {
+  Opcode opcode = instruction->opcode;
+  return opcode == OP_FMAX || opcode == OP_FMIN || opcode == OP_FABS || opcode == OP_NEGATE ||
+         (opcode == OP_CONVERT && OPERAND(instruction, 0)->type->kind == TYPE_FLOAT);
+}
+
+Origins *origins_analyze(Arena *arena, const Aliases *aliases) {
+  Origins *origins = NEW(arena, Origins);
+  *origins = (Origins){aliases, {.arena = arena}, {.arena = arena}};
+  HandoverList handovers = {0};
+  EACH (index, aliases->functions) {
+    EACH_NESTED (instruction, aliases->functions.items[index]->body) {
+      handovers_of(arena, instruction, &handovers);
+      EACH (position, handovers) {
+        note_source(origins, handovers.items[position].to, handovers.items[position].from);
+      }
+      for (size_t operand = 0; is_copy(instruction) && operand < instruction->operands.count;
+           operand++) {
+        note_source(origins, RESULT(instruction), OPERAND(instruction, operand));
+      }
+      if (instruction->opcode == OP_STORE && OPERAND(instruction, 1)->type->kind == TYPE_FLOAT) {
+        note_store(origins, instruction);
+      }
+    }
+  }
+  return origins;
+}
+
+typedef struct {
+  const Origins *origins;
+  Origin found;
+  const Value *seen[MOST_VISITS];
+  size_t visits;
+} Search;
+
+static void search_from(Search *search, const Value *value);
+
+static void search_stores(Search *search, const Instruction *load) {
+  const Aliases *aliases = search->origins->aliases;
+  Place place = aliases_place(aliases, load);
+  EACH (index, place.objects) {
+    const InstructionList *stores =
+        map_get(&search->origins->stores, place.objects.items[index]->group);
+    for (size_t position = 0; stores && position < stores->count && position < MOST_VISITS;
+         position++) {
+      const Instruction *store = stores->items[position];
+      Place written = aliases_place(aliases, store);
+      if (places_overlap(&place, &written)) {
+        search->found.is_stored = true;
+        search->found.is_chosen |= store->parent->owner && store->parent->owner->opcode == OP_IF;
+        search_from(search, OPERAND(store, 1));
+      }
+    }
+  }
+}
+
+static void search_from(Search *search, const Value *value) {
+  for (size_t index = 0; index < search->visits; index++) {
+    if (search->seen[index] == value) {
+      return;
+    }
+  }
+  if (value_is_constant(value) || search->visits == MOST_VISITS) {
+    return;
+  }
+  search->seen[search->visits++] = value;
+  Instruction *definition = value->definition;
+  const ValueList *sources = map_get(&search->origins->sources, value);
+  if (sources) {
+    search->found.is_chosen |= definition && !instruction_is_loop(definition) &&
+                               definition->opcode != OP_CALL && sources->count > 1;
+    EACH (index, *sources) {
+      search_from(search, sources->items[index]);
+    }
+  } else if (defined_by(value, OP_LOAD)) {
+    search_stores(search, definition);
+  } else if (definition && has_trait(definition, TRAIT_PURE)) {
+    APPEND(search->origins->sources.arena, search->found.computations, definition);
+  }
+}
+
+Origin origin_of(const Origins *origins, const Value *value) {
+  Search search = {.origins = origins};
+  search_from(&search, value);
+  return search.found;
+}
