@@ -8,6 +8,9 @@ endif()
 add_executable(likelihood likelihood/main.c likelihood/weibull.c)
 gad_add_gradient(likelihood SOURCES likelihood/weibull.c WRT log_shape log_scale MODES problem)
 
+add_executable(rates rates/main.c rates/enzyme.c)
+gad_add_gradient(rates SOURCES rates/enzyme.c WRT fastest half MODES problem OPTIONS --of=misfit)
+
 add_executable(pca pca/main.c pca/variance.c)
 gad_add_gradient(pca SOURCES pca/variance.c WRT axes MODES problem)
 

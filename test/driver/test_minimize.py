@@ -97,6 +97,33 @@ class Minimize(Workplace):
         done = self.gadc("a.c --minimize --at x=@x.txt --plot=x.txt", status=1)
         self.assertEqual((done.stdout, self.read("x.txt")), ("", "1 2\n"))
 
+    def test_a_function_that_ends_the_program_leaves_the_best_point(self):
+        for ending in ("abort()", "exit(0)"):
+            with self.subTest(ending):
+                source = "#include <stdlib.h>\n"
+                source += f"double f(double x) {{ if (x < 2) {ending}; return x * x * x * x; }}"
+                result = self.fit(source, "--at x=10 --plot=p.svg --timing", status=1)
+                (x,) = result["x"]["x"]
+                self.assertEqual(
+                    (result["converged"], result["reason"]), (False, "callback failed")
+                )
+                self.assertTrue(2 <= x < 10)
+                self.assert_close([result["f"]], [x**4])
+
+    def test_a_fit_that_fails_at_once_keeps_its_value_and_an_earlier_record(self):
+        source = "#include <math.h>\ndouble f(double x) { return 2 + sqrt(x); }"
+        self.write("run.csv", "earlier\n" * 99)
+        self.assertEqual(self.fit(source, "--at x=0 --record=run.csv", status=1)["f"], 2)
+        self.assertEqual(self.read("run.csv"), "earlier\n" * 99)
+        self.fit(BOWL, "--record=run.csv")
+        self.assertEqual(self.read("run.csv"), "step,name,split,reducer,value,count,meta\n")
+
+    def test_a_looser_tolerance_ends_sooner(self):
+        source = "double f(double x) { return 1 + x * x * x * x; }"
+        tight, loose = (self.fit(source, f"--at x=3 {flag}") for flag in ("", "--tolerance=0.01"))
+        self.assertLess(loose["iterations"], tight["iterations"] / 2)
+        self.assertLess(loose["f"], 1.0002)
+
     def test_an_interrupt_prints_the_best_point(self):
         self.write(
             "a.c",

@@ -2,7 +2,7 @@
 
 import numpy as np
 from example import PROGRAMS, numbers
-from scipy.optimize import brentq
+from scipy.optimize import brentq, curve_fit
 from workplace import Workplace
 
 
@@ -20,6 +20,15 @@ class Examples(Workplace):
         report = self.call(PROGRAMS / "likelihood").stdout
         self.assert_close(numbers(report, "shape"), [shape], 1e-6)
         self.assert_close(numbers(report, "scale"), [scale], 1e-6)
+
+    def test_the_rates_and_their_errors_are_scipys(self) -> None:
+        concentration = [1, 2, 5, 10, 20, 50, 100]
+        rate = [0.41, 0.83, 1.52, 2.19, 2.91, 3.41, 3.74]
+        best, covariance = curve_fit(lambda c, v, k: v * c / (k + c), concentration, rate)
+        report = self.call(PROGRAMS / "rates").stdout
+        for place, (name, unit) in enumerate([("fastest", 1e-9), ("half", 1e-6)]):
+            expected = [best[place], covariance[place, place] ** 0.5]
+            self.assert_close(numbers(report, name) / unit, expected, 1e-5)
 
     def test_the_principal_axes_are_the_leading_eigenvectors(self) -> None:
         times = np.arange(1, 9)

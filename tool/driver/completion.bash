@@ -8,7 +8,7 @@ _gadc_values() {
   --target) echo c cuda ;;
   -Rgad-analysis | -fdisable-analysis | -fenable-analysis) echo tbr activity useful loop all ;;
   -fdiagnostics-format) echo text sarif ;;
-  --method) echo lbfgs bfgs dfp newton newton-cg gradient momentum adam scalar-adam ;;
+  --method) echo lbfgs bfgs dfp newton newton-cg gradient momentum adam scalar-adam lm ;;
   --line-search) echo static backtracking wolfe ;;
   --explain) "$2" --explain all | cut -d ' ' -f 1 ;;
   esac

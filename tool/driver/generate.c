@@ -95,10 +95,10 @@ static bool plan_problems(const Compilation *compilation, PlanList *plans) {
   bool is_sound = true;
   for (size_t index = 0; compilation->options->makes_problem && index < compilation->requests.count;
        index++) {
-    const Entry *gradient =
-        find_entry(&compilation->product, &compilation->requests.items[index], MODE_GRADIENT);
+    const Request *request = &compilation->requests.items[index];
+    const Entry *entry = find_entry(&compilation->product, request, problem_mode(request));
     ProblemPlan plan;
-    is_sound &= problem_plan(compilation->arena, gradient, compilation->diagnostics, &plan);
+    is_sound &= problem_plan(compilation->arena, entry, compilation->diagnostics, &plan);
     APPEND(compilation->arena, *plans, plan);
   }
   return is_sound;

@@ -181,10 +181,7 @@ static void take_modes(OptionParser *parser, const char *value) {
   StringList items = text_split(parser->arena, value);
   EACH (index, items) {
     int mode = find_name(parser, items.items[index], mode_names, false);
-    if (mode == MODE_VALUE) {
-      parser->options->makes_problem = true;
-      parser->options->modes |= 1U << MODE_GRADIENT;
-    }
+    parser->options->makes_problem |= mode == MODE_VALUE;
     parser->options->modes |= mode >= 0 ? 1U << mode : 0;
   }
 }
@@ -251,18 +248,34 @@ static void take_iteration_limit(OptionParser *parser, const char *value) {
   parser->options->minimize.max_iterations = (long)read_count(parser, value, INT_MAX);
 }
 
-static void take_step(OptionParser *parser, const char *value) {
+static void take_positive(OptionParser *parser, const char *value) {
   char *end = NULL;
-  double step = strtod(value, &end);
-  if (*end || !(step > 0) || !isfinite(step)) {
-    usage_error(parser, "--step takes a positive number, not '%s'", value);
+  double number = strtod(value, &end);
+  if (*end || !(number > 0) || !isfinite(number)) {
+    usage_error(parser, "%s takes a positive number, not '%s'", parser->option->name, value);
   }
-  parser->options->minimize.step = step;
+  *(double *)field(parser) = number;
+}
+
+static void take_loss(OptionParser *parser, const char *value) {
+  static const char *const losses[] = {"huber", "cauchy", NULL};
+  MinimizeOptions *options = &parser->options->minimize;
+  size_t size = strcspn(value, "(");
+  char *end = NULL;
+  options->loss = text_trimmed(parser->arena, value, size);
+  options->loss_scale = value[size] ? strtod(value + size + 1, &end) : 0;
+  if (!text_is_among(options->loss, losses) || !(options->loss_scale > 0) ||
+      !isfinite(options->loss_scale) || !text_equals(end + strspn(end, " "), ")")) {
+    usage_error(parser,
+                "--loss takes huber(D) or cauchy(D), with a positive number for D, not '%s'",
+                value);
+  }
 }
 
 static void take_method(OptionParser *parser, const char *value) {
-  static const char *const methods[] = {"lbfgs",    "bfgs",     "dfp",  "newton",      "newton-cg",
-                                        "gradient", "momentum", "adam", "scalar-adam", NULL};
+  static const char *const methods[] = {"lbfgs",       "bfgs",     "dfp",      "newton",
+                                        "newton-cg",   "gradient", "momentum", "adam",
+                                        "scalar-adam", "lm",       NULL};
   find_name(parser, value, methods, false);
   parser->options->minimize.method = value;
 }
@@ -338,7 +351,10 @@ const Option option_table[] = {
 
     {"--method", FORM_VALUE, take_method, 0, FOR_MINIMIZING},
     {"--line-search", FORM_VALUE, take_line_search, 0, FOR_MINIMIZING},
-    {"--step", FORM_VALUE, take_step, 0, FOR_MINIMIZING},
+    {"--step", FORM_VALUE, take_positive, AT(minimize.step), FOR_MINIMIZING},
+    {"--tolerance", FORM_VALUE, take_positive, AT(minimize.tolerance), FOR_MINIMIZING},
+    {"--loss", FORM_VALUE, take_loss, 0, FOR_MINIMIZING},
+    {"--standard-errors", FORM_FLAG, take_flag, AT(minimize.wants_errors), FOR_MINIMIZING},
     {"--max-iterations", FORM_VALUE, take_iteration_limit, 0, FOR_MINIMIZING},
     {"--on", FORM_VALUE, take_another, AT(minimize.constraints), FOR_MINIMIZING},
     {"--timing", FORM_FLAG, take_flag, AT(minimize.prints_timing), FOR_MINIMIZING},

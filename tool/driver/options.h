@@ -36,10 +36,13 @@ typedef struct {
 
 typedef struct {
   const char *method, *line_search;
-  double step;         // 0 for the default.
+  double step;      // 0 for the default.
+  double tolerance; // Likewise.
+  const char *loss; // "huber" or "cauchy"; null for plain squares.
+  double loss_scale;
   long max_iterations; // Negative for the default.
   StringList constraints;
-  bool prints_timing, prints_events;
+  bool prints_timing, prints_events, wants_errors;
   const char *trace_path, *plot_path, *record_path;
 } MinimizeOptions;
 

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "tool/driver/text.h"
 #include "tool/emit/emitter.h"
+#include "tool/entry/entry.h"
 
 static const Type problem_type = {
     .kind = TYPE_RECORD, .name = "gad_problem", .header = "<gad/gad.h>"};
@@ -15,26 +17,35 @@ typedef struct {
   const char *stem; // Such as "loss_problem".
 } Glue;
 
+static bool is_moved(const Entry *entry, const EntryParameter *parameter) {
+  bool is_column = false;
+  EACH (index, entry->inputs) {
+    is_column |= starts_with_name(entry->inputs.items[index].parameter, parameter->name);
+  }
+  return entry->mode == MODE_JACOBIAN ? is_column : parameter->is_input;
+}
+
+static bool has_scratch(const Glue *glue) {
+  return glue->plan->entry->mode != MODE_JACOBIAN && glue->plan->scratch_count > 0;
+}
+
 // It takes what the function takes, but a variable as its adjoint is taken: by a writable address.
-static Entry constructor_of(Module *module, const Entry *gradient) {
-  Entry constructor = {.request = gradient->request,
-                       .name = arena_format(module->arena, "%s_problem", gradient->request->name),
+static Entry constructor_of(Module *module, const Entry *entry) {
+  Entry constructor = {.request = entry->request,
+                       .name = arena_format(module->arena, "%s_problem", entry->request->name),
                        .declared_result = type_pointer(&module->types, &problem_type)};
-  for (size_t index = 0; index < gradient->request->function->parameters.count; index++) {
-    EntryParameter parameter = gradient->parameters.items[index];
-    EACH (other, gradient->parameters) {
-      const EntryParameter *twin = &gradient->parameters.items[other];
-      if (parameter.is_input && twin->role == ROLE_ADJOINT && twin->source == index) {
-        parameter.declared = twin->declared;
-      }
+  for (size_t index = 0; index < entry->request->function->parameters.count; index++) {
+    EntryParameter parameter = entry->parameters.items[index];
+    if (is_moved(entry, &parameter)) {
+      parameter.declared = entry_adjoint_type(module, parameter.declared);
     }
     APPEND(module->arena, constructor.parameters, parameter);
   }
   return constructor;
 }
 
-const char *problem_signature(const Compilation *compilation, const Entry *gradient) {
-  Entry constructor = constructor_of(compilation->module, gradient);
+const char *problem_signature(const Compilation *compilation, const Entry *entry) {
+  Entry constructor = constructor_of(compilation->module, entry);
   return emit_signature(compilation->module, &constructor);
 }
 
@@ -43,7 +54,7 @@ static bool is_pointer(const Type *declared) {
 }
 
 static const Type *original_type(const Glue *glue, size_t position) {
-  return glue->plan->gradient->parameters.items[position].declared;
+  return glue->plan->entry->parameters.items[position].declared;
 }
 
 // The struct behind a parameter that is planned member by member, or null.
@@ -82,7 +93,7 @@ static void print_state(const Glue *glue) {
   LINE("  } arguments;");
   LINE("  %s_workspace workspace;", glue->constructor->request->name);
   LINE("  size_t lengths[%zu];", glue->plan->parts.count);
-  if (glue->plan->scratch_count > 0) {
+  if (has_scratch(glue)) {
     LINE("  void *scratch[%zu][3]; /* Adjoints, directions and products of written arrays. */",
          glue->plan->scratch_count);
   }
@@ -92,7 +103,7 @@ static void print_state(const Glue *glue) {
 // Lengths are written in the parameters' own names and types.
 static void print_lengths(const Glue *glue) {
   Emitter *emitter = glue->emitter;
-  const EntryParameter *parameters = glue->plan->gradient->parameters.items;
+  const EntryParameter *parameters = glue->plan->entry->parameters.items;
   Text list = {.arena = emitter->arena};
   text_add(&list, "size_t *gad_lengths");
   EACH (index, glue->names) {
@@ -204,13 +215,74 @@ static const char *print_callback(const Glue *glue, const Entry *entry) {
   return name;
 }
 
+static const char *data_of(const Glue *glue, const Part *part) {
+  Emitter *emitter = glue->emitter;
+  const char *data = FORMAT("state->arguments.%s", glue->names.items[part->parameter]);
+  if (!part->member) {
+    return data;
+  }
+  bool is_by_address = is_pointer(glue->constructor->parameters.items[part->parameter].declared);
+  return FORMAT("(void *)%s%s%s%s", part->is_inline ? "&" : "", data, is_by_address ? "->" : ".",
+                part->member);
+}
+
+// The function may add to its residuals, or leave some alone, so they start as zeros.
+static void print_residual_call(const Glue *glue, const Entry *entry) {
+  Emitter *emitter = glue->emitter;
+  EACH (index, glue->plan->parts) {
+    const Part *part = &glue->plan->parts.items[index];
+    if (!part->is_variable) {
+      LINE("    memset(%s, 0, state->lengths[%zu] * sizeof(%s));", data_of(glue, part), index,
+           part->scalar->name);
+    }
+  }
+  Text list = {.arena = emitter->arena};
+  text_add(&list, "&state->workspace");
+  EACH (index, entry->parameters) {
+    text_add_item(&list, ", ",
+                  entry->parameters.items[index].role == ROLE_ORIGINAL
+                      ? stored_argument(glue, index)
+                      : "jacobian");
+  }
+  LINE("    %s_with(%s);", entry->name, text_string(&list));
+}
+
+static void print_residuals(const Glue *glue, const Entry *value, bool has_probes) {
+  Emitter *emitter = glue->emitter;
+  text_gap(emitter->out);
+  LINE("static int %s_residuals(void *context, const gad_call *call, double *residuals, double "
+       "*jacobian) {",
+       glue->stem);
+  LINE("  %s_state *state = context;", glue->stem);
+  LINE("  (void)call;");
+  LINE("  errno = 0;");
+  // A Jacobian records no diagnostics, so the function alone does that for it.
+  LINE(has_probes ? "  {" : "  if (!jacobian) {");
+  print_residual_call(glue, value);
+  LINE("  }");
+  LINE("  if (jacobian) {");
+  print_residual_call(glue, glue->plan->entry);
+  LINE("  }");
+  EACH (index, glue->plan->parts) {
+    const Part *part = &glue->plan->parts.items[index];
+    if (!part->is_variable) {
+      LINE("  for (size_t index = 0; index < state->lengths[%zu]; index++) {", index);
+      LINE("    *residuals++ = (double)((const %s *)%s)[index];", part->scalar->name,
+           data_of(glue, part));
+      LINE("  }");
+    }
+  }
+  LINE("  return errno == ENOMEM || errno == EINVAL ? errno : 0;");
+  LINE("}");
+}
+
 static void print_destructor(const Glue *glue) {
   Emitter *emitter = glue->emitter;
   text_gap(emitter->out);
   LINE("static void %s_destroy(void *context) {", glue->stem);
   LINE("  %s_state *state = context;", glue->stem);
   LINE("  %s_workspace_free(&state->workspace);", glue->constructor->request->name);
-  if (glue->plan->scratch_count > 0) {
+  if (has_scratch(glue)) {
     LINE("  for (int index = 0; index < %zu; index++) {", 3 * glue->plan->scratch_count);
     LINE("    free(state->scratch[index / 3][index %% 3]);");
     LINE("  }");
@@ -236,14 +308,45 @@ static void print_arrays(const Glue *glue) {
   Emitter *emitter = glue->emitter;
   EACH (index, glue->plan->parts) {
     const Part *part = &glue->plan->parts.items[index];
-    const char *data = FORMAT("state->arguments.%s", glue->names.items[part->parameter]);
-    if (part->member) {
-      data = FORMAT("(void *)%s%s->%s", part->is_inline ? "&" : "", data, part->member);
-    }
     if (part->is_variable) {
-      LINE("  gad_problem_add(problem, \"%s\", %s, state->lengths[%zu]);", part->path, data, index);
+      LINE("  gad_problem_add(problem, \"%s\", %s, state->lengths[%zu]);", part->path,
+           data_of(glue, part), index);
     }
   }
+}
+
+static const char *precision_of(const Glue *glue) {
+  return glue->plan->scalar == &type_float ? "GAD_FLOAT" : "GAD_DOUBLE";
+}
+
+static void print_creation(const Glue *glue, const char *const *callbacks) {
+  Emitter *emitter = glue->emitter;
+  EACH (index, glue->plan->parts) {
+    if (!glue->plan->parts.items[index].is_variable) {
+      print_scratch_allocation(glue, index, callbacks[MODE_HVP] ? 3 : 1);
+    }
+  }
+  LINE("  gad_callbacks callbacks = {.size = sizeof callbacks, .destroy = %s_destroy};",
+       glue->stem);
+  LINE("  callbacks.value_gradient = %s;", callbacks[MODE_GRADIENT]);
+  LINE("  callbacks.objective = %s;", callbacks[MODE_VALUE]);
+  if (callbacks[MODE_HVP]) {
+    LINE("  callbacks.hessian_product = %s;", callbacks[MODE_HVP]);
+  }
+  LINE("  gad_problem *problem = gad_problem_create(%s, &callbacks, state);", precision_of(glue));
+}
+
+static void print_least_squares_creation(const Glue *glue) {
+  Emitter *emitter = glue->emitter;
+  Text count = {.arena = emitter->arena};
+  EACH (index, glue->plan->parts) {
+    if (!glue->plan->parts.items[index].is_variable) {
+      text_add_item(&count, " + ", FORMAT("state->lengths[%zu]", index));
+    }
+  }
+  LINE("  gad_problem *problem = gad_problem_create_least_squares(%s, %s, %s_residuals, "
+       "%s_destroy, state);",
+       precision_of(glue), text_string(&count), glue->stem, glue->stem);
 }
 
 static void print_constructor(const Glue *glue, const char *const *callbacks) {
@@ -261,20 +364,11 @@ static void print_constructor(const Glue *glue, const char *const *callbacks) {
     text_add_item(&list, ", ", stored_argument(glue, index));
   }
   LINE("  %s_lengths(%s);", glue->stem, text_string(&list));
-  EACH (index, glue->plan->parts) {
-    if (!glue->plan->parts.items[index].is_variable) {
-      print_scratch_allocation(glue, index, callbacks[MODE_HVP] ? 3 : 1);
-    }
+  if (glue->plan->entry->mode == MODE_JACOBIAN) {
+    print_least_squares_creation(glue);
+  } else {
+    print_creation(glue, callbacks);
   }
-  LINE("  gad_callbacks callbacks = {.size = sizeof callbacks, .destroy = %s_destroy};",
-       glue->stem);
-  LINE("  callbacks.value_gradient = %s;", callbacks[MODE_GRADIENT]);
-  LINE("  callbacks.objective = %s;", callbacks[MODE_VALUE]);
-  if (callbacks[MODE_HVP]) {
-    LINE("  callbacks.hessian_product = %s;", callbacks[MODE_HVP]);
-  }
-  LINE("  gad_problem *problem = gad_problem_create(%s, &callbacks, state);",
-       glue->plan->scalar == &type_float ? "GAD_FLOAT" : "GAD_DOUBLE");
   print_arrays(glue);
   LINE("  return problem;");
   LINE("}");
@@ -291,7 +385,7 @@ void write_problem_source(const Compilation *compilation, const ProblemPlan *pla
   for (size_t index = 0; index < sizeof locals / sizeof *locals; index++) {
     names_reserve(&emitter.names, locals[index]);
   }
-  Entry constructor = constructor_of(compilation->module, plan->gradient);
+  Entry constructor = constructor_of(compilation->module, plan->entry);
   Glue glue = {&emitter, plan, &constructor, entry_parameter_names(&emitter, &constructor),
                constructor.name};
   text_add(&text, "\n#include <errno.h>\n#include <gad/gad.h>\n#include <math.h>\n"
@@ -299,7 +393,12 @@ void write_problem_source(const Compilation *compilation, const ProblemPlan *pla
   print_state(&glue);
   print_lengths(&glue);
   const char *callbacks[MODE_COUNT] = {0};
-  for (size_t index = 0; index < sizeof modes / sizeof *modes; index++) {
+  bool is_least_squares = plan->entry->mode == MODE_JACOBIAN;
+  if (is_least_squares) {
+    print_residuals(&glue, find_entry(&compilation->product, constructor.request, MODE_VALUE),
+                    compilation->module->has_probes);
+  }
+  for (size_t index = 0; !is_least_squares && index < sizeof modes / sizeof *modes; index++) {
     const Entry *entry = find_entry(&compilation->product, constructor.request, modes[index]);
     callbacks[modes[index]] = entry ? print_callback(&glue, entry) : NULL;
   }
@@ -319,12 +418,17 @@ void write_problem_header(const Compilation *compilation, const ProblemPlan *pla
     }
   }
   text_add(&text, "\n#include <gad/gad.h>\n\n");
+  const Request *request = plan->entry->request;
+  const char *subject = request->of ? arena_format(compilation->arena,
+                                                   "the sum of the squares of what %s writes to %s",
+                                                   request->function->name, request->of)
+                                    : request->function->name;
   text_comment(&text, arena_format(compilation->arena,
                                    "Makes %s a problem for gad_optimizer_create, with the groups "
                                    "%s. The optimizer starts from those arguments, and leaves its "
                                    "result in them. Arrays are not copied, and must outlive the "
                                    "problem. End it with gad_problem_destroy.",
-                                   plan->gradient->request->function->name, text_string(&groups)));
-  text_line(&text, "GAD_LINKAGE %s;", problem_signature(compilation, plan->gradient));
+                                   subject, text_string(&groups)));
+  text_line(&text, "GAD_LINKAGE %s;", problem_signature(compilation, plan->entry));
   fputs(text_string(&text), stream);
 }

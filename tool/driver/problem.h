@@ -7,7 +7,7 @@
 #include "tool/emit/emit.h"
 
 // The prototype of NAME_problem, with no semicolon.
-const char *problem_signature(const Compilation *compilation, const Entry *gradient);
+const char *problem_signature(const Compilation *compilation, const Entry *entry);
 
 // These follow what the emitter wrote.
 void write_problem_source(const Compilation *compilation, const ProblemPlan *plan,

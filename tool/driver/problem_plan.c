@@ -14,8 +14,16 @@ typedef struct {
   size_t position; // Of the parameter being planned.
 } Planner;
 
+Mode problem_mode(const Request *request) {
+  return request->of ? MODE_JACOBIAN : MODE_GRADIENT;
+}
+
+static bool is_least_squares(const Planner *planner) {
+  return planner->plan->entry->mode == MODE_JACOBIAN;
+}
+
 static const EntryParameter *current(const Planner *planner) {
-  return &planner->plan->gradient->parameters.items[planner->position];
+  return &planner->plan->entry->parameters.items[planner->position];
 }
 
 static Location place_of(const Planner *planner) {
@@ -26,13 +34,12 @@ static void refuse(const Planner *planner, const char *path, const char *reason)
   report_error(planner->diagnostics, CODE_PROBLEM_SHAPE, place_of(planner),
                "'%s' cannot be part of a problem: %s", path, reason);
   report_note(planner->diagnostics, place_of(planner),
-              "choose plain arrays or numbers with --wrt, or call %s_grad from a gad_callbacks of "
-              "your own",
-              planner->request->name);
+              "choose plain arrays or numbers with --wrt, or call %s from a callback of your own",
+              planner->plan->entry->name);
 }
 
 static const char *length_of(const Planner *planner, const char *path) {
-  LengthList members = planner->plan->gradient->member_lengths;
+  LengthList members = planner->plan->entry->member_lengths;
   EACH (index, members) {
     if (text_equals(members.items[index].parameter, path)) {
       return members.items[index].text;
@@ -43,7 +50,34 @@ static const char *length_of(const Planner *planner, const char *path) {
   return length && *length ? length : NULL;
 }
 
+// How many of a Jacobian's runs of rows, or of columns, lie within `path`.
+static size_t count_within(LengthList axis, const char *path) {
+  size_t count = 0;
+  EACH (index, axis) {
+    count += starts_with_name(axis.items[index].parameter, path);
+  }
+  return count;
+}
+
+static size_t count_members(const Type *type) {
+  if (type->kind == TYPE_ARRAY) {
+    return count_members(type->element);
+  }
+  size_t count = type->kind != TYPE_RECORD;
+  for (size_t index = 0; type->kind == TYPE_RECORD && index < type->fields.count; index++) {
+    count += count_members(type->fields.items[index]->type);
+  }
+  return count;
+}
+
+static bool holds_residuals(const Planner *planner, const char *path) {
+  return is_least_squares(planner) && count_within(planner->plan->entry->outputs, path) > 0;
+}
+
 static bool is_chosen(const Planner *planner, const char *path) {
+  if (is_least_squares(planner)) {
+    return count_within(planner->plan->entry->inputs, path) > 0;
+  }
   bool is_listed = planner->request->wrt.count == 0;
   EACH (index, planner->request->wrt) {
     is_listed |= starts_with_name(path, planner->request->wrt.items[index]);
@@ -58,6 +92,15 @@ static void add_part(const Planner *planner, Part part, const Type *type, const 
   part.scalar = type->size > 0 ? type_sole_scalar(type) : NULL;
   if (!part.scalar || part.scalar->kind != TYPE_FLOAT) {
     refuse(planner, part.path, "it is not a plain run of floating numbers");
+    return;
+  }
+  LengthList axis = part.is_variable ? plan->entry->inputs : plan->entry->outputs;
+  if (is_least_squares(planner) && count_within(axis, part.path) != count_members(type)) {
+    refuse(planner, part.path, "one member of each of its elements is not a plain array");
+    return;
+  }
+  if (part.is_variable && holds_residuals(planner, part.path)) {
+    refuse(planner, part.path, "the function writes it, and only the optimizer may");
     return;
   }
   if (!count) {
@@ -88,15 +131,17 @@ static void plan_members(const Planner *planner, const Type *record, const char 
                  .member = strchr(member, '.') + 1,
                  .is_variable = is_chosen(planner, member),
                  .is_inline = field->type->kind != TYPE_POINTER};
+    bool is_wanted = part.is_variable || holds_residuals(planner, member);
     if (!type_leads_to_floats(field->type)) {
       continue;
     }
     if (field->type->kind == TYPE_RECORD && !field->type->is_union && !field->is_anonymous) {
       plan_members(planner, field->type, member);
-    } else if (part.is_inline && part.is_variable) {
+    } else if (part.is_inline && is_wanted) {
       add_part(planner, part, field->type, "1");
-    } else if (!part.is_inline && (part.is_variable || (current(planner)->is_written &&
-                                                        points_to_writable(field->declared)))) {
+    } else if (!part.is_inline &&
+               (is_wanted || (!is_least_squares(planner) && current(planner)->is_written &&
+                              points_to_writable(field->declared)))) {
       add_part(planner, part, field->type->element, length_of(planner, member));
     }
   }
@@ -122,21 +167,27 @@ static void plan_parameter(const Planner *planner) {
   }
 }
 
-bool problem_plan(Arena *arena, const Entry *gradient, Diagnostics *diagnostics,
-                  ProblemPlan *plan) {
-  const Function *function = gradient->request->function;
+bool problem_plan(Arena *arena, const Entry *entry, Diagnostics *diagnostics, ProblemPlan *plan) {
+  const Function *function = entry->request->function;
   size_t errors = diagnostics_error_count(diagnostics);
-  *plan = (ProblemPlan){.gradient = gradient};
-  if (type_canonical(function->declared_result)->kind != TYPE_FLOAT) {
+  *plan = (ProblemPlan){.entry = entry};
+  if (entry->mode == MODE_GRADIENT &&
+      type_canonical(function->declared_result)->kind != TYPE_FLOAT) {
     report_error(diagnostics, CODE_PROBLEM_SHAPE, function->location,
                  "'%s' returns no floating value to minimize", function->name);
-    report_note(diagnostics, function->location, "wrap it in a function that returns one");
+    report_note(diagnostics, function->location,
+                "name its residuals with --of, or wrap it in a function that returns one");
     return false;
   }
-  EACH (index, gradient->parameters) {
-    if (gradient->parameters.items[index].role == ROLE_ADJOINT) {
-      plan_parameter(&(Planner){arena, diagnostics, plan, gradient->request,
-                                gradient->parameters.items[index].source});
+  EACH (index, entry->parameters) {
+    const EntryParameter *parameter = &entry->parameters.items[index];
+    Planner planner = {arena, diagnostics, plan, entry->request,
+                       parameter->role == ROLE_ORIGINAL ? index : parameter->source};
+    bool is_on_axis =
+        is_least_squares(&planner) && parameter->role == ROLE_ORIGINAL &&
+        (is_chosen(&planner, parameter->name) || holds_residuals(&planner, parameter->name));
+    if (parameter->role == ROLE_ADJOINT || is_on_axis) {
+      plan_parameter(&planner);
     }
   }
   if (plan->variable_count == 0 && diagnostics_error_count(diagnostics) == errors) {

@@ -5,7 +5,7 @@
 #include "diagnostics/diagnostics.h"
 #include "tool/request.h"
 
-// A run of floating numbers that needs a twin.
+// A run of floating numbers that the glue must know of.
 typedef struct {
   const char *path;   // "w" or "model.w"
   const char *member; // "w", within its parameter; null if it is the whole.
@@ -13,18 +13,22 @@ typedef struct {
   const Type *scalar;
   const char *length; // In scalars, as C.
   bool is_inline;     // It lies in its struct, rather than behind a pointer there.
-  bool is_variable;   // The optimizer moves it. Otherwise it is scratch that the function writes.
-  size_t number;      // Among the variables, or among the scratch.
+  bool is_variable;   // The optimizer moves it. Otherwise the function writes it: it is scratch, or
+                      // in a least-squares problem it holds residuals.
+  size_t number;      // Among the variables, or among the others.
 } Part;
 
 typedef struct {
-  const Entry *gradient;
+  const Entry *entry; // The gradient, or the Jacobian of a least-squares problem.
   LIST(Part) parts;
   size_t variable_count, scratch_count;
   const Type *scalar; // Of all the variables.
 } ProblemPlan;
 
+// The mode that a request's problem is made from.
+Mode problem_mode(const Request *request);
+
 // False after reporting errors.
-bool problem_plan(Arena *arena, const Entry *gradient, Diagnostics *diagnostics, ProblemPlan *plan);
+bool problem_plan(Arena *arena, const Entry *entry, Diagnostics *diagnostics, ProblemPlan *plan);
 
 #endif

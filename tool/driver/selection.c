@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tool/driver/codes.h"
+#include "tool/driver/problem_plan.h"
 #include "tool/driver/text.h"
 #include "tool/entry/signature.h"
 
@@ -93,11 +94,22 @@ static bool calls_generated_code(const Selector *selector, FunctionList reached)
   return false;
 }
 
+// A problem is made from the gradient, or from the Jacobian of the residuals that --of names.
+static unsigned modes_of(const Options *options, const Request *request) {
+  unsigned modes = options->modes;
+  if (options->action == ACTION_MINIMIZE && request->of && modes == 1U << MODE_GRADIENT) {
+    return 1U << MODE_JACOBIAN;
+  }
+  return modes | (options->makes_problem ? 1U << problem_mode(request) : 0);
+}
+
 static bool has_objective_shape(const Selector *selector, const Function *function) {
   // These modes are mostly for functions whose results are arrays.
-  const unsigned array_modes = 1U << MODE_JACOBIAN | 1U << MODE_PULLBACK | 1U << MODE_TANGENT;
-  bool needs_result = (selector->compilation->options->modes & ~array_modes) != 0 ||
-                      !selector->compilation->options->choices.items[0].request.of;
+  const unsigned array_modes =
+      1U << MODE_JACOBIAN | 1U << MODE_PULLBACK | 1U << MODE_TANGENT | 1U << MODE_VALUE;
+  const Options *options = selector->compilation->options;
+  const Request *request = &options->choices.items[0].request;
+  bool needs_result = (modes_of(options, request) & ~array_modes) != 0 || !request->of;
   return !function->is_static && has_floating_input(function) &&
          (returns_float(function) || !needs_result);
 }
@@ -197,7 +209,7 @@ static void add_request(const Selector *selector, Function *function, Request re
   Compilation *compilation = selector->compilation;
   request.function = function;
   request.name = request.name ? request.name : function->name;
-  request.modes = compilation->options->modes;
+  request.modes = modes_of(compilation->options, &request);
   request.wrt = request.wrt.count > 0 ? request.wrt : function->marked_wrt;
   EACH (index, compilation->requests) {
     if (text_equals(compilation->requests.items[index].name, request.name)) {

@@ -43,7 +43,7 @@ static void print_signatures(const Compilation *compilation, FILE *stream) {
   EACH (index, product->entries) {
     const Entry *entry = product->entries.items[index];
     fprintf(stream, "  %s;\n", emit_signature(compilation->module, entry));
-    if (compilation->options->makes_problem && entry->mode == MODE_GRADIENT) {
+    if (compilation->options->makes_problem && entry->mode == problem_mode(entry->request)) {
       fprintf(stream, "  %s;\n", problem_signature(compilation, entry));
     }
   }

@@ -24,6 +24,8 @@ Value *entry_add_parameter(EntryBuilder *building, const char *name, const Type 
 // `values`.
 void entry_add_derivatives(EntryBuilder *building, Role role, const char *prefix,
                            ValueList *values);
+// The type of a parameter's adjoint: the parameter's own, but writable and by address.
+const Type *entry_adjoint_type(Module *module, const Type *declared);
 // The length of an original parameter, as a long; null if unknown.
 Value *entry_build_length(const EntryBuilder *building, Builder *builder, Value *const *originals,
                           size_t parameter);

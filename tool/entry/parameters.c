@@ -94,6 +94,11 @@ static const Type *without_const(Module *module, const Type *type) {
   return array;
 }
 
+const Type *entry_adjoint_type(Module *module, const Type *declared) {
+  const Type *type = without_const(module, declared);
+  return type_canonical(type)->kind == TYPE_POINTER ? type : type_pointer(&module->types, type);
+}
+
 void entry_add_derivatives(EntryBuilder *building, Role role, const char *prefix,
                            ValueList *values) {
   Module *module = building->context->module;
@@ -107,8 +112,7 @@ void entry_add_derivatives(EntryBuilder *building, Role role, const char *prefix
     bool is_pointer = type_canonical(type)->kind == TYPE_POINTER;
     Value *value = entry_add_parameter(
         building, arena_format(module->arena, "%s%s", prefix, parameter->name),
-        is_pointer || role == ROLE_TANGENT ? type : type_pointer(&module->types, type), role,
-        index);
+        role == ROLE_TANGENT ? type : entry_adjoint_type(module, type), role, index);
     // A pointer to rows of run-time length is flat in the IR.
     value->type =
         is_pointer ? building->originals.items[signature->first + index]->type : value->type;

@@ -28,8 +28,7 @@ static int compare_positions(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-// The rows or columns of a matrix, as its entry lists them.
-static NumberList numbers_on_axis(const Run *run, LengthList parts) {
+NumberList numbers_on_axis(const Run *run, LengthList parts) {
   NumberList numbers = {0};
   EACH (index, run->arguments.groups) {
     const Group *group = run->arguments.groups.items[index];

@@ -30,6 +30,9 @@ typedef struct {
 } Claim;
 typedef LIST(Claim *) ClaimList;
 
+// The rows or columns of a matrix, as its entry lists them.
+NumberList numbers_on_axis(const Run *run, LengthList parts);
+
 // Settles the lengths, and calls the function once. False after reporting errors.
 bool baseline_measure(const Program *program, Baseline *baseline);
 

@@ -1,4 +1,4 @@
-// Draws an optimizer's convergence as SVG.
+// Draws an optimizer's convergence, and any residuals, as SVG.
 #ifndef GADC_TOOL_DRIVER_RUN_PLOT_H
 #define GADC_TOOL_DRIVER_RUN_PLOT_H
 
@@ -6,7 +6,14 @@
 
 #include "tool/driver/runner/protocol.h"
 
-// `title` must need no escaping in XML.
-void plot_convergence(const char *title, const gad_run_sample *samples, size_t count, FILE *stream);
+typedef struct {
+  const char *title; // It must need no escaping in XML.
+  const gad_run_sample *samples;
+  size_t sample_count;
+  const double *residuals;
+  size_t residual_count;
+} Plot;
+
+void plot_fit(const Plot *plot, FILE *stream);
 
 #endif

@@ -1,5 +1,6 @@
 // The half of --minimize that runs beside the user's code: it hands the thunks to libgad.
 #include <gad/gad.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@ typedef struct {
   gad_run_fit *fit;
   const gad_run_group *groups;
   void **arrays;  // The optimizer's, by group.
+  double *row;    // For putting a Jacobian's columns in order.
   char *snapshot; // The bytes of the resets, end to end.
 } Objective;
 
@@ -94,17 +96,54 @@ static void restore_snapshot(const Objective *objective) {
   }
 }
 
-static int evaluate(void *context, const gad_call *call, double *value) {
+static void copy_status(gad_run_fit *fit, const gad_status *status) {
+  fit->value = status->value;
+  fit->gradient_norm = status->gradient_norm;
+  fit->iterations = status->iterations;
+  fit->objective_evaluations = status->objective_evaluations;
+  fit->gradient_evaluations = status->gradient_evaluations;
+  fit->hessian_products = status->hessian_products;
+}
+
+static int keep_point(void *context, const gad_status *status) {
   const Objective *objective = context;
-  const gad_run_fit *fit = objective->fit;
+  double *next = (double *)(objective->image + objective->fit->best);
+  for (size_t group = 0; group < objective->fit->groups.count; group++) {
+    for (size_t index = 0; index < objective->groups[group].numbers.count; index++) {
+      *next++ = gad_run_load(objective->arrays[group], element(objective, index));
+    }
+  }
+  copy_status(objective->fit, status);
+  return 0;
+}
+
+// Sets the arguments, having left gadc all that it needs if the function never returns.
+static void prepare_call(Objective *objective, const void *const *point) {
+  const gad_status *status = gad_get_status(running);
+  objective->fit->has_point = !isnan(status->value);
+  if (objective->fit->has_point) {
+    copy_status(objective->fit, status);
+  } else {
+    keep_point(objective, status);
+  }
   restore_snapshot(objective);
-  copy_in(objective, call->x, 0);
+  copy_in(objective, point, 0);
+}
+
+static void run_thunk(const Objective *objective, size_t thunk) {
+  gad_run_thunk(thunk, (void **)(objective->image + objective->call->slots));
+}
+
+static int evaluate(void *context, const gad_call *call, double *value) {
+  Objective *objective = context;
+  const gad_run_fit *fit = objective->fit;
+  prepare_call(objective, call->x);
   size_t thunk = call->gradient ? fit->gradient_thunk : fit->value_thunk;
   if (call->direction) {
     copy_in(objective, call->direction, fit->to_tangent);
     thunk = fit->hvp_thunk;
   }
-  gad_run_thunk(thunk, (void **)(objective->image + objective->call->slots));
+  run_thunk(objective, thunk);
   if (call->direction) {
     copy_out(objective, call->product, fit->to_product);
     return objective->call->refusal[0] != '\0';
@@ -113,6 +152,41 @@ static int evaluate(void *context, const gad_call *call, double *value) {
     copy_out(objective, call->gradient, fit->to_adjoint);
   }
   *value = gad_run_load(objective->image, fit->result);
+  return objective->call->refusal[0] != '\0';
+}
+
+static void order_columns(const Objective *objective, double *jacobian) {
+  const gad_run_fit *fit = objective->fit;
+  const size_t *columns = (const size_t *)(objective->image + fit->columns.offset);
+  for (size_t row = 0; fit->columns.count > 0 && row < fit->residuals.count; row++) {
+    double *entries = jacobian + row * fit->columns.count;
+    memcpy(objective->row, entries, fit->columns.count * sizeof *entries);
+    for (size_t index = 0; index < fit->columns.count; index++) {
+      entries[index] = objective->row[columns[index]];
+    }
+  }
+}
+
+static int evaluate_residuals(void *context, const gad_call *call, double *residuals,
+                              double *jacobian) {
+  Objective *objective = context;
+  const gad_run_fit *fit = objective->fit;
+  // A Jacobian records no diagnostics, so the function alone does that for it.
+  if (!jacobian || (fit->has_probes && fit->record_path)) {
+    prepare_call(objective, call->x);
+    run_thunk(objective, fit->value_thunk);
+  }
+  if (jacobian) {
+    prepare_call(objective, call->x);
+    ((void **)(objective->image + objective->call->slots))[fit->matrix_slot] = jacobian;
+    run_thunk(objective, fit->gradient_thunk);
+    order_columns(objective, jacobian);
+  }
+  const gad_run_number *numbers =
+      (const gad_run_number *)(objective->image + fit->residuals.offset);
+  for (size_t index = 0; index < fit->residuals.count; index++) {
+    residuals[index] = gad_run_load(objective->image, numbers[index]);
+  }
   return objective->call->refusal[0] != '\0';
 }
 
@@ -141,6 +215,19 @@ static void add_group(const Objective *objective, size_t index, gad_problem *pro
   }
 }
 
+static gad_problem *create_least_squares(Objective *objective) {
+  const gad_run_fit *fit = objective->fit;
+  objective->row = required(calloc(fit->columns.count + 1, sizeof(double)));
+  gad_problem *problem = gad_problem_create_least_squares(
+      precision_of(objective), fit->residuals.count, evaluate_residuals, NULL, objective);
+  if (fit->loss[0]) {
+    gad_problem_set_loss(problem,
+                         strcmp(fit->loss, "huber") == 0 ? GAD_LOSS_HUBER : GAD_LOSS_CAUCHY,
+                         fit->loss_scale);
+  }
+  return problem;
+}
+
 static gad_problem *create_problem(Objective *objective) {
   size_t count = objective->fit->groups.count;
   objective->arrays = required(calloc(count, sizeof(void *)));
@@ -155,7 +242,9 @@ static gad_problem *create_problem(Objective *objective) {
                              .value_gradient = evaluate,
                              .objective = evaluate,
                              .hessian_product = objective->fit->hvp_thunk ? evaluate : NULL};
-  gad_problem *problem = gad_problem_create(precision_of(objective), &callbacks, objective);
+  gad_problem *problem = objective->fit->residuals.count > 0
+                             ? create_least_squares(objective)
+                             : gad_problem_create(precision_of(objective), &callbacks, objective);
   for (size_t index = 0; index < count; index++) {
     add_group(objective, index, problem);
   }
@@ -200,6 +289,8 @@ static gad_options choose_options(const gad_run_fit *fit) {
       options.search = (gad_search)search;
     }
   }
+  options.prefer_lm = !fit->method[0];
+  options.scaled_gradient_tolerance = fit->tolerance > 0 ? fit->tolerance : GAD_AUTO;
   options.step = fit->step > 0 ? fit->step : options.step;
   options.max_iterations = fit->max_iterations >= 0 ? fit->max_iterations : options.max_iterations;
   if (fit->curve_path) {
@@ -275,6 +366,27 @@ static void write_curve(const char *path, gad_trace trace) {
   close_report(stream);
 }
 
+static void write_errors(const char *image, gad_run_fit *fit) {
+  FILE *numbers = open_report(image + fit->errors_path);
+  FILE *warnings = open_report(image + fit->warnings_path);
+  gad_error error = {.code = GAD_OK};
+  gad_uncertainty *found = fit->has_converged ? gad_uncertainty_create(running, &error) : NULL;
+  if (found) {
+    fwrite(found->standard_errors, sizeof(double), found->count, numbers);
+    fwrite(found->covariance, sizeof(double), found->count * found->count, numbers);
+    for (size_t index = 0; index < found->warning_count; index++) {
+      fprintf(warnings, "%s\n", found->warnings[index]);
+    }
+    fit->degrees_of_freedom = found->degrees_of_freedom;
+    fit->residual_variance = found->residual_variance;
+  } else if (error.code != GAD_OK) {
+    fprintf(warnings, "no standard errors: %s\n", error.message);
+  }
+  gad_uncertainty_destroy(found);
+  close_report(numbers);
+  close_report(warnings);
+}
+
 static void write_reports(const char *image, gad_run_fit *fit, const Observers *observers) {
   if (observers->log) {
     write_events(image, fit, observers->log);
@@ -292,18 +404,9 @@ static void write_reports(const char *image, gad_run_fit *fit, const Observers *
   if (fit->curve_path) {
     write_curve(image + fit->curve_path, gad_get_trace(running));
   }
-}
-
-static void copy_status(gad_run_fit *fit, const gad_status *status) {
-  fit->has_converged = status->converged;
-  snprintf(fit->reason, sizeof fit->reason, "%s", gad_reason_name(status->reason));
-  snprintf(fit->message, sizeof fit->message, "%s", status->message);
-  fit->value = status->value;
-  fit->gradient_norm = status->gradient_norm;
-  fit->iterations = status->iterations;
-  fit->objective_evaluations = status->objective_evaluations;
-  fit->gradient_evaluations = status->gradient_evaluations;
-  fit->hessian_products = status->hessian_products;
+  if (fit->errors_path) {
+    write_errors(image, fit);
+  }
 }
 
 static void cancel(int signal_number) {
@@ -322,6 +425,8 @@ void gad_run_minimize(char *image, gad_run_call *call) {
   Observers observers = create_observers(fit);
   gad_options options = choose_options(fit);
   options.observer = observers.all;
+  options.on_iteration = keep_point;
+  options.iteration_context = &objective;
   gad_error error;
   if (fit->record_path) {
     options.recorder = create_recorder(image, fit, &error);
@@ -344,9 +449,16 @@ void gad_run_minimize(char *image, gad_run_call *call) {
   gad_phase_end(table, "bookkeeping");
   gad_observer_destroy(observers.progress);
 
-  copy_status(fit, gad_get_status(running));
-  copy_in(&objective, (const void *const *)objective.arrays, 0);
+  const gad_status *status = gad_get_status(running);
+  keep_point(&objective, status);
+  fit->has_converged = status->converged;
+  snprintf(fit->reason, sizeof fit->reason, "%s", gad_reason_name(status->reason));
+  snprintf(fit->message, sizeof fit->message, "%s", status->message);
   write_reports(image, fit, &observers);
+  if (fit->curve_path && fit->residuals.count > 0) {
+    prepare_call(&objective, (const void *const *)objective.arrays);
+    run_thunk(&objective, fit->value_thunk); // The plot takes the residuals from the image.
+  }
   if (options.recorder) {
     close_recorder(options.recorder);
   }

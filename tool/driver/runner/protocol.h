@@ -69,19 +69,33 @@ typedef struct {
   gad_run_number result;
   size_t to_adjoint, to_tangent, to_product;     // From a number to its twins.
   size_t gradient_thunk, value_thunk, hvp_thunk; // The last is 0 if there is none.
-  char method[32], search[32];                   // Empty for the default.
-  double step;
+
+  // For least squares, where `gradient_thunk` is the Jacobian's.
+  gad_run_span residuals; // Of gad_run_number.
+  gad_run_span columns;   // Of size_t: each parameter's column. Empty if they are in order.
+  size_t matrix_slot;     // The thunk's pointer to its matrix.
+  bool has_probes;
+  char loss[16]; // Empty for plain squares.
+  double loss_scale;
+
+  char method[32], search[32]; // Empty for the default.
+  double step, tolerance;      // 0 for the default.
   long max_iterations;
   bool is_single, shows_progress;
   // The paths of the files to write, or 0.
   size_t timing_path, events_path, event_list_path, trace_path, curve_path, record_path;
-  gad_run_span globs; // Of size_t: where the text of each --diagnostics is.
+  size_t errors_path;   // Of doubles: the standard errors, and then the covariance.
+  size_t warnings_path; // One to a line.
+  gad_run_span globs;   // Of size_t: where the text of each --diagnostics is.
 
-  bool has_converged;
+  // These are kept up to date, in case the function never returns.
+  size_t best; // The last accepted point, as a double for each number of each group.
+  bool has_point, has_converged;
   char reason[64], message[256];
   double value, gradient_norm;
   long iterations, objective_evaluations, gradient_evaluations, hessian_products;
-  size_t events_dropped;
+  size_t events_dropped, degrees_of_freedom;
+  double residual_variance;
 } gad_run_fit;
 
 // The curve's file is an array of these.
