@@ -12,3 +12,13 @@ foreach(name evaluations large observers variety)
   gad_compile_strictly(bench_${name})
   target_link_libraries(bench_${name} PRIVATE gad_bench_support)
 endforeach()
+
+gad_require_library(gad_gsl HEADER gsl/gsl_multifit_nlinear.h NAMES gsl PACKAGE libgsl-dev)
+gad_require_library(gad_cminpack HEADER cminpack-1/cminpack.h NAMES cminpack PACKAGE libcminpack-dev)
+add_executable(bench_residuals residuals.c)
+gad_compile_strictly(bench_residuals)
+target_link_libraries(bench_residuals PUBLIC gad_bench_support)
+# The BLAS comes first, so that GSL does not fall back on its own.
+foreach(library gad_blas gad_gsl gad_cminpack)
+  gad_use_library(bench_residuals ${library})
+endforeach()

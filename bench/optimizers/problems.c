@@ -303,18 +303,41 @@ const Problem problems[] = {
 
 const size_t problem_count = sizeof problems / sizeof *problems;
 
+static const double tiny = 0x1p-200;
+
+// With a `moved` of -1, no variable gets an imaginary part.
+static int step_from(const Problem *problem, const double *x, int moved, Number *residuals) {
+  Number point[MAX_LENGTH];
+  for (int index = 0; index < problem->length; index++) {
+    point[index] = x[index] + (index == moved ? tiny : 0) * I;
+  }
+  return problem->residuals(problem->length, point, residuals);
+}
+
+int problem_residuals(const Problem *problem, const double *x, double *residuals,
+                      double *jacobian) {
+  int count = 0;
+  for (int moved = -1; moved < (jacobian ? problem->length : 0); moved++) {
+    Number found[MAX_RESIDUALS];
+    count = step_from(problem, x, moved, found);
+    for (int row = 0; row < count; row++) {
+      if (moved < 0) {
+        residuals[row] = creal(found[row]);
+      } else {
+        jacobian[row * problem->length + moved] = cimag(found[row]) / tiny;
+      }
+    }
+  }
+  return count;
+}
+
 static double evaluate(const void *data, const double *x, double *gradient) {
   const Problem *problem = data;
-  const double tiny = 0x1p-200;
   double value = 0;
   for (int moved = -1; moved < problem->length; moved++) {
-    Number point[MAX_LENGTH];
     Number residuals[MAX_RESIDUALS];
-    for (int index = 0; index < problem->length; index++) {
-      point[index] = x[index] + (index == moved ? tiny : 0) * I;
-    }
     Number sum = 0;
-    for (int index = problem->residuals(problem->length, point, residuals); index-- > 0;) {
+    for (int index = step_from(problem, x, moved, residuals); index-- > 0;) {
       sum += square(residuals[index]);
     }
     if (moved < 0) {

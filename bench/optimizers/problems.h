@@ -24,6 +24,10 @@ typedef struct Problem {
 extern const Problem problems[];
 extern const size_t problem_count;
 
+// Fills in the residuals and, unless it is null, the Jacobian by rows. Returns how many rows there
+// are.
+int problem_residuals(const Problem *problem, const double *x, double *residuals, double *jacobian);
+
 // The sum of squares, from `factor` times the standard start.
 Task problem_task(const Problem *problem, double factor);
 

@@ -26,9 +26,11 @@ function(gad_runtime_test name)
 endfunction()
 
 foreach(name validation methods searches stopping verdict boxes manifolds problem guarantees observers
-             profile memory recorder optimizer_diagnostics plain_probes)
+             profile memory recorder optimizer_diagnostics plain_probes rescaling squares)
   gad_runtime_test(${name})
 endforeach()
+target_sources(runtime_rescaling PRIVATE ../../bench/optimizers/problems.c)
+target_include_directories(runtime_rescaling PRIVATE ../../bench/optimizers)
 find_package(Threads REQUIRED)
 target_link_libraries(runtime_recorder PRIVATE Threads::Threads)
 target_link_options(runtime_memory PRIVATE

@@ -141,10 +141,50 @@ TEST(each_allocation_can_fail_cleanly) {
   for_each_method_and_geometry(check_failures);
 }
 
+static int evaluate_residuals(void *context, const gad_call *call, double *residuals,
+                              double *jacobian) {
+  (void)context;
+  const double *x = call->x[0];
+  memcpy(residuals, (double[]){10 * (x[1] - x[0] * x[0]), 1 - x[0], x[1]}, 3 * sizeof(double));
+  if (jacobian) {
+    memcpy(jacobian, (double[]){-20 * x[0], 10, -1, 0, 0, 1}, 6 * sizeof(double));
+  }
+  return 0;
+}
+
+TEST(least_squares_keep_both_promises) {
+  for (long position = 0, failed = true; failed; position++) {
+    long before = live;
+    double x[] = {-1.2, 1};
+    gad_error error;
+    doomed = attempts + position;
+    gad_problem *problem =
+        gad_problem_create_least_squares(GAD_DOUBLE, 3, evaluate_residuals, NULL, NULL);
+    gad_problem_add(problem, "x", x, 2);
+    gad_optimizer *optimizer = gad_optimizer_create(problem, NULL, &error);
+    gad_uncertainty *found = NULL;
+    if (optimizer) {
+      long attempts_before = attempts;
+      assert_int_equal(gad_solve(optimizer), GAD_GRADIENT_CONVERGED);
+      assert_int_equal(attempts, attempts_before);
+      found = gad_uncertainty_create(optimizer, &error);
+    }
+    failed = attempts > doomed;
+    doomed = -1;
+    assert_int_equal(error.code, failed ? GAD_ERROR_MEMORY : GAD_OK);
+    assert_int_equal(found == NULL, failed);
+    gad_uncertainty_destroy(found);
+    gad_optimizer_destroy(optimizer);
+    gad_problem_destroy(problem);
+    assert_int_equal(live, before);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(steps_never_allocate),
       cmocka_unit_test(each_allocation_can_fail_cleanly),
+      cmocka_unit_test(least_squares_keep_both_promises),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -115,6 +115,48 @@ TEST(every_method_finds_the_same_parameters) {
   }
 }
 
+static int evaluate_residuals(void *context, const gad_call *call, double *residuals,
+                              double *jacobian) {
+  (void)call;
+  const Fit *fit = context;
+  for (size_t row = 0; row < fit->shard.count; row++) {
+    const double *x = features[fit->shard.first + row];
+    double chance = 1 / (1 + exp(-x[0] * fit->w[0] - x[1] * fit->w[1] - x[2] * fit->w[2]));
+    residuals[row] = chance - labels[fit->shard.first + row];
+    for (size_t index = 0; jacobian && index < FEATURES; index++) {
+      jacobian[row * FEATURES + index] = chance * (1 - chance) * x[index];
+    }
+  }
+  return 0;
+}
+
+TEST(least_squares_and_their_errors_are_as_on_one_rank) {
+  Fit fits[3];
+  gad_uncertainty *found[3];
+  for (int way = 0; way < 3; way++) {
+    Fit *fit = &fits[way];
+    prepare(fit, way > 0, GAD_METHOD_LM);
+    gad_problem_destroy(fit->problem);
+    fit->problem = gad_problem_create_least_squares(GAD_DOUBLE, fit->shard.count,
+                                                    evaluate_residuals, NULL, fit);
+    gad_problem_add(fit->problem, "w", fit->w, FEATURES);
+    fit->options.average_ranks = way == 2;
+    assert_true(solve(fit)->converged);
+    assert_same_on_all_ranks(fit);
+    found[way] = gad_uncertainty_create(fit->optimizer, NULL);
+    require(found[way], "no standard errors");
+    assert_int_equal(found[way]->degrees_of_freedom, SAMPLES - FEATURES);
+    for (int index = 0; index < FEATURES; index++) {
+      assert_near(fit->w[index], fits[0].w[index], 1e-6);
+      assert_near(found[way]->standard_errors[index], found[0]->standard_errors[index], 1e-6);
+    }
+  }
+  for (int way = 0; way < 3; way++) {
+    gad_uncertainty_destroy(found[way]);
+    finish(&fits[way]);
+  }
+}
+
 TEST(averaging_divides_by_the_ranks_and_the_sum_is_a_nested_phase) {
   Fit fit;
   prepare(&fit, true, GAD_METHOD_LBFGS);
@@ -270,6 +312,7 @@ int main(int argc, char **argv) {
   setenv("CMOCKA_TEST_ABORT", "1", 1);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_method_finds_the_same_parameters),
+      cmocka_unit_test(least_squares_and_their_errors_are_as_on_one_rank),
       cmocka_unit_test(averaging_divides_by_the_ranks_and_the_sum_is_a_nested_phase),
       cmocka_unit_test(series_fold_as_if_on_one_rank),
       cmocka_unit_test(a_mishap_on_one_rank_stops_them_all),

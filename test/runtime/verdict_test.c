@@ -256,6 +256,67 @@ TEST(a_stall_at_a_kink_is_not_convergence) {
   }
 }
 
+// Its gradient knows nothing of the step at x[0] = 1.
+static double stair(size_t n, const double *x, double *g) {
+  (void)n;
+  g[0] = 2 * (x[0] - 2) + x[1];
+  g[1] = 2 * x[1] + x[0];
+  return (x[0] - 2) * (x[0] - 2) + x[1] * (x[1] + x[0]) + (x[0] + x[1] > 1 ? 100 : 0);
+}
+
+static double biased(size_t n, const double *x, double *g) {
+  (void)n;
+  g[0] = 2 * x[0] + 0.1;
+  g[1] = 2 * x[1];
+  return 1 + x[0] * x[0] + x[1] * x[1];
+}
+
+TEST(a_jump_or_a_wrong_gradient_is_not_convergence) {
+  for (int start = 1; start <= 20; start++) {
+    Run run = {.function = stair, 2, {-0.1 * start, 0.05 * start}};
+    require(!solve(&run)->converged || run.status.value < -1.25 + 1e-6, "f = %g; %s",
+            run.status.value, run.status.message);
+    run = (Run){.function = biased, 2, {0.3 * start - 2.9, 1}};
+    assert_false(solve(&run)->converged);
+    assert_contains(run.status.message, "check the gradient");
+  }
+}
+
+// The sum of the distances to 15 numbers, on each of a few axes that are mixed together.
+static double distances(size_t n, const double *x, double *g) {
+  double value = 0;
+  for (size_t axis = 0; axis < n; axis++) {
+    size_t next = (axis + 1) % n;
+    for (int number = -7; number <= 7; number++) {
+      double gap = 2 * x[axis] + x[next] - 0.3 * number - 3;
+      value += fabs(gap);
+      g[axis] += 2 * ((gap > 0) - (gap < 0));
+      g[next] += (gap > 0) - (gap < 0);
+    }
+  }
+  return value;
+}
+
+static double lasso(size_t n, const double *x, double *g) {
+  double value = 0;
+  for (size_t i = 0; i < n; i++) {
+    value += (x[i] - (double)i) * (x[i] - (double)i) + 3 * fabs(x[i]);
+    g[i] = 2 * (x[i] - (double)i) + 3 * ((x[i] > 0) - (x[i] < 0));
+  }
+  return value;
+}
+
+TEST(a_minimum_at_a_kink_has_converged) {
+  for (size_t length = 1; length <= 5; length++) {
+    for (int start = -3; start <= 3; start++) {
+      Run run = {.function = distances, length, {start, 0.7 * start, -2}};
+      assert_reaches(&run, 16.8 * (double)length, 1e-6);
+    }
+  }
+  assert_reaches((&(Run){.function = lasso, 4, {0}}), 11.5, 1e-7);
+  assert_reaches((&(Run){.function = lasso, 4, {5, -1, 2, 1}}), 11.5, 1e-7);
+}
+
 static double root(size_t n, const double *x, double *g) {
   (void)n;
   g[0] = 0.5 / sqrt(x[0]);
@@ -312,6 +373,8 @@ int main(void) {
       cmocka_unit_test(a_minimum_that_rounding_blurs_has_converged),
       cmocka_unit_test(a_variables_size_is_not_taken_for_its_scale),
       cmocka_unit_test(a_stall_at_a_kink_is_not_convergence),
+      cmocka_unit_test(a_jump_or_a_wrong_gradient_is_not_convergence),
+      cmocka_unit_test(a_minimum_at_a_kink_has_converged),
       cmocka_unit_test(an_infinite_slope_on_a_bound_is_passed_over),
       cmocka_unit_test(a_function_without_a_minimum_does_not_converge),
       cmocka_unit_test(a_looser_tolerance_ends_sooner_and_keeps_its_promise),

@@ -12,9 +12,12 @@ static const double poor_ratio = 0.25;
 
 typedef struct Lm {
   Region *region;
-  double radius;  // 0 until it has been chosen.
-  double gain;    // What the Gauss-Newton step promises.
-  bool confident; // The last Gauss-Newton step went well, so the next is unlikely to be refused.
+  double radius;    // 0 until it has been chosen.
+  double gain;      // What the Gauss-Newton step promises.
+  bool confident;   // The last Gauss-Newton step went well, so the next is unlikely to be refused.
+  double last_gain; // At the point before.
+  bool
+      inherits; // The triangle is that of the point before, and has yet to get this one's gradient.
   // On the host.
   double *point;
   double *gradient;
@@ -54,11 +57,24 @@ static void forget(gad_optimizer *optimizer, void *state) {
   Lm *lm = state;
   memset(lm->region->scales, 0, optimizer->length * sizeof(double));
   lm->radius = 0;
+  lm->inherits = false;
 }
 
 static void upload(gad_optimizer *optimizer, Lm *lm, void *target, const double *source) {
   memmove(lm->spare[0], source, optimizer->length * sizeof(double));
   gad_upload_doubles(&optimizer->vectors, optimizer->length, target, lm->spare[0]);
+}
+
+// The gradient is 2R'q.
+static void inherit_triangle(gad_optimizer *optimizer, Lm *lm) {
+  size_t length = optimizer->length;
+  double *misfit = optimizer->triangle + length * (length + 1);
+  for (size_t index = 0; index < length; index++) {
+    misfit[index] = lm->gradient[index] / 2;
+  }
+  cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, (int)length, optimizer->triangle,
+              (int)length + 1, misfit, 1);
+  lm->inherits = false;
 }
 
 // A scale is the largest norm that its column has had. So a parameter whose effect is dying out
@@ -71,6 +87,9 @@ static void build_model(gad_optimizer *optimizer, Lm *lm) {
   gad_download_doubles(&optimizer->vectors, length, lm->point, optimizer->space.point);
   gad_download_doubles(&optimizer->vectors, length, lm->gradient, optimizer->gradient);
   gad_download_doubles(&optimizer->vectors, length, units, optimizer->units.lengths);
+  if (lm->inherits) {
+    inherit_triangle(optimizer, lm);
+  }
   region->triangle = optimizer->triangle;
   for (size_t index = 0; index < length; index++) {
     double norm = cblas_dnrm2((int)index + 1, optimizer->triangle + index * (length + 1), 1);
@@ -274,14 +293,17 @@ static void adapt(gad_optimizer *optimizer, Lm *lm, const Attempt *attempt) {
   }
 }
 
-static Outcome advance(gad_optimizer *optimizer, void *state, Trial *trial) {
-  Lm *lm = state;
-  if (!(lm->radius > 0)) {
-    build_model(optimizer, lm);
-    double size = gad_region_size(lm->region, lm->point);
-    lm->radius =
-        size > 0 ? fmax(size, sqrt(optimizer->vectors.epsilon * lm->gain)) : sqrt(lm->gain);
-  }
+// Factoring is most of the work of a long fit. Its last steps, if they are short and quickly
+// getting shorter, hardly change J, so there a new gradient with the old factors does as well.
+static bool may_keep_triangle(const gad_optimizer *optimizer, const Lm *lm) {
+  const Region *region = lm->region;
+  return lm->confident && optimizer->problem->loss == GAD_LOSS_SQUARES &&
+         region->rank == region->length &&
+         region->values[region->rank - 1] > 1e-4 * region->values[0] &&
+         lm->gain < 1e-4 * optimizer->status.value && lm->gain < 0.01 * lm->last_gain;
+}
+
+static Outcome search_region(gad_optimizer *optimizer, Lm *lm, Trial *trial) {
   for (int count = 0; count < optimizer->options.max_trials && lm->radius > 0; count++) {
     gad_region_solve(lm->region, lm->radius);
     bool undamped = lm->region->damping == 0;
@@ -301,6 +323,29 @@ static Outcome advance(gad_optimizer *optimizer, void *state, Trial *trial) {
     }
   }
   return lm->radius > 0 ? SEARCH_FAILED : SEARCH_ROUND_OFF;
+}
+
+static Outcome advance(gad_optimizer *optimizer, void *state, Trial *trial) {
+  Lm *lm = state;
+  if (!(lm->radius > 0)) {
+    build_model(optimizer, lm);
+    double size = gad_region_size(lm->region, lm->point);
+    lm->radius =
+        size > 0 ? fmax(size, sqrt(optimizer->vectors.epsilon * lm->gain)) : sqrt(lm->gain);
+  }
+  Triangle *triangle = optimizer->squares->triangle;
+  bool keeps = may_keep_triangle(optimizer, lm);
+  optimizer->squares->triangle = keeps ? NULL : triangle;
+  Outcome outcome = search_region(optimizer, lm, trial);
+  optimizer->squares->triangle = triangle;
+  lm->last_gain = lm->gain;
+  lm->inherits = keeps && outcome == SEARCH_ACCEPTED;
+  if (lm->inherits) {
+    size_t order = optimizer->length + 1;
+    memcpy(optimizer->trial_triangles[trial->slot], optimizer->triangle,
+           order * order * sizeof(double));
+  }
+  return outcome;
 }
 
 const Method gad_lm_method = {.name = "lm",

@@ -68,9 +68,10 @@ void gad_units_guess(Units *units, double value, const void *gradient, const voi
   Space *space = units->space;
   Vectors *vectors = space->vectors;
   double size = fabs(value);
-  Operands operands = {.out = {units->steps},
-                       .in = {space->point, whitened},
-                       .scalar = {size > 0 ? most_promise * size : INFINITY}};
+  Operands operands = {
+      .out = {units->steps},
+      .in = {space->point, whitened},
+      .scalar = {size > 0 ? most_promise * size : INFINITY, 0, 64 * vectors->epsilon * size}};
   Totals leverage = gad_reduce(vectors, KERNEL_LEVERAGE, space->length, &operands);
   bool has_leverage = leverage.sum[1] > 0;
   operands.scalar[1] = has_leverage ? leverage.sum[0] / leverage.sum[1]

@@ -132,7 +132,7 @@ static Outcome run(gad_optimizer *optimizer, const Line *line, Trial *trial) {
     alpha = shrink(line, trial, &earlier);
     earlier = *trial;
   }
-  return SEARCH_FAILED;
+  return gad_exhausted_outcome(line, trial);
 }
 
 const Search gad_backtracking_search = {.name = "backtracking", .needs_descent = true, .run = run};

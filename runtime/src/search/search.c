@@ -34,3 +34,7 @@ Outcome gad_unmoved_outcome(const Trial *trial, int count, int halvings) {
   }
   return count == 0 && trial->alpha >= 1 ? SEARCH_UNMOVED : SEARCH_ROUND_OFF;
 }
+
+Outcome gad_exhausted_outcome(const Line *line, const Trial *trial) {
+  return gad_trial_is_in_noise(line, trial) ? SEARCH_ROUND_OFF : SEARCH_FAILED;
+}

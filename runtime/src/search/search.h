@@ -34,5 +34,7 @@ const Search *gad_find_search(gad_search search);
 
 // What it means that trial number `count`, from 0, did not move, after that many halvings.
 Outcome gad_unmoved_outcome(const Trial *trial, int count, int halvings);
+// What it means that the trials ran out with this one.
+Outcome gad_exhausted_outcome(const Line *line, const Trial *trial);
 
 #endif

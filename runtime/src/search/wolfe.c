@@ -137,7 +137,7 @@ static Outcome run(gad_optimizer *optimizer, const Line *line, Trial *trial) {
       return settle(optimizer, line, &bracket, SEARCH_ROUND_OFF, trial);
     }
   }
-  return settle(optimizer, line, &bracket, SEARCH_FAILED, trial);
+  return settle(optimizer, line, &bracket, gad_exhausted_outcome(line, trial), trial);
 }
 
 const Search gad_wolfe_search = {.name = "wolfe", .needs_descent = true, .run = run};

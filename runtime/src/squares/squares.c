@@ -4,7 +4,7 @@
 
 #include <gad/optimizer.h>
 
-enum { MOST_BLOCK_ROWS = 4096 };
+enum { MOST_BLOCK_ROWS = 4096, NARROW = 7 };
 
 Squares *gad_squares_create(Vectors *vectors, const gad_problem *problem) {
   Squares *squares = gad_new_host(vectors, 1, sizeof *squares);
@@ -32,42 +32,67 @@ LossTerms gad_loss_terms(const gad_problem *problem, double residual) {
   return (LossTerms){residual * residual, residual, 1};
 }
 
-// Sums a block's share of f, and leaves its pulls.
-static double sum_block(Squares *squares, size_t first, size_t rows) {
+// Sums a block's share of f, and returns its pulls.
+static const double *sum_block(Squares *squares, size_t first, size_t rows, double *value) {
+  const double *residuals = squares->residuals + first;
+  if (squares->problem->loss == GAD_LOSS_SQUARES) {
+    *value += cblas_ddot((int)rows, residuals, 1, residuals, 1);
+    return residuals;
+  }
   double sum = 0;
   for (size_t row = 0; row < rows; row++) {
-    LossTerms terms = gad_loss_terms(squares->problem, squares->residuals[first + row]);
+    LossTerms terms = gad_loss_terms(squares->problem, residuals[row]);
     sum += terms.value;
     squares->pulls[row] = terms.pull;
   }
-  return sum;
+  *value += sum;
+  return squares->pulls;
 }
 
-static double root_of_weight(const Squares *squares, double residual) {
-  if (squares->problem->loss == GAD_LOSS_SQUARES || squares->caution == GAD_OFF || residual == 0) {
-    return 1;
-  }
-  LossTerms terms = gad_loss_terms(squares->problem, residual);
-  return sqrt(fmax(fmax(terms.stiffness, squares->caution * terms.pull / residual), DBL_MIN));
-}
-
-static void fold_block(Squares *squares, size_t first, size_t rows) {
+// OpenBLAS's GEMV is several times slower than dot products on a very narrow matrix.
+static void add_to_gradient(Squares *squares, size_t first, size_t rows, const double *pulls) {
   size_t length = squares->problem->length;
-  double *roots = squares->pulls;
-  double *last = gad_triangle_inlet(squares->triangle, length);
-  for (size_t row = 0; row < rows; row++) {
-    double root = root_of_weight(squares, squares->residuals[first + row]);
-    last[row] = squares->pulls[row] / root;
-    roots[row] = root;
+  const double *block = squares->jacobian + first * length;
+  if (length > NARROW) {
+    cblas_dgemv(CblasRowMajor, CblasTrans, (int)rows, (int)length, 2, block, (int)length, pulls, 1,
+                1, squares->gradient, 1);
+    return;
   }
   for (size_t column = 0; column < length; column++) {
-    double *inlet = gad_triangle_inlet(squares->triangle, column);
-    const double *entries = squares->jacobian + first * length + column;
-    // A slope that is not finite may yet be passed over, so it must not spoil the other columns.
-    bool finite = isfinite(squares->gradient[column]);
-    for (size_t row = 0; row < rows; row++) {
-      inlet[row] = finite ? roots[row] * entries[row * length] : 0;
+    squares->gradient[column] += 2 * cblas_ddot((int)rows, block + column, (int)length, pulls, 1);
+  }
+}
+
+static void weigh_block(Squares *squares, size_t first, size_t rows) {
+  size_t length = squares->problem->length;
+  for (size_t row = 0; row < rows; row++) {
+    double residual = squares->residuals[first + row];
+    LossTerms terms = gad_loss_terms(squares->problem, residual);
+    if (terms.stiffness != 1) {
+      double root =
+          sqrt(fmax(fmax(terms.stiffness, squares->caution * terms.pull / residual), DBL_MIN));
+      for (size_t column = 0; column < length; column++) {
+        gad_triangle_inlet(squares->triangle, column)[row] *= root;
+      }
+      gad_triangle_inlet(squares->triangle, length)[row] /= root;
     }
+  }
+}
+
+static void fold_block(Squares *squares, size_t first, size_t rows, const double *pulls) {
+  size_t length = squares->problem->length;
+  for (size_t column = 0; column < length; column++) {
+    double *inlet = gad_triangle_inlet(squares->triangle, column);
+    // A slope that is not finite may yet be passed over, so it must not spoil the other columns.
+    if (isfinite(squares->gradient[column])) {
+      cblas_dcopy((int)rows, squares->jacobian + first * length + column, (int)length, inlet, 1);
+    } else {
+      memset(inlet, 0, rows * sizeof(double));
+    }
+  }
+  memcpy(gad_triangle_inlet(squares->triangle, length), pulls, rows * sizeof(double));
+  if (squares->problem->loss != GAD_LOSS_SQUARES && squares->caution != GAD_OFF) {
+    weigh_block(squares, first, rows);
   }
   gad_triangle_fold(squares->triangle, rows);
 }
@@ -102,14 +127,12 @@ int gad_squares_evaluate(void *context, const gad_call *call, double *value) {
   for (size_t first = 0; first < problem->residual_count; first += block_rows) {
     size_t rows =
         problem->residual_count - first < block_rows ? problem->residual_count - first : block_rows;
-    *value += sum_block(squares, first, rows);
+    const double *pulls = sum_block(squares, first, rows, value);
     if (call->gradient || squares->chord) {
-      cblas_dgemv(CblasRowMajor, CblasTrans, (int)rows, (int)length, 2,
-                  squares->jacobian + first * length, (int)length, squares->pulls, 1, 1,
-                  squares->gradient, 1);
+      add_to_gradient(squares, first, rows, pulls);
     }
     if (triangle) {
-      fold_block(squares, first, rows);
+      fold_block(squares, first, rows, pulls);
     }
   }
   if (call->gradient) {

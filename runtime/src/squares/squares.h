@@ -11,7 +11,7 @@ typedef struct Squares {
   double *residuals;
   double *jacobian;
   double *gradient;
-  double *pulls; // Of a block of rows; and then the square roots of their weights.
+  double *pulls; // Of a block of rows.
 
   // If this is set, each gradient also leaves there the triangle of the weighted [J r]. With R its
   // first columns and q its last, a step p should change f by |Rp + q|^2 - |q|^2.

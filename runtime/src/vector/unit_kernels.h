@@ -12,24 +12,21 @@ KERNEL_FUNCTION Totals kernel_pair_in_units(Lane lane) {
 }
 
 // A variable's leverage is |x g|, for the point in0 and the gradient in1, and at most scalar0. Sums
-// it, and counts where it is not zero.
+// and counts it where it is above scalar2.
 KERNEL_FUNCTION Totals kernel_leverage(Lane lane) {
   double leverage = smaller(fabs(input(lane, 0) * input(lane, 1)), scalar(lane, 0));
-  return terms(leverage, leverage > 0 ? 1 : 0, 0, 0);
+  return leverage > scalar(lane, 2) ? terms(leverage, 1, 0, 0) : term(0);
 }
 
 // out0 = scalar2 plus the logarithm of a first unit, given also the mean leverage in scalar1. It is
-// the variable's size, drawn a quarter of the way to the size that would give it that leverage.
-// With neither size nor slope it is not finite.
+// the variable's size, drawn a quarter of the way to the size that would give it that leverage, but
+// at most tenfold. With neither size nor slope it is not finite.
 KERNEL_FUNCTION Totals kernel_guess_unit(Lane lane) {
   double slope = fabs(input(lane, 1));
   double size = smaller(fabs(input(lane, 0)), scalar(lane, 0) / slope);
   double reach = scalar(lane, 1) / slope;
-  double pull = smaller(reach / size, 1 / (epsilon_of(lane) * epsilon_of(lane)));
-  return term(output(lane, 0,
-                     scalar(lane, 2) + log(size == 0    ? reach
-                                           : slope == 0 ? size
-                                                        : size * sqrt(sqrt(pull)))));
+  double pull = smaller(1e4, reach / size);
+  return term(output(lane, 0, scalar(lane, 2) + log(size == 0 ? reach : size * sqrt(sqrt(pull)))));
 }
 
 // Adds scalar0 times the squares of the step in0 and of its change of gradient in1 to out0 and

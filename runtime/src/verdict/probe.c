@@ -31,7 +31,8 @@ typedef struct Side {
   double first_loud;
   double first_error; // How far the first loud sample's value was from what its slopes gave.
   int shrinks;
-  int kinks;     // In a row.
+  int kinks; // In a row.
+  double kink_slope;
   bool contrary; // Two samples have shown the same error in the slope.
 } Side;
 
@@ -72,6 +73,7 @@ static bool take_sample(Prober *prober, double alpha, Sample *sample) {
   if (sample->trial.state == TRIAL_FINITE) {
     measure_pair(optimizer, sample);
   }
+  prober->rise = sample->rise;
   prober->slope = sample->slope;
   prober->curvature = sample->curvature;
   return true;
@@ -95,6 +97,11 @@ static bool is_lower(const Prober *prober, const Sample *sample) {
 // Of a sample that rises: it ends at least as steep as its chord.
 static bool is_convex(const Sample *sample) {
   return sample->slope + sample->curvature >= 0.9 * sample->rise;
+}
+
+// The slope is steadily downhill, and yet f has not fallen.
+static bool is_cliff(const Sample *sample) {
+  return fabs(sample->curvature) < -sample->slope / 2 && !(sample->rise < sample->slope / 4);
 }
 
 // It rises along a straight line, which is not the one that it starts on.
@@ -169,20 +176,28 @@ static bool are_contrary(const Sample *first, const Sample *second) {
   return !is_convex(first) && fabs(ratio - 1) < 0.25 && (spread > 3 || spread < 1.0 / 3);
 }
 
+// Noise can make one sample look kinked, but hardly two that also lie on one line.
+static void count_kinks(Side *side, const Sample *sample) {
+  double slope = sample->rise / sample->trial.alpha;
+  bool in_line = side->kinks > 0 && fabs(slope / side->kink_slope - 1) < 0.25;
+  side->kinks = !is_kinked(sample) ? 0 : in_line ? 2 : 1;
+  side->kink_slope = slope;
+}
+
 static void note_loud(Side *side, const Sample *sample) {
   side->contrary |= are_contrary(sample, &side->loud);
   if (side->first_loud == 0) {
     side->first_loud = sample->trial.alpha;
     side->first_error = error_of(sample);
   }
-  side->kinks = is_kinked(sample) ? side->kinks + 1 : 0;
+  count_kinks(side, sample);
   side->loud = *sample;
 }
 
 // Where terms cancel, f is far noisier than its size suggests, and only longer probes get above
 // that.
 static Profile widen(Prober *prober, Side *side) {
-  bool convex = is_convex(&side->loud);
+  bool cliff = is_cliff(&side->loud);
   double alpha = side->first_loud;
   for (int count = 0; count < MAX_WIDENINGS && 16 * alpha < fmin(side->reach.middle, side->bound);
        count++) {
@@ -195,10 +210,14 @@ static Profile widen(Prober *prober, Side *side) {
       prober->blur = 16 * fmax(side->first_error, prober->rounding);
       return PROFILE_QUADRATIC;
     }
+    count_kinks(side, &sample);
+    if (side->kinks == 2) {
+      return PROFILE_KINKED;
+    }
     side->contrary |= are_contrary(&side->loud, &sample);
-    convex |= sample.rise > 0 && is_convex(&sample);
+    cliff &= isnan(sample.slope) || sample.slope + sample.curvature < 0;
   }
-  return convex && !side->contrary ? PROFILE_RISING : PROFILE_MISMATCHED;
+  return cliff || side->contrary ? PROFILE_MISMATCHED : PROFILE_RISING;
 }
 
 // For a side with no parabola and no lower point.
@@ -320,4 +339,26 @@ Profile gad_probe_once(Prober *prober, const void *step) {
   }
   prober->lower = sample.trial;
   return is_lower(prober, &sample) ? PROFILE_LOWER : PROFILE_RISING;
+}
+
+// Values say little near a kink, so this closes in on where the slope turns.
+Profile gad_probe_further(Prober *prober) {
+  Side side = {.best = {.trial = prober->lower, .rise = prober->rise}};
+  gad_trial_keep(prober->optimizer, &prober->lower);
+  double falling = 1;
+  double rising = prober->slope + prober->curvature < 0 ? INFINITY : 1;
+  double alpha = 1;
+  for (int count = 0; count < MAX_SAMPLES && rising - falling > 0.125; count++) {
+    alpha = isinf(rising) ? 8 * falling : (falling + rising) / 2;
+    Sample sample;
+    if (!take_sample(prober, alpha, &sample)) {
+      return PROFILE_STOPPED;
+    }
+    if (sample.trial.state == TRIAL_FINITE && sample.rise < side.best.rise) {
+      side.best = sample;
+      gad_trial_keep(prober->optimizer, &sample.trial);
+    }
+    *(sample.rise < 0 && sample.slope + sample.curvature < 0 ? &falling : &rising) = alpha;
+  }
+  return return_to_best(prober, &side, alpha);
 }

@@ -28,6 +28,7 @@ typedef struct Prober {
 
   // What the last sample showed. Its step s and change of gradient y are in `optimizer->step` and
   // `change`, in units.
+  double rise;      // In f.
   double slope;     // s'g
   double curvature; // s'y
   double blur;      // A decrease this small might not be found along a quadratic line.
@@ -44,5 +45,7 @@ Profile gad_probe(Prober *prober, const void *direction);
 // Takes one sample, at the end of `step`. The curvature is NaN if that gave nothing. The result is
 // PROFILE_LOWER, PROFILE_STOPPED, or else PROFILE_RISING.
 Profile gad_probe_once(Prober *prober, const void *step);
+// After that found a lower point, goes on to the lowest along its line.
+Profile gad_probe_further(Prober *prober);
 
 #endif

@@ -23,6 +23,9 @@ Survey *gad_survey_create(gad_optimizer *optimizer, const void *travel) {
     survey->changes = gad_new_matrix(vectors, length, length);
     survey->curvatures = gad_new_host(vectors, length, sizeof(double));
   }
+  if (length <= FEW_VARIABLES && !optimizer->space.curved) {
+    survey->bundle = gad_bundle_create(vectors, length);
+  }
   return survey;
 }
 
@@ -335,6 +338,7 @@ static void seek_saddle(Survey *survey, size_t most) {
 void gad_survey(Survey *survey) {
   gad_optimizer *optimizer = survey->prober.optimizer;
   survey->worst = PROFILE_QUADRATIC;
+  survey->is_at_kink = false;
   survey->gain = survey->blur = 0;
   survey->pair_count = survey->curved_count = survey->level_count = survey->flat_count = 0;
   gad_zero(&optimizer->vectors, optimizer->length, survey->step);
@@ -349,8 +353,13 @@ void gad_survey(Survey *survey) {
   } else if (survey->free_count > 0) {
     survey_together(survey, most);
   }
-  if (survey->curved_count < survey->free_count) {
+  if (survey->curved_count < survey->free_count && survey->worst != PROFILE_KINKED) {
     seek_saddle(survey, most);
+  }
+  if (survey->bundle && survey->worst == PROFILE_KINKED) {
+    survey->worst = gad_judge_kink(survey->bundle, &survey->prober, survey->free);
+    survey->is_at_kink = true;
+    survey->pair_count = 0;
   }
 }
 

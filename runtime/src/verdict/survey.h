@@ -7,15 +7,17 @@
 #ifndef GAD_VERDICT_SURVEY_H
 #define GAD_VERDICT_SURVEY_H
 
-#include "verdict/probe.h"
+#include "verdict/kink.h"
 
 typedef struct Survey {
   Prober prober;
+  Bundle *bundle; // Only for a few variables.
   Profile worst;
-  double gain; // The decrease in f that `step` should bring.
-  double blur; // Summed over the probes.
-  void *step;  // Newton's, in units.
-  void *flat;  // 1 for each variable that f does not depend on here.
+  bool is_at_kink; // Then there is no Newton step.
+  double gain;     // The decrease in f that `step` should bring.
+  double blur;     // Summed over the probes.
+  void *step;      // Newton's, in units.
+  void *flat;      // 1 for each variable that f does not depend on here.
   size_t free_count;
   size_t pinned_count;
   size_t flat_count;

@@ -242,7 +242,7 @@ static bool note_plateau(gad_optimizer *optimizer) {
   return true;
 }
 
-static Outcome conclude_by_rounding(gad_optimizer *optimizer) {
+static Outcome conclude_by_rounding(gad_optimizer *optimizer, const char *detail) {
   const gad_options *options = &optimizer->options;
   gad_reason reason =
       options->value_tolerance_relative == GAD_AUTO || options->value_tolerance == GAD_AUTO
@@ -250,7 +250,7 @@ static Outcome conclude_by_rounding(gad_optimizer *optimizer) {
       : options->step_tolerance_relative == GAD_AUTO || options->step_tolerance == GAD_AUTO
           ? GAD_STEP_CONVERGED
           : GAD_GRADIENT_CONVERGED;
-  conclude(optimizer->verdict, reason, "f is at its minimum, to within rounding");
+  conclude(optimizer->verdict, reason, "%s", detail);
   return note_plateau(optimizer) ? SEARCH_UNMOVED : SEARCH_FAILED;
 }
 
@@ -263,7 +263,7 @@ static Outcome object(gad_optimizer *optimizer) {
              "parameters out of them");
   } else if (worst == PROFILE_KINKED) {
     conclude(verdict, GAD_ROUND_OFF,
-             "f has a kink here, so its gradient cannot show whether this is a minimum");
+             "f has a kink here, and the gradients around it do not show that it is a minimum");
   } else if (worst == PROFILE_MISMATCHED) {
     conclude(
         verdict, GAD_ROUND_OFF,
@@ -302,6 +302,10 @@ static Outcome weigh_step(gad_optimizer *optimizer, Trial *trial) {
   Verdict *verdict = optimizer->verdict;
   const Survey *survey = verdict->survey;
   bool smooth = survey->worst <= PROFILE_RISING;
+  if (survey->is_at_kink) {
+    return smooth ? conclude_by_rounding(optimizer, "f is at its minimum, which is a kink")
+                  : object(optimizer);
+  }
   gad_units_direct(&optimizer->units, survey->step);
   // Where f rises faster than a parabola, the gain was not measured.
   double gain = survey->prober.lenient && survey->worst == PROFILE_RISING ? INFINITY : survey->gain;
@@ -325,7 +329,9 @@ static Outcome weigh_step(gad_optimizer *optimizer, Trial *trial) {
   double hidden = trial ? fmax(survey->blur, survey->prober.noise) : survey->prober.rounding;
   bool at_rest = survey->gain <= hidden ||
                  count_large(optimizer, optimizer->space.direction, false).sum[ABOVE_SPACING] == 0;
-  return smooth && at_rest ? conclude_by_rounding(optimizer) : object(optimizer);
+  return smooth && at_rest
+             ? conclude_by_rounding(optimizer, "f is at its minimum, to within rounding")
+             : object(optimizer);
 }
 
 static void survey_point(gad_optimizer *optimizer) {

@@ -122,6 +122,45 @@ TEST(manifolds_take_the_same_steps) {
   compare<float>(procrustes_task(), options_for(GAD_METHOD_LBFGS, 3), 1e-4);
 }
 
+TEST(a_minimum_is_confirmed_alike) {
+  compare<double>(boxed_rosenbrock_task(), options_for(GAD_METHOD_LBFGS, 100), 1e-9);
+  Task maximum = sines_task();
+  std::fill_n(maximum.start, maximum.length, acos(0));
+  compare<double>(maximum, options_for(GAD_METHOD_NEWTON, 1), 1e-9);
+}
+
+// Rosenbrock's function, with a third residual that keeps it from 0.
+static int evaluate_residuals(void *, const gad_call *call, double *residuals, double *jacobian) {
+  float x[2];
+  assert_cuda(cudaMemcpyAsync(x, call->x[0], sizeof x, cudaMemcpyDeviceToHost, stream));
+  assert_cuda(cudaStreamSynchronize(stream));
+  const double values[] = {10.0 * (x[1] - x[0] * x[0]), 1.0 - x[0], 0.5};
+  const double slopes[] = {-20.0 * x[0], 10, -1, 0, 0, 0};
+  std::copy_n(values, 3, residuals);
+  std::copy_n(slopes, jacobian ? 6 : 0, jacobian);
+  return 0;
+}
+
+TEST(least_squares_take_device_parameters) {
+  DeviceArray<float> x({-1.2F, 1.0F});
+  gad_problem *problem =
+      gad_problem_create_least_squares(GAD_FLOAT, 3, evaluate_residuals, nullptr, nullptr);
+  gad_problem_add(problem, "x", x.data, 2);
+  gad_options options = options_for(GAD_METHOD_LM, 100);
+  options.device = create_device();
+  gad_optimizer *optimizer = gad_optimizer_create(problem, &options, nullptr);
+  require(optimizer, "no optimizer");
+  assert_int_equal(gad_solve(optimizer), GAD_GRADIENT_CONVERGED);
+  gad_uncertainty *found = gad_uncertainty_create(optimizer, nullptr);
+  require(found, "no standard errors");
+  assert_near(x.read()[1], 1, 1e-3);
+  assert_near(found->standard_errors[0], 0.5, 1e-3);
+  gad_uncertainty_destroy(found);
+  gad_optimizer_destroy(optimizer);
+  gad_problem_destroy(problem);
+  gad_cuda_destroy(options.device);
+}
+
 // Several blocks, and not a whole number of warps.
 constexpr unsigned long_length = 1003;
 
@@ -337,6 +376,8 @@ int main() {
       cmocka_unit_test(every_method_takes_the_same_steps),
       cmocka_unit_test(boxes_take_the_same_steps),
       cmocka_unit_test(manifolds_take_the_same_steps),
+      cmocka_unit_test(a_minimum_is_confirmed_alike),
+      cmocka_unit_test(least_squares_take_device_parameters),
       cmocka_unit_test(a_kernel_objective_keeps_its_arrays_on_the_device),
       cmocka_unit_test(a_rules_diagnostics_download_together),
       cmocka_unit_test(failures_are_reported_and_leak_nothing)};
