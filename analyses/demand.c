@@ -17,7 +17,8 @@ void demand_add(Demand *demand, const Value *value, unsigned needs) {
 void demand_add_place(Demand *demand, const Instruction *reader, const Place *place,
                       unsigned needs) {
   for (size_t bit = 0; bit < MOST_NEEDS; bit++) {
-    demand->changed |= (needs >> bit & 1) && marks_add(&demand->loads[bit], reader, place);
+    demand->changed |=
+        ((needs & demand->lasting) >> bit & 1) && marks_add(&demand->loads[bit], reader, place);
   }
 }
 
@@ -45,7 +46,8 @@ static void pass_through_memory(Demand *demand, const Instruction *instruction) 
       demand_add_place(demand, instruction, &accesses.items[index].place, needs);
     }
   }
-  EACH (index, instruction->operands) {
+  for (size_t index = 0;
+       instruction->opcode != OP_ACCUMULATE && index < instruction->operands.count; index++) {
     demand_add(demand, OPERAND(instruction, index), needs);
   }
 }
@@ -76,9 +78,11 @@ static void visit(Demand *demand, const Region *region, DemandRule *rule, const 
   }
 }
 
-Demand *demand_analyze(Arena *arena, const Order *order, DemandRule *rule, const void *context) {
+Demand *demand_analyze(Arena *arena, const Order *order, unsigned lasting, DemandRule *rule,
+                       const void *context) {
   Demand *demand = NEW(arena, Demand);
-  *demand = (Demand){.aliases = order->aliases, .needs = {.arena = arena}, .changed = true};
+  *demand = (Demand){
+      .aliases = order->aliases, .needs = {.arena = arena}, .lasting = lasting, .changed = true};
   for (size_t bit = 0; bit < MOST_NEEDS; bit++) {
     demand->loads[bit] = marks_create(order, arena);
   }

@@ -1,7 +1,7 @@
 // Spreads needs backward, from the values that have them to all that those are copied from.
 //
 // A need is a bit. It passes by itself through regions, calls, the tape and memory; the client says
-// where it starts, and what arithmetic does with it. When unsure we pass it on.
+// where it starts, and what arithmetic and accumulations do with it. When unsure we pass it on.
 #ifndef GADC_ANALYSES_DEMAND_H
 #define GADC_ANALYSES_DEMAND_H
 
@@ -13,13 +13,15 @@ typedef struct {
   const Aliases *aliases;
   Map needs;               // By value.
   Marks loads[MOST_NEEDS]; // By bit.
+  unsigned lasting;        // The needs that pass through memory.
   bool changed;
 } Demand;
 
 // Calls `demand_add` for the operands of a pure or opaque instruction, or of an access.
 typedef void DemandRule(Demand *demand, const Instruction *instruction, const void *context);
 
-Demand *demand_analyze(Arena *arena, const Order *order, DemandRule *rule, const void *context);
+Demand *demand_analyze(Arena *arena, const Order *order, unsigned lasting, DemandRule *rule,
+                       const void *context);
 // Only floats have needs.
 void demand_add(Demand *demand, const Value *value, unsigned needs);
 // The same for what `reader` finds in `place`.

@@ -2,63 +2,118 @@
 
 #include <math.h>
 
+#include "analyses/demand.h"
+#include "analyses/flow.h"
+#include "analyses/sign.h"
+#include "analyses/steep.h"
+
+enum {
+  MAY_BE_INFINITE = 1,
+  MAY_BE_NAN = 2,
+  MAY_BE_STEEP = 4,
+  MAY_BE_LIMIT = 8, // Infinite data, on its way to where it levels off.
+  DOUBT_BITS = 4,
+  MAY_BE_EITHER = MAY_BE_INFINITE | MAY_BE_NAN,
+};
+
+struct Finiteness {
+  const Activity *activity;
+  const Demand *levelled; // The values that may be infinite without harm.
+  Map doubts;
+  Marks stores[DOUBT_BITS];
+  bool expects_nans; // The program tests for them, so its data may hold some.
+  bool changed;
+};
+
+static unsigned doubts_of(const Finiteness *finiteness, const Value *value) {
+  if (value->kind == VALUE_FLOAT) {
+    return isnan(value->real) ? MAY_BE_NAN : isinf(value->real) ? MAY_BE_INFINITE : 0;
+  }
+  return (unsigned)map_number(&finiteness->doubts, value);
+}
+
 bool value_is_finite(const Finiteness *finiteness, const Value *value) {
-  if (value->kind == VALUE_FLOAT) {
-    return isfinite(value->real);
-  }
-  return value->type->kind != TYPE_FLOAT ||
-         (!finiteness->expects_nans && !map_has(&finiteness->doubtful, value));
+  bool may_be_data = value->kind != VALUE_FLOAT && value->type->kind == TYPE_FLOAT;
+  return !(doubts_of(finiteness, value) & ~(unsigned)MAY_BE_STEEP) &&
+         !(may_be_data && finiteness->expects_nans);
 }
 
-typedef enum { SIGN_UNKNOWN, SIGN_NONNEGATIVE, SIGN_CLEAR_OF_ZERO } Sign;
-
-static Sign sign_of(const Value *value, int depth) {
-  if (value->kind == VALUE_FLOAT) {
-    return value->real > 0    ? SIGN_CLEAR_OF_ZERO
-           : value->real == 0 ? SIGN_NONNEGATIVE
-                              : SIGN_UNKNOWN;
-  }
-  const Instruction *definition = value->definition;
-  if (!definition || !depth) {
-    return SIGN_UNKNOWN;
-  }
-  Opcode opcode = definition->opcode;
-  if (opcode == OP_ADD) {
-    Sign left = sign_of(OPERAND(definition, 0), depth - 1);
-    Sign right = sign_of(OPERAND(definition, 1), depth - 1);
-    if (left == SIGN_UNKNOWN || right == SIGN_UNKNOWN) {
-      return SIGN_UNKNOWN;
-    }
-    return left == SIGN_CLEAR_OF_ZERO || right == SIGN_CLEAR_OF_ZERO ? SIGN_CLEAR_OF_ZERO
-                                                                     : SIGN_NONNEGATIVE;
-  }
-  if (opcode == OP_SQRT) {
-    return sign_of(OPERAND(definition, 0), depth - 1);
-  }
-  bool is_square = opcode == OP_MULTIPLY && OPERAND(definition, 0) == OPERAND(definition, 1);
-  return is_square || opcode == OP_FABS || opcode == OP_EXP ? SIGN_NONNEGATIVE : SIGN_UNKNOWN;
+bool value_may_overflow(const Finiteness *finiteness, const Value *value) {
+  return doubts_of(finiteness, value) & MAY_BE_INFINITE;
 }
 
-bool keeps_finite(const Instruction *instruction) {
-  enum { DEEPEST_SUM = 6 };
-  Opcode opcode = instruction->opcode;
-  if (opcode == OP_DIVIDE) {
-    const Value *divisor = OPERAND(instruction, 1);
-    return value_is_constant(divisor) ? !value_is_number(divisor, 0)
-                                      : sign_of(divisor, DEEPEST_SUM) == SIGN_CLEAR_OF_ZERO;
-  }
-  if (opcode == OP_SQRT || opcode == OP_LOG) {
-    return sign_of(OPERAND(instruction, 0), DEEPEST_SUM) >=
-           (opcode == OP_LOG ? SIGN_CLEAR_OF_ZERO : SIGN_NONNEGATIVE);
-  }
-  return opcode != OP_BITS &&
-         (!has_trait(instruction, TRAIT_MATH) || has_trait(instruction, TRAIT_BOUNDED));
+bool value_may_be_steep(const Finiteness *finiteness, const Value *value) {
+  return doubts_of(finiteness, value) & MAY_BE_STEEP;
 }
 
-static void doubt(Finiteness *finiteness, const Value *value) {
-  if (value->type->kind == TYPE_FLOAT) {
-    finiteness->changed |= map_add(&finiteness->doubtful, value);
+// The doubts that it raises itself.
+static unsigned own_doubts(const Instruction *instruction) {
+  switch (instruction->opcode) {
+  case OP_DIVIDE:
+    return (value_is_constant(OPERAND(instruction, 1))
+                ? value_is_number(OPERAND(instruction, 1), 0)
+                : sign_at(OPERAND(instruction, 1), instruction) < SIGN_CLEAR_OF_ZERO)
+               ? MAY_BE_EITHER
+               : 0;
+  case OP_SQRT:
+    return sign_at(OPERAND(instruction, 0), instruction) ? 0 : MAY_BE_NAN;
+  case OP_LOG:
+    return sign_at(OPERAND(instruction, 0), instruction) == SIGN_CLEAR_OF_ZERO ? 0 : MAY_BE_EITHER;
+  case OP_RATIO:
+  case OP_BITS:
+    return MAY_BE_EITHER;
+  default:
+    return !has_trait(instruction, TRAIT_MATH) || has_trait(instruction, TRAIT_BOUNDED) ? 0
+           : has_trait(instruction, TRAIT_LEVELS_OFF) ? MAY_BE_INFINITE
+                                                      : MAY_BE_EITHER;
   }
+}
+
+// The doubts that one operand passes to the result.
+static unsigned passed_doubts(const Finiteness *finiteness, const Instruction *pure, size_t index) {
+  unsigned doubts = doubts_of(finiteness, OPERAND(pure, index));
+  Opcode opcode = pure->opcode;
+  if (has_trait(pure, TRAIT_HELPER)) {
+    // An infinite partial has a zero adjoint to silence it, or else the function is not finite.
+    return doubts & MAY_BE_STEEP ? doubts : 0;
+  }
+  if (!(doubts & MAY_BE_INFINITE) || opcode == OP_SELECT || opcode == OP_FMAX ||
+      opcode == OP_FMIN || opcode == OP_NEGATE || opcode == OP_FABS || opcode == OP_CONVERT) {
+    return doubts;
+  }
+  if (has_trait(pure, TRAIT_LEVELS_OFF)) {
+    return doubts & ~(unsigned)MAY_BE_INFINITE;
+  }
+  const Value *other = pure->operands.count == 2 ? OPERAND(pure, !index) : NULL;
+  bool meets_finite = other && !(doubts_of(finiteness, other) & MAY_BE_INFINITE);
+  if (meets_finite && opcode == OP_DIVIDE && index == 1) {
+    return doubts & ~(unsigned)MAY_BE_INFINITE;
+  }
+  return meets_finite && (opcode == OP_ADD || opcode == OP_SUBTRACT) ? doubts : doubts | MAY_BE_NAN;
+}
+
+static void doubt(Finiteness *finiteness, const Value *value, unsigned doubts) {
+  if (!demand_of(finiteness->levelled, value)) {
+    doubts &= ~(unsigned)MAY_BE_LIMIT;
+  }
+  if (value->type->kind == TYPE_FLOAT && doubts & ~doubts_of(finiteness, value)) {
+    map_put_number(&finiteness->doubts, value, doubts | doubts_of(finiteness, value));
+    finiteness->changed = true;
+  }
+}
+
+static void doubt_data(Finiteness *finiteness, const Value *value) {
+  doubt(finiteness, value, activity_is_active(finiteness->activity, value) ? 0 : MAY_BE_LIMIT);
+}
+
+static void visit_pure(Finiteness *finiteness, const Instruction *pure) {
+  unsigned doubts = own_doubts(pure);
+  doubts |= pure->opcode == OP_RATIO || is_steep(finiteness->activity, pure) ? MAY_BE_STEEP : 0;
+  EACH (index, pure->operands) {
+    doubts |= passed_doubts(finiteness, pure, index);
+  }
+  bool is_levelled = has_trait(pure, TRAIT_LEVELS_OFF);
+  doubt(finiteness, RESULT(pure), is_levelled ? doubts & ~(unsigned)MAY_BE_LIMIT : doubts);
 }
 
 static bool tests_for_nan(const Instruction *instruction) {
@@ -66,7 +121,7 @@ static bool tests_for_nan(const Instruction *instruction) {
     return !instruction->callee->body && instruction->callee->effects == EFFECTS_NONE &&
            instruction->operands.count && OPERAND(instruction, 0)->type->kind == TYPE_FLOAT;
   }
-  if (!has_trait(instruction, TRAIT_COMPARES) ||
+  if (!has_trait(instruction, TRAIT_COMPARES) || instruction->is_derivative ||
       OPERAND(instruction, 0)->type->kind != TYPE_FLOAT) {
     return false;
   }
@@ -74,72 +129,121 @@ static bool tests_for_nan(const Instruction *instruction) {
   return OPERAND(instruction, 0) == right || (right->kind == VALUE_FLOAT && isinf(right->real));
 }
 
-static bool table_is_finite(const Finiteness *finiteness, ObjectList objects) {
+static unsigned doubts_of_tables(const Finiteness *finiteness, ObjectList objects) {
+  unsigned doubts = 0;
   EACH (index, objects) {
     const Global *global =
         objects.items[index]->kind == OBJECT_GLOBAL ? objects.items[index]->address->global : NULL;
     for (size_t entry = 0; global && entry < global->initializers.count; entry++) {
-      if (!value_is_finite(finiteness, global->initializers.items[entry].value)) {
-        return false;
-      }
+      doubts |= doubts_of(finiteness, global->initializers.items[entry].value);
     }
   }
-  return true;
+  return doubts;
 }
 
-static void visit(Finiteness *finiteness, const Instruction *instruction) {
-  bool has_finite_operands = true;
-  EACH (index, instruction->operands) {
-    has_finite_operands &= value_is_finite(finiteness, OPERAND(instruction, index));
+static void visit_load(Finiteness *finiteness, const Instruction *load) {
+  Place place = aliases_place(finiteness->activity->aliases, load);
+  unsigned doubts = doubts_of_tables(finiteness, place.objects);
+  for (size_t bit = 0; bit < DOUBT_BITS; bit++) {
+    doubts |= marks_before(&finiteness->stores[bit], load, &place) ? 1U << bit : 0;
   }
-  if (has_trait(instruction, TRAIT_PURE)) {
-    if (!has_finite_operands || !keeps_finite(instruction)) {
-      doubt(finiteness, RESULT(instruction));
-    }
-    return;
+  doubt(finiteness, RESULT(load), doubts);
+  doubt_data(finiteness, RESULT(load));
+}
+
+// What an instruction that is neither pure nor a load may write or return.
+static unsigned doubts_of_effect(const Finiteness *finiteness, const Instruction *effect) {
+  if (effect->opcode == OP_FILL && value_is_number(OPERAND(effect, 1), 0)) {
+    return 0;
   }
-  bool is_opaque = instruction_is_opaque(instruction);
-  bool stores_number = (instruction->opcode == OP_STORE || instruction->opcode == OP_ACCUMULATE) &&
-                       !instruction->is_punned;
-  AccessList accesses = aliases_accesses(finiteness->aliases, instruction);
+  if (!is_scalar_access(effect) || effect->is_punned) {
+    return MAY_BE_EITHER | (instruction_is_opaque(effect) ? MAY_BE_STEEP : 0);
+  }
+  unsigned doubts = doubts_of(finiteness, OPERAND(effect, 1));
+  return effect->opcode == OP_ACCUMULATE && doubts & MAY_BE_INFINITE ? doubts | MAY_BE_NAN : doubts;
+}
+
+static void visit_effect(Finiteness *finiteness, const Instruction *effect) {
+  unsigned doubts = doubts_of_effect(finiteness, effect);
+  AccessList accesses = aliases_accesses(finiteness->activity->aliases, effect);
   EACH (index, accesses) {
     const Access *access = &accesses.items[index];
-    bool clears = instruction->opcode == OP_FILL && value_is_number(OPERAND(instruction, 1), 0);
-    if (access->writes && !access->ends_life && !clears &&
-        !(stores_number && has_finite_operands)) {
-      finiteness->changed |= marks_add(&finiteness->stores, instruction, &access->place);
-    }
-    if (instruction->opcode == OP_LOAD && RESULT(instruction)->type->kind == TYPE_FLOAT &&
-        (marks_before(&finiteness->stores, instruction, &access->place) ||
-         !table_is_finite(finiteness, access->place.objects))) {
-      doubt(finiteness, RESULT(instruction));
+    for (size_t bit = 0; access->writes && !access->ends_life && bit < DOUBT_BITS; bit++) {
+      finiteness->changed |=
+          (doubts >> bit & 1) && marks_add(&finiteness->stores[bit], effect, &access->place);
     }
   }
-  if (is_opaque && instruction->results.count) {
-    doubt(finiteness, RESULT(instruction));
+  if (instruction_is_opaque(effect) && effect->results.count) {
+    doubt(finiteness, RESULT(effect), doubts);
   }
 }
 
-Finiteness *finiteness_analyze(Arena *arena, const Order *order) {
+static bool adds_to_carried(const Instruction *sum) {
+  const Value *total = OPERAND(sum, 0);
+  return total->kind == VALUE_ARGUMENT && total->region->owner;
+}
+
+// Long sums are left out: a test for each of their terms would cost as much as the term. So is
+// memory, but for a value that is stored as it will be used.
+enum { LEVELS_AS_IT_IS = 1, LEVELS_IN_THE_END = 2 };
+
+static void spread_levelling(Demand *demand, const Instruction *pure, const void *context) {
+  (void)context;
+  Opcode opcode = pure->opcode;
+  if (!has_trait(pure, TRAIT_PURE) || has_trait(pure, TRAIT_HELPER)) {
+    return;
+  }
+  bool levels = has_trait(pure, TRAIT_LEVELS_OFF) || opcode == OP_POW ||
+                (opcode >= OP_FMAX && opcode <= OP_FDIM) ||
+                (opcode >= OP_LESS && opcode <= OP_GREATER_EQUAL);
+  bool is_long_sum = (opcode == OP_ADD || opcode == OP_SUBTRACT) && adds_to_carried(pure);
+  unsigned passed = is_long_sum ? 0 : demand_of(demand, RESULT(pure));
+  bool mixes = pure->operands.count > 1 && !value_is_constant(OPERAND(pure, 0)) &&
+               !value_is_constant(OPERAND(pure, 1)) && opcode != OP_DIVIDE;
+  passed = passed && mixes ? LEVELS_IN_THE_END : passed;
+  EACH (index, pure->operands) {
+    demand_add(demand, OPERAND(pure, index),
+               levels || (opcode == OP_DIVIDE && index == 1) ? LEVELS_AS_IT_IS : passed);
+  }
+}
+
+static void visit(Finiteness *finiteness, const Instruction *instruction, HandoverList *handovers) {
+  finiteness->expects_nans |= tests_for_nan(instruction);
+  if (has_trait(instruction, TRAIT_PURE)) {
+    visit_pure(finiteness, instruction);
+  } else if (instruction->opcode != OP_LOAD) {
+    visit_effect(finiteness, instruction);
+  } else if (RESULT(instruction)->type->kind == TYPE_FLOAT) {
+    visit_load(finiteness, instruction);
+  }
+  handovers_of(finiteness->doubts.arena, instruction, handovers);
+  EACH (index, *handovers) {
+    doubt(finiteness, handovers->items[index].to,
+          doubts_of(finiteness, handovers->items[index].from));
+  }
+}
+
+Finiteness *finiteness_analyze(Arena *arena, const Order *order, const Activity *activity) {
   Finiteness *finiteness = NEW(arena, Finiteness);
-  *finiteness =
-      (Finiteness){order->aliases, {.arena = arena}, marks_create(order, arena), false, true};
+  *finiteness = (Finiteness){
+      .activity = activity,
+      .levelled = demand_analyze(arena, order, LEVELS_AS_IT_IS, spread_levelling, NULL),
+      .doubts = {.arena = arena}};
+  for (size_t bit = 0; bit < DOUBT_BITS; bit++) {
+    finiteness->stores[bit] = marks_create(order, arena);
+  }
   FunctionList functions = order->aliases->functions;
+  EACH (index, functions.items[0]->body->arguments) {
+    doubt_data(finiteness, functions.items[0]->body->arguments.items[index]);
+  }
   HandoverList handovers = {0};
-  while (finiteness->changed && !finiteness->expects_nans) {
+  do {
     finiteness->changed = false;
     EACH (index, functions) {
       EACH_NESTED (instruction, functions.items[index]->body) {
-        finiteness->expects_nans |= tests_for_nan(instruction);
-        visit(finiteness, instruction);
-        handovers_of(arena, instruction, &handovers);
-        EACH (position, handovers) {
-          if (!value_is_finite(finiteness, handovers.items[position].from)) {
-            doubt(finiteness, handovers.items[position].to);
-          }
-        }
+        visit(finiteness, instruction, &handovers);
       }
     }
-  }
+  } while (finiteness->changed);
   return finiteness;
 }

@@ -119,7 +119,7 @@ static Sign sign_given(const Value *value, const Value *condition, bool truth) {
   bool is_strict = (test->opcode == OP_LESS || test->opcode == OP_GREATER) == truth;
   Sign bound = OPERAND(test, !left_is_greater) == value ? sign_of(OPERAND(test, left_is_greater))
                                                         : SIGN_UNKNOWN;
-  return bound && is_strict ? stronger(bound, SIGN_POSITIVE) : bound;
+  return bound && is_strict ? SIGN_CLEAR_OF_ZERO : bound;
 }
 
 Sign sign_at(const Value *value, const Instruction *user) {
@@ -132,4 +132,26 @@ Sign sign_at(const Value *value, const Instruction *user) {
     }
   }
   return sign;
+}
+
+bool may_raise(const Instruction *instruction) {
+  Opcode opcode = instruction->opcode;
+  if (type_scalar(RESULT(instruction)->type)->kind != TYPE_FLOAT) {
+    return false;
+  }
+  if (opcode == OP_DIVIDE || opcode == OP_OVER) {
+    const Value *divisor = OPERAND(instruction, 1);
+    return value_is_constant(divisor) ? value_is_number(divisor, 0)
+                                      : sign_of(divisor) < SIGN_POSITIVE;
+  }
+  if (opcode == OP_SQRT || (opcode >= OP_LOG && opcode <= OP_LOG1P)) {
+    bool takes_zero = opcode == OP_SQRT || opcode == OP_LOG1P;
+    return sign_of(OPERAND(instruction, 0)) < (takes_zero ? SIGN_NONNEGATIVE : SIGN_POSITIVE);
+  }
+  bool is_fixed = true;
+  EACH (index, instruction->operands) {
+    is_fixed &= value_is_constant(OPERAND(instruction, index));
+  }
+  return has_trait(instruction, TRAIT_MATH) && !has_trait(instruction, TRAIT_BOUNDED) &&
+         opcode != OP_CBRT && opcode != OP_HYPOT && opcode != OP_ASINH && !is_fixed;
 }

@@ -257,6 +257,24 @@ static Value *fold_product(Builder *builder, Value *x, Value *y) {
   return NULL;
 }
 
+static bool is_ordinary(const Value *value) {
+  return is_float(value) && isfinite(value->real) && value->real != 0;
+}
+
+// A constant operand can make the care that these take needless.
+static Value *fold_helper(Builder *builder, Opcode opcode, Value *x, Value *y) {
+  bool multiplies = opcode == OP_SCALE || opcode == OP_TIMES;
+  if (value_is_number(x, 0) || (opcode == OP_TIMES && value_is_number(y, 0))) {
+    return build_number(builder, x->type, 0);
+  }
+  if (multiplies && (is_ordinary(x) || is_ordinary(y))) {
+    return build_binary(builder, OP_MULTIPLY, x, y);
+  }
+  bool divides = (opcode == OP_OVER && is_ordinary(x)) ||
+                 ((opcode == OP_OVER || opcode == OP_RATIO) && is_ordinary(y));
+  return divides ? build_binary(builder, OP_DIVIDE, x, y) : NULL;
+}
+
 static Value *fold_logic(Opcode opcode, Value *x, Value *y) {
   if (x == y || (defined_by(x, opcode) && OPERAND(x->definition, 1) == y)) {
     return x;
@@ -320,19 +338,15 @@ Value *fold(Builder *builder, Opcode opcode, const Type *type, Value *x, Value *
   if (opcode_table[opcode].traits & TRAIT_COMPARES) {
     return type == &type_bool ? fold_comparison(builder, opcode, x, y) : NULL;
   }
+  if (opcode >= OP_SCALE && opcode <= OP_TANH_SLOPE) {
+    return fold_helper(builder, opcode, x, y);
+  }
   switch (opcode) {
   case OP_ADD:
   case OP_SUBTRACT:
     return fold_sum(builder, opcode, x, y);
   case OP_MULTIPLY:
     return fold_product(builder, x, y);
-  case OP_SCALE:
-    if (value_is_number(x, 0)) {
-      return x;
-    }
-    return is_float(x) || (is_float(y) && isfinite(y->real))
-               ? build_binary(builder, OP_MULTIPLY, x, y)
-               : NULL;
   case OP_POW:
     if (value_is_number(y, 2)) {
       return build_binary(builder, OP_MULTIPLY, x, x);

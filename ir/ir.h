@@ -34,6 +34,8 @@ enum {
   TRAIT_EXTENSION = 1 << 10, // Of the C library's, but not of ISO C, so generated code declares it.
   TRAIT_HELPER = 1 << 11,    // Arithmetic that C lacks, printed as a call of support code.
   TRAIT_APPROXIMATE = 1 << 12, // Maths whose version for lanes may differ in the last bits.
+  TRAIT_STEEP = 1 << 13, // Its slope can be infinite where its value is not, as a root's is at 0.
+  TRAIT_LEVELS_OFF = 1 << 14, // At an infinity, it is finite and flat.
 };
 
 typedef struct {
@@ -150,6 +152,7 @@ struct Instruction {
   bool is_checkpointed : 1; // A loop under `#pragma gad checkpoint`.
   bool has_stretches : 1;   // Such a loop, whose iterations are stretches of the steps.
   bool is_derivative : 1;   // Made by differentiation, so the sign of a zero does not matter.
+  bool is_brief : 1;        // A for that nearly always runs once at most.
   bool is_parallel : 1;     // A for whose iterations are threads.
   bool is_exact : 1;        // A sum that keeps its order, or maths that the C library computes.
   bool is_like_lanes : 1;   // Scalar maths that must round as its vector version does.

@@ -22,17 +22,39 @@ static void add_support(Text *text, const char *name, const char *guard) {
   }
 }
 
-static void add_portable_support(Text *text, const char *code) {
-  for (const char *const *name = portable_support; *name; name++) {
-    if (strstr(code, arena_format(text->arena, "gad_%s(", *name))) {
-      text_gap(text);
-      text_line(text, "#ifndef GAD_SUPPORT_%s", *name);
-      text_line(text, "#define GAD_SUPPORT_%s", *name);
-      text_line(text, "__host__ __device__");
-      text_add(text, support_file(*name));
-      text_line(text, "#endif");
+// Adds a piece of the C support code, if `code` calls it.
+static void add_piece(Text *text, const char *code, const char *name, const char *piece) {
+  if (!strstr(code, arena_format(text->arena, "gad_%s(", name))) {
+    return;
+  }
+  // The common support has included all that it needs.
+  while (starts_with(piece, "#include")) {
+    piece = strchr(piece, '\n') + 1;
+  }
+  text_gap(text);
+  text_line(text, "#ifndef GAD_SUPPORT_%s", name);
+  text_line(text, "#define GAD_SUPPORT_%s", name);
+  text_line(text, "__host__ __device__");
+  text_add(text, piece);
+  text_line(text, "#endif");
+}
+
+static void add_helpers(Text *text, const char *code) {
+  Types types = {.derived = {.arena = text->arena}};
+  for (Opcode opcode = OP_SCALE; opcode <= OP_TANH_SLOPE; opcode++) {
+    for (int is_float = 0; is_float < 2; is_float++) {
+      const char *name = arena_format(text->arena, "%s_%s", opcode_table[opcode].spelling,
+                                      is_float ? "float" : "double");
+      add_piece(text, code, name, piece_text(&types, name));
     }
   }
+}
+
+static void add_portable_support(Text *text, const char *code) {
+  for (const char *const *name = portable_support; *name; name++) {
+    add_piece(text, code, *name, support_file(*name));
+  }
+  add_helpers(text, code);
 }
 
 static void list_function(Emitter *emitter, Product *listed, const Entry *entry, Function *function,

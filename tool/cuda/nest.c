@@ -5,6 +5,9 @@
 enum { FEWEST_ITERATIONS = 16 };
 
 bool is_short_loop(const Instruction *loop) {
+  if (loop->is_brief) {
+    return true;
+  }
   return loop->opcode == OP_FOR && OPERAND(loop, 0)->kind == VALUE_INTEGER &&
          OPERAND(loop, 1)->kind == VALUE_INTEGER &&
          (uint64_t)OPERAND(loop, 1)->integer - (uint64_t)OPERAND(loop, 0)->integer <

@@ -15,7 +15,7 @@ static void survey(Reverser *reverser, Map *needed) {
       for (size_t operand = 0; has_partials && operand < instruction->operands.count; operand++) {
         if (operand_has_partial(instruction, operand) &&
             is_differentiated(facts, OPERAND(instruction, operand))) {
-          partial_needs(instruction, operand, needed);
+          partial_needs(facts, instruction, operand, needed);
         }
       }
       // Like a store, it would take for its own the adjoints that earlier reads had added early.

@@ -1,6 +1,7 @@
 // Finds the adjoints of a loop's results before the loop has run. That works when the output is
 // linear in them, with factors that can be computed up front: the usual `return sum / n`.
 #include "analyses/loop.h"
+#include "analyses/sign.h"
 #include "ir/clone.h"
 #include "tool/derive/sweep.h"
 
@@ -52,6 +53,11 @@ static bool can_load_early(const Lookahead *ahead, const Instruction *load) {
   return true;
 }
 
+// Whether the region runs whenever the control does.
+static bool is_sure(const Lookahead *ahead, const Region *region) {
+  return region_is_inside(ahead->control->parent, region);
+}
+
 static Value *early_value(void *context, Value *value, bool exactly) {
   Lookahead *ahead = context;
   if (is_behind(ahead, value)) {
@@ -62,7 +68,8 @@ static Value *early_value(void *context, Value *value, bool exactly) {
     return map_get(&ahead->values, value);
   }
   if (!definition || --ahead->visits_left < 0 ||
-      !(instruction_can_speculate(definition) ||
+      !((instruction_can_speculate(definition) &&
+         (!may_raise(definition) || is_sure(ahead, definition->parent))) ||
         (definition->opcode == OP_LOAD && can_load_early(ahead, definition)))) {
     return NULL;
   }
@@ -103,6 +110,21 @@ static Value *seed_of_store(Lookahead *ahead, const Instruction *store) {
   return RESULT(build_twin_access(&reverser->mirror, &ahead->builder, OP_LOAD, store, NULL));
 }
 
+// `term`, but zero unless the branches from `region` out to `outer` are taken. Null if not known.
+static Value *where_taken(Lookahead *ahead, Value *term, const Region *region,
+                          const Region *outer) {
+  for (; term && !value_is_number(term, 0) && region != outer; region = region_parent(region)) {
+    const Instruction *owner = region->owner;
+    Value *condition = owner->opcode == OP_IF ? early_value(ahead, OPERAND(owner, 0), true) : NULL;
+    Value *zero = build_number(&ahead->builder, term->type, 0);
+    bool is_first = region == owner->regions[0];
+    term = condition ? build_select(&ahead->builder, condition, is_first ? term : zero,
+                                    is_first ? zero : term)
+                     : NULL;
+  }
+  return term;
+}
+
 // What one use adds to the adjoint, given that it runs. Null if that is not known yet.
 static Value *contribution_of(Lookahead *ahead, Use use, Value *zero) {
   const Reverser *reverser = ahead->reverser;
@@ -123,6 +145,12 @@ static Value *contribution_of(Lookahead *ahead, Use use, Value *zero) {
   }
   if (has_trait(user, TRAIT_PURE)) {
     Value *adjoint = early_adjoint(ahead, RESULT(user));
+    // A zero adjoint keeps a division that may not happen from raising an exception.
+    const Region *sure = user->parent;
+    while (may_raise(user) && !is_sure(ahead, sure)) {
+      sure = region_parent(sure);
+    }
+    adjoint = where_taken(ahead, adjoint, user->parent, sure);
     return adjoint ? apply_partial(&ahead->builder, reverser->facts, user, use.index, adjoint, true,
                                    (ValueSource){early_value, ahead})
                    : NULL;
@@ -151,17 +179,8 @@ static Value *early_adjoint(Lookahead *ahead, const Value *value) {
   Value *sum = zero;
   UseList uses = uses_of(&ahead->reverser->uses, value);
   EACH (index, uses) {
-    Value *term = contribution_of(ahead, uses.items[index], zero);
-    for (const Region *region = uses.items[index].region;
-         term && term != zero && region != value_region(value); region = region_parent(region)) {
-      const Instruction *owner = region->owner;
-      Value *condition =
-          owner->opcode == OP_IF ? early_value(ahead, OPERAND(owner, 0), true) : NULL;
-      bool is_first = region == owner->regions[0];
-      term = condition ? build_select(&ahead->builder, condition, is_first ? term : zero,
-                                      is_first ? zero : term)
-                       : NULL;
-    }
+    Value *term = where_taken(ahead, contribution_of(ahead, uses.items[index], zero),
+                              uses.items[index].region, value_region(value));
     if (!term) {
       return NULL;
     }

@@ -40,7 +40,9 @@ Facts *facts_gather(Arena *arena, const Context *context, Function *root, InputL
     facts->usefulness = usefulness_analyze(arena, facts->order, inputs,
                                            (Switch){usefulness_is_off, (void *)context});
   }
-  facts->finiteness = finiteness_analyze(arena, facts->order);
+  facts->finiteness = finiteness_analyze(arena, facts->order, facts->true_activity);
+  facts->steepness =
+      steepness_analyze(arena, facts->order, facts->true_activity, facts->true_usefulness);
   return facts;
 }
 

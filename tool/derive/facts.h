@@ -3,6 +3,7 @@
 #define GADC_TOOL_DERIVE_FACTS_H
 
 #include "analyses/finite.h"
+#include "analyses/steep.h"
 #include "analyses/useful.h"
 #include "tool/decisions.h"
 
@@ -17,6 +18,7 @@ typedef struct {
   Activity *activity;
   Usefulness *usefulness;
   Finiteness *finiteness;
+  Steepness *steepness;
 } Facts;
 
 Facts *facts_gather(Arena *arena, const Context *context, Function *root, InputList inputs);

@@ -14,7 +14,9 @@ typedef struct {
   const Type *type;
   NameLookup *lookup;
   void *context;
+  ChainStep *step;
   int depth;
+  bool is_chain; // The last factor was `d`, or came of it.
 } Parser;
 
 static bool accept(Parser *parser, char symbol) {
@@ -31,21 +33,21 @@ static bool is_name_letter(char letter) {
 static Value *parse_sum(Parser *parser);
 
 static Value *parse_call(Parser *parser, const char *name) {
-  Builder *builder = parser->builder;
-  Value *x = parse_sum(parser);
-  bool has_two = accept(parser, ',');
-  Value *y = has_two ? parse_sum(parser) : NULL;
-  if (!x || (has_two && !y) || !accept(parser, ')') || parser->type->kind != TYPE_FLOAT) {
-    return NULL;
+  Value *operands[3] = {parse_sum(parser)};
+  bool is_chain = parser->is_chain;
+  bool is_whole = operands[0];
+  for (size_t index = 1; index < 3 && accept(parser, ','); index++) {
+    operands[index] = parse_sum(parser);
+    is_whole = is_whole && operands[index];
   }
-  if (!strcmp(name, "positive") || !strcmp(name, "same")) {
-    Value *holds =
-        y ? build_binary(builder, OP_EQUAL, x, y) : build_with_number(builder, OP_GREATER, x, 0);
-    return build_convert(builder, holds, parser->type);
+  parser->is_chain = is_chain;
+  if (!is_whole || !accept(parser, ')') || parser->type->kind != TYPE_FLOAT) {
+    return NULL;
   }
   for (Opcode opcode = OP_SCALE; opcode <= OP_LDEXP; opcode++) {
     if (!strcmp(name, opcode_table[opcode].spelling)) {
-      return build_pure(builder, opcode, parser->type, x, y, NULL);
+      return build_pure(parser->builder, opcode, parser->type, operands[0], operands[1],
+                        operands[2]);
     }
   }
   return NULL;
@@ -74,6 +76,7 @@ static Value *parse_factor(Parser *parser) {
     return inner ? build_unary(parser->builder, OP_NEGATE, inner) : NULL;
   }
   Module *module = parser->builder->module;
+  parser->is_chain = false;
   if (isdigit((unsigned char)*parser->next)) {
     char *end;
     Value *number = parser->type->kind == TYPE_FLOAT
@@ -86,17 +89,22 @@ static Value *parse_factor(Parser *parser) {
   if (accept(parser, '(')) {
     return parse_call(parser, name);
   }
+  parser->is_chain = parser->step && !strcmp(name, "d");
   Value *value = *name ? parser->lookup(parser->context, parser->builder, name) : NULL;
   return value ? build_convert(parser->builder, value, parser->type) : NULL;
 }
 
 static Value *parse_product(Parser *parser) {
   Value *left = parse_factor(parser);
+  bool is_chain = parser->is_chain;
   for (bool multiplies; left && ((multiplies = accept(parser, '*')) || accept(parser, '/'));) {
     Value *right = parse_factor(parser);
-    left = right ? build_binary(parser->builder, multiplies ? OP_MULTIPLY : OP_DIVIDE, left, right)
-                 : NULL;
+    Opcode opcode = multiplies ? OP_MULTIPLY : OP_DIVIDE;
+    left = !right     ? NULL
+           : is_chain ? parser->step(parser->context, opcode, left, right)
+                      : build_binary(parser->builder, opcode, left, right);
   }
+  parser->is_chain = is_chain;
   return left;
 }
 
@@ -110,11 +118,16 @@ static Value *parse_sum(Parser *parser) {
   return left;
 }
 
-Value *formula_build(Builder *builder, const char *text, const Type *type, NameLookup *lookup,
-                     void *context) {
-  Parser parser = {builder, text, type, lookup, context, 0};
+Value *formula_apply(Builder *builder, const char *text, const Type *type, NameLookup *lookup,
+                     ChainStep *step, void *context) {
+  Parser parser = {builder, text, type, lookup, context, step, 0, false};
   Value *value = parse_sum(&parser);
   return accept(&parser, '\0') ? value : NULL;
+}
+
+Value *formula_build(Builder *builder, const char *text, const Type *type, NameLookup *lookup,
+                     void *context) {
+  return formula_apply(builder, text, type, lookup, NULL, context);
 }
 
 bool formula_mentions(const char *text, char name) {

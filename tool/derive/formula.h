@@ -10,6 +10,11 @@ typedef Value *NameLookup(void *context, Builder *builder, const char *name);
 // Computes `text` in `type`. Null if it is malformed or a name is unknown.
 Value *formula_build(Builder *builder, const char *text, const Type *type, NameLookup *lookup,
                      void *context);
+// Multiplies or divides what has become of the derivative so far.
+typedef Value *ChainStep(void *context, Opcode opcode, Value *derivative, Value *factor);
+// The same for a partial. A product or quotient that starts with `d` is left to `step`.
+Value *formula_apply(Builder *builder, const char *text, const Type *type, NameLookup *lookup,
+                     ChainStep *step, void *context);
 bool formula_mentions(const char *text, char name);
 
 // A lookup for lengths. `arguments` line up with the parameters of `function`.

@@ -17,8 +17,15 @@ typedef struct {
 Value *apply_partial(Builder *builder, const Facts *facts, const Instruction *instruction,
                      size_t operand, Value *derivative, bool is_adjoint, ValueSource source);
 
+// (dx - r dy) / y, which stays in range where the sum of the two partials may not.
+Value *tangent_of_quotient(Builder *builder, const Facts *facts, const Instruction *division,
+                           Value *const tangents[2], ValueSource source);
+Value *build_is_infinite(Builder *builder, Value *x);
+// `derivative`, but NaN where the condition holds.
+Value *spoil_where(Builder *builder, Value *condition, Value *derivative);
+
 // Adds the values that the partial reads to the set.
-void partial_needs(const Instruction *instruction, size_t operand, Map *needed);
+void partial_needs(const Facts *facts, const Instruction *instruction, size_t operand, Map *needed);
 
 // "d_x" for x; null for a value with no name.
 const char *derivative_name(Module *module, const char *name);

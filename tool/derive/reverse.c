@@ -148,6 +148,7 @@ static void reverse_loop(Reverser *reverser, Sweep *sweep, Builder *aside,
     Value *start = recover(reverser, OPERAND(loop, 0));
     built = build_for(aside, start, recover(reverser, OPERAND(loop, 1)), loop_index(loop)->name);
     built->is_descending = !loop->is_descending;
+    built->is_brief = loop->is_brief;
     map_put(&body->recovered[SIDE_ORIGINAL], loop_index(loop), loop_index(built));
   } else {
     built = build_for(aside, constant_number(module, &type_long, 0),

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "tool/derive/derive.h"
-#include "tool/derive/partials.h"
+#include "tool/derive/pure_tangent.h"
 #include "tool/derive/rules.h"
 
 typedef struct {
@@ -12,49 +12,12 @@ typedef struct {
   Map popped;    // By push: the value that its pop gives.
   Map pushes[2]; // By original push and side: the copy.
   InstructionList pops[2];
+  bool is_second_order;
 } Tangent;
 
 static Value *fetch(Mirror *mirror, Value *value, Side side) {
   return side == SIDE_ORIGINAL && value_is_constant(value) ? value
                                                            : map_get(&mirror->copies[side], value);
-}
-
-static Value *get_for_partial(void *mirror, Value *value, bool exactly) {
-  (void)exactly;
-  return fetch(mirror, value, SIDE_ORIGINAL);
-}
-
-// (dx - r dy) / y. The divisor's own partial, r / y, underflows where this does not.
-static Value *tangent_of_quotient(Mirror *mirror, Builder *builder, const Instruction *division) {
-  Value *quotient = fetch(mirror, RESULT(division), SIDE_ORIGINAL);
-  Value *reciprocal = build_binary(builder, OP_DIVIDE, build_number(builder, quotient->type, 1),
-                                   fetch(mirror, OPERAND(division, 1), SIDE_ORIGINAL));
-  Value *loss = build_binary(builder, OP_SCALE, shadow_of(mirror, OPERAND(division, 1)), quotient);
-  Value *gain = build_binary(builder, OP_SUBTRACT, shadow_of(mirror, OPERAND(division, 0)), loss);
-  return build_binary(builder, OP_SCALE, gain, reciprocal);
-}
-
-static Value *tangent_of_pure(Mirror *mirror, Builder *builder, const Instruction *original) {
-  if (original->opcode == OP_SELECT) {
-    return build_select(builder, fetch(mirror, OPERAND(original, 0), SIDE_ORIGINAL),
-                        shadow_of(mirror, OPERAND(original, 1)),
-                        shadow_of(mirror, OPERAND(original, 2)));
-  }
-  if (original->opcode == OP_DIVIDE &&
-      !value_is_number(shadow_of(mirror, OPERAND(original, 1)), 0)) {
-    return tangent_of_quotient(mirror, builder, original);
-  }
-  Value *sum = build_number(builder, RESULT(original)->type, 0);
-  EACH (index, original->operands) {
-    Value *tangent =
-        operand_has_partial(original, index) ? shadow_of(mirror, OPERAND(original, index)) : NULL;
-    if (tangent && !value_is_number(tangent, 0)) {
-      Value *term = apply_partial(builder, mirror->facts, original, index, tangent, false,
-                                  (ValueSource){get_for_partial, mirror});
-      sum = build_binary(builder, OP_ADD, sum, term);
-    }
-  }
-  return sum;
 }
 
 static void tangent_of_write(Mirror *mirror, Builder *builder, const Instruction *write) {
@@ -85,7 +48,9 @@ static Value *tangent_of_result(Mirror *mirror, Builder *builder, const Instruct
     return value_or_zero(builder, &inside,
                          RESULT(build_twin_access(mirror, &inside, OP_LOAD, original, NULL)));
   }
-  return has_trait(original, TRAIT_PURE) ? tangent_of_pure(mirror, builder, original) : NULL;
+  return has_trait(original, TRAIT_PURE)
+             ? tangent_of_pure(mirror, builder, original, ((Tangent *)mirror)->is_second_order)
+             : NULL;
 }
 
 static void tangent_of_tape(Tangent *tangent, Builder *builder, Instruction *original) {
@@ -250,7 +215,8 @@ Function *derive_tangent(const Context *context, Function *function, InputList i
       .mirror = {.fetch = fetch, .fill_region = fill_region, .callee_for = callee_for},
       .functions = empty,
       .popped = empty,
-      .pushes = {empty, empty}};
+      .pushes = {empty, empty},
+      .is_second_order = context->entry->mode == MODE_HVP || context->entry->mode == MODE_HESSIAN};
   Mirror *mirror = &tangent.mirror;
   mirror_start(mirror, facts_gather(&arena, context, function, inputs), PLANE_TANGENT);
   FunctionList functions = mirror->facts->aliases->functions;

@@ -107,6 +107,7 @@ static const char *fill_lanes(Types *types, const char *text, const Type *type) 
   // A word comes before any that is part of it.
   const char *const words[][2] = {
       {"MASK_AS_BITS", bit == &type_bool ? "mask" : arena_format(arena, conversion, bits)},
+      {"BITS_AS_MASK", bit == &type_bool ? "" : "gad_as_MASK"},
       {"BITS", bits},
       {"static inline", "GAD_INLINE"},
       {"MASK", lanes_tag(types, &type_bool, type)},

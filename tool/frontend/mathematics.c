@@ -58,13 +58,28 @@ static Value *plain_opcode(const MathCall *call) {
   return NULL;
 }
 
-static Value *size_compared(const MathCall *call, Opcode opcode, Value *x, long double bound) {
-  return build_binary(call->builder, opcode, build_unary(call->builder, OP_FABS, x),
-                      real_number(call, bound));
-}
-
 static Value *is_nan(const MathCall *call, Value *x) {
   return build_binary(call->builder, OP_NOT_EQUAL, x, x);
+}
+
+static Value *is_infinite(const MathCall *call, Value *x) {
+  return build_binary(call->builder, OP_EQUAL, build_unary(call->builder, OP_FABS, x),
+                      real_number(call, INFINITY));
+}
+
+static Value *is_finite(const MathCall *call, Value *x) {
+  return build_unary(call->builder, OP_NOT,
+                     build_binary(call->builder, OP_OR, is_nan(call, x), is_infinite(call, x)));
+}
+
+// Unlike C's operators, the library's tests raise no exception at a NaN.
+static Value *compare_quietly(const MathCall *call, Opcode opcode, Value *x, Value *y) {
+  Builder *builder = call->builder;
+  Value *ordered = build_binary(builder, OP_AND, build_binary(builder, OP_EQUAL, x, x),
+                                build_binary(builder, OP_EQUAL, y, y));
+  Value *left = build_select(builder, ordered, x, real_number(call, 0));
+  Value *right = build_select(builder, ordered, y, real_number(call, 0));
+  return build_binary(builder, OP_AND, ordered, build_binary(builder, opcode, left, right));
 }
 
 static Value *has_sign_bit(const MathCall *call, Value *x) {
@@ -73,10 +88,11 @@ static Value *has_sign_bit(const MathCall *call, Value *x) {
 }
 
 static Value *is_at_least_normal(const MathCall *call, Value *x) {
-  return size_compared(call, OP_GREATER_EQUAL, x,
-                       call->real == &type_float    ? FLT_MIN
-                       : call->real == &type_double ? DBL_MIN
-                                                    : LDBL_MIN);
+  long double least = call->real == &type_float    ? FLT_MIN
+                      : call->real == &type_double ? DBL_MIN
+                                                   : LDBL_MIN;
+  return compare_quietly(call, OP_GREATER_EQUAL, build_unary(call->builder, OP_FABS, x),
+                         real_number(call, least));
 }
 
 static Value *as_sign(const MathCall *call, Value *is_negative) {
@@ -91,7 +107,7 @@ static Value *classify(const MathCall *call) {
   Value *kind = build_select(builder, build_with_number(builder, OP_EQUAL, x, 0), classes[4].value,
                              classes[3].value);
   kind = build_select(builder, is_at_least_normal(call, x), classes[2].value, kind);
-  kind = build_select(builder, size_compared(call, OP_EQUAL, x, INFINITY), classes[1].value, kind);
+  kind = build_select(builder, is_infinite(call, x), classes[1].value, kind);
   return build_select(builder, is_nan(call, x), classes[0].value, kind);
 }
 
@@ -105,14 +121,12 @@ static Value *test_one(const MathCall *call) {
     return is_named(call, "isnan", 1) ? is_nan(call, x) : has_sign_bit(call, x);
   }
   if (is_named(call, "isinf isinf_sign", 1)) {
-    Value *sign = as_sign(call, build_with_number(builder, OP_LESS, x, 0));
-    return build_select(builder, size_compared(call, OP_EQUAL, x, INFINITY), sign,
-                        build_number(builder, &type_int, 0));
+    Value *sign = as_sign(call, has_sign_bit(call, x));
+    return build_select(builder, is_infinite(call, x), sign, build_number(builder, &type_int, 0));
   }
-  Value *is_finite = size_compared(call, OP_LESS, x, INFINITY);
   return is_named(call, "isnormal", 1)
-             ? build_binary(builder, OP_AND, is_finite, is_at_least_normal(call, x))
-             : is_finite;
+             ? build_binary(builder, OP_AND, is_finite(call, x), is_at_least_normal(call, x))
+             : is_finite(call, x);
 }
 
 static Value *test_two(const MathCall *call) {
@@ -124,20 +138,22 @@ static Value *test_two(const MathCall *call) {
   Value *y = real_argument(call, 1);
   if (is_named(call, "isunordered islessgreater", 2)) {
     bool wants_nan = is_named(call, "isunordered", 2);
-    Value *first = wants_nan ? is_nan(call, x) : build_binary(builder, OP_LESS, x, y);
+    Value *first = wants_nan ? is_nan(call, x) : compare_quietly(call, OP_LESS, x, y);
     return build_binary(builder, OP_OR, first,
-                        wants_nan ? is_nan(call, y) : build_binary(builder, OP_GREATER, x, y));
+                        wants_nan ? is_nan(call, y) : compare_quietly(call, OP_GREATER, x, y));
   }
   Opcode opcode = starts_with(call->name, "isless") ? OP_LESS : OP_GREATER;
-  return build_binary(builder, opcode + ends_with(call->name, "equal"), x, y);
+  return compare_quietly(call, opcode + ends_with(call->name, "equal"), x, y);
 }
 
 static Value *lower_frexp(const MathCall *call) {
   Builder *builder = call->builder;
   Value *x = real_argument(call, 0);
-  Value *power = build_with_number(builder, OP_ADD, build_unary(builder, OP_LOGB, x), 1);
-  power = build_select(builder, size_compared(call, OP_LESS, power, INFINITY), power,
-                       real_number(call, 0));
+  // logb(0) would divide by zero.
+  Value *sized =
+      build_select(builder, build_with_number(builder, OP_EQUAL, x, 0), real_number(call, 0.5), x);
+  Value *power = build_with_number(builder, OP_ADD, build_unary(builder, OP_LOGB, sized), 1);
+  power = build_select(builder, is_finite(call, power), power, real_number(call, 0));
   if (call->arguments.count == 1) { // significand
     power = build_with_number(builder, OP_SUBTRACT, power, 1);
   } else {
@@ -152,8 +168,7 @@ static Value *lower_modf(const MathCall *call) {
   Value *whole = build_unary(builder, OP_TRUNC, x);
   store_output(call, 1, call->real, whole);
   Value *rest = build_binary(builder, OP_SUBTRACT, x, whole);
-  rest =
-      build_select(builder, size_compared(call, OP_EQUAL, x, INFINITY), real_number(call, 0), rest);
+  rest = build_select(builder, is_infinite(call, x), real_number(call, 0), rest);
   return build_binary(builder, OP_PROXY, build_binary(builder, OP_COPYSIGN, rest, x), x);
 }
 

@@ -16,7 +16,7 @@ static bool is_outermost(const Instruction *loop) {
 }
 
 double trips_given(const Instruction *loop, double inner_trips) {
-  if (loop->is_parallel) {
+  if (loop->is_parallel || loop->is_brief) {
     return 1;
   }
   if (loop->opcode != OP_FOR || OPERAND(loop, 0)->kind != VALUE_INTEGER ||
@@ -144,7 +144,7 @@ bool is_worth_skipping(const Shape *shape, const Region *branch) {
 bool is_watched(const Shape *shape, const Region *region) {
   enum { LEAST_WATCHED = 25 };
   const Instruction *owner = region->owner;
-  return is_divergent(shape, owner) ||
+  return (is_divergent(shape, owner) && !owner->is_brief) ||
          (owner->opcode == OP_IF && is_varying(shape, OPERAND(owner, 0)) &&
           region_cost(shape, region, LANES, SHORT_TRIPS, false) >= LEAST_WATCHED);
 }
@@ -173,6 +173,9 @@ size_t choose_interleaving(const Shape *shape) {
   // Past these sizes, more vectors at a time only spill registers and crowd the cache.
   enum { SMALL_NEST = 75, LARGE_NEST = 600, SMALL_BODY = 120 };
   size_t size = region_size(shape->body);
+  EACH_INSTRUCTION (loop, shape->body) {
+    size -= loop->is_brief ? region_size(loop->regions[0]) : 0;
+  }
   double trips = assumed_trips(shape->loop);
   trips = trips < (double)shape->most_trips ? trips : (double)shape->most_trips;
   if (trips < 16 * LANES || size > LARGE_NEST) {

@@ -4,6 +4,7 @@
 #include "tool/parallel/cost.h"
 #include "tool/parallel/edges.h"
 #include "tool/parallel/fills.h"
+#include "tool/parallel/first_use.h"
 #include "tool/parallel/packing.h"
 #include "tool/parallel/pairs.h"
 #include "tool/parallel/threads.h"
@@ -322,6 +323,7 @@ void parallelize(const Context *context, Function *root) {
   if (context->settings->vectorizes) {
     put_in_lanes(context, root);
   }
+  compute_at_first_use(context, root);
   hoist_locals(context->module, root);
   tidy(context->module, root);
   pair_neighbours(context->module, root);

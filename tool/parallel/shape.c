@@ -249,7 +249,7 @@ static bool leaks_private_address(const Shape *shape, const Instruction *instruc
 
 static bool can_take_lanes(Shape *shape, const Instruction *instruction) {
   shape->has_inner_loops |= instruction_is_loop(instruction);
-  shape->has_divergence |= is_divergent(shape, instruction);
+  shape->has_divergence |= is_divergent(shape, instruction) && !instruction->is_brief;
   EACH (index, instruction->results) {
     const Value *result = instruction->results.items[index];
     if (is_varying(shape, result) && !fits_lanes(result->type)) {

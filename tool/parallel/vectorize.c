@@ -81,7 +81,8 @@ void vectorize_loop(Module *module, const Shape *shape) {
                      .arena = empty.arena,
                      .parts = choose_interleaving(shape),
                      .start = OPERAND(loop, 0)};
-  widener.scalars = widener.vectors = widener.slots_of = widener.deferred_of = empty;
+  widener.blanks = widener.scalars = widener.vectors = widener.slots_of = widener.deferred_of =
+      empty;
   Builder builder = builder_before(module, loop);
   Instruction *lane_count = build_instruction(&builder, OP_LANE_COUNT, &type_int, NULL, NULL, NULL);
   lane_count->is_wide = shape->is_wide;

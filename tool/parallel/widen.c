@@ -1,6 +1,7 @@
 // Rewrites a loop's body in lanes. Uniform code is copied; varying branches become masks.
 #include "tool/parallel/widen.h"
 
+#include "analyses/sign.h"
 #include "tool/parallel/cost.h"
 
 const Type *lanes_of_type(const Widener *widener, const Type *type) {
@@ -108,15 +109,9 @@ static void widen_pure(Widener *widener, Builder *builder, const Instruction *in
     Value *x = is_select && !is_varying(widener->shape, OPERAND(instruction, 0))
                    ? cloned(&widener->scalars, OPERAND(instruction, 0))
                    : operands[0].parts[part];
-    Value *y = operands[1].parts[part];
-    // A lane that does not run must not divide by zero, or shift too far.
-    if (mask && y && result->type->kind == TYPE_INTEGER &&
-        !instruction_can_speculate(instruction)) {
-      y = build_select(builder, mask->parts[part], y, build_number(builder, y->type, 1));
-    }
+    Value *given[] = {x, operands[1].parts[part], operands[2].parts[part]};
     results.parts[part] =
-        build_pure(builder, instruction->opcode, lanes_of_type(widener, result->type), x, y,
-                   operands[2].parts[part]);
+        build_masked(widener, builder, instruction, given, mask ? mask->parts[part] : NULL);
     if (has_trait(instruction, TRAIT_APPROXIMATE)) {
       results.parts[part]->definition->is_exact = instruction->is_exact;
     }
@@ -201,7 +196,7 @@ static bool needs_a_live_lane(const Shape *shape, const Region *region) {
         access ? access->kind != ACCESS_UNIFORM && access->kind != ACCESS_PRIVATE
                : instruction->opcode == OP_IF ||
                      (has_trait(instruction, TRAIT_PURE) && is_varying(shape, RESULT(instruction)));
-    if (!is_lane_wise && !instruction_can_speculate(instruction)) {
+    if (!is_lane_wise && (!instruction_can_speculate(instruction) || may_raise(instruction))) {
       return true;
     }
   }

@@ -38,6 +38,7 @@ typedef struct {
   Map scalars;    // Uniform values, and the first lane of those that move with the index.
   Map vectors;    // Also, by push, its copies, and by row, its arrays.
   Map slots_of, deferred_of; // By access.
+  Map blanks;                // By vector: the mask outside which it is all NaN.
   LIST(Slots *) slots;
   LIST(struct Stencil *) stencils;
 } Widener;
@@ -54,6 +55,12 @@ Value *build_any_lane(const Widener *widener, Builder *builder, const Vectors *m
 void widen_instruction(Widener *widener, Builder *builder, Instruction *instruction,
                        const Vectors *mask);
 void widen_region(Widener *widener, Builder *builder, const Region *region, const Vectors *mask);
+
+// idle_lanes.c: `mask` may be null for both.
+// One part of a pure instruction, which raises no exception in the lanes that do not run.
+Value *build_masked(Widener *widener, Builder *builder, const Instruction *pure, Value **operands,
+                    Value *mask);
+Value *blanked(Widener *widener, Builder *builder, Value *value, Value *mask);
 
 // widen_loops.c
 void widen_divergent(Widener *widener, Builder *builder, const Instruction *loop,

@@ -144,7 +144,9 @@ static Value *access_private(Widener *widener, Builder *builder, const Instructi
   } else if (value) {
     value = only_where(builder, mask, value);
   }
-  return build_access(widener, builder, access, address, NULL, value, NULL);
+  Value *loaded = build_access(widener, builder, access, address, NULL, value, NULL);
+  // A lane that never wrote its part may find a signalling NaN there.
+  return loaded ? blanked(widener, builder, loaded, mask) : NULL;
 }
 
 // `first` is the address in the first lane of the first part.

@@ -119,6 +119,8 @@ static void spread(Demand *demand, const Instruction *instruction, const void *o
     Place place = aliases_place(demand->aliases, instruction);
     demand_add_place(demand, instruction, &place, NEEDS_BITS);
     needs = NEEDS_BITS;
+  } else if (instruction->opcode == OP_ACCUMULATE) {
+    needs = demand_of_outputs(demand, instruction);
   } else if (instruction->opcode == OP_LOAD && instruction->is_punned &&
              RESULT(instruction)->type->kind == TYPE_INTEGER) {
     Place place = aliases_place(demand->aliases, instruction);
@@ -280,7 +282,8 @@ void keep_decisions_exact(const Context *context, Function *root) {
   Arena arena = {0};
   const Aliases *aliases = aliases_analyze(&arena, root, context->settings->may_alias);
   const Origins *origins = origins_analyze(&arena, aliases);
-  const Demand *demand = demand_analyze(&arena, order_analyze(&arena, aliases), spread, origins);
+  const Demand *demand =
+      demand_analyze(&arena, order_analyze(&arena, aliases), ~0U, spread, origins);
   ExactFunctions exact = {0};
   EACH (index, aliases->functions) {
     EACH_NESTED (instruction, aliases->functions.items[index]->body) {

@@ -1,5 +1,6 @@
 // Moves work that every iteration would repeat to just ahead of the loop.
 #include "analyses/ranges.h"
+#include "analyses/sign.h"
 #include "analyses/uses.h"
 #include "tool/simplify/fixed_address.h"
 #include "tool/simplify/loop_memory.h"
@@ -126,6 +127,57 @@ static void hoist_guarded(Hoister *hoister, Instruction *instruction, Instructio
   hoister->changed = true;
 }
 
+// Gives it harmless operands, unless `condition` is `truth`, so that it can run in any case.
+static void disarm(Module *module, Instruction *instruction, Value *condition, bool truth) {
+  Builder builder = builder_before(module, instruction);
+  bool divides = instruction->opcode == OP_DIVIDE || instruction->opcode == OP_OVER;
+  for (size_t index = divides; index < instruction->operands.count; index++) {
+    Value *operand = OPERAND(instruction, index);
+    Value *harmless =
+        constant_float(module, operand->type, instruction->opcode == OP_ATANH ? 0 : 1);
+    if (!value_is_constant(operand)) {
+      OPERAND(instruction, index) =
+          build_select(&builder, condition, truth ? operand : harmless, truth ? harmless : operand);
+    }
+  }
+}
+
+// Whether every branch between it and the loop goes the same way in all iterations.
+static bool has_fixed_guards(const Instruction *instruction, const Instruction *loop) {
+  for (const Instruction *owner = instruction->parent->owner; owner != loop;
+       owner = owner->parent->owner) {
+    if (value_is_inside(OPERAND(owner, 0), loop->regions[0])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Callers may trap exceptions, so what moves must raise none that it would not have raised.
+static void hoist_pure(Hoister *hoister, Instruction *instruction, Instruction *loop) {
+  Module *module = hoister->context->module;
+  const Region *region = instruction->parent;
+  bool is_guarded = region != loop->regions[0];
+  bool raises = may_raise(instruction);
+  bool compares =
+      has_trait(instruction, TRAIT_COMPARES) && OPERAND(instruction, 0)->type->kind == TYPE_FLOAT;
+  if (is_guarded && (compares || (raises && !has_fixed_guards(instruction, loop)))) {
+    return;
+  }
+  move_before(module, instruction, loop);
+  hoister->changed = true;
+  for (; raises && region != loop->regions[0]; region = region_parent(region)) {
+    disarm(module, instruction, OPERAND(region->owner, 0), region == region->owner->regions[0]);
+  }
+  // An empty loop tends to come with a count of zero to divide by, but not with an overflow.
+  if (raises && !has_trait(instruction, TRAIT_LEVELS_OFF) &&
+      !loop_always_runs(&hoister->algebra, loop)) {
+    Builder builder = builder_before(module, instruction);
+    disarm(module, instruction, build_binary(&builder, OP_LESS, OPERAND(loop, 0), OPERAND(loop, 1)),
+           true);
+  }
+}
+
 static void hoist_from_branch(Hoister *hoister, Region *region, Instruction *loop) {
   EACH_INSTRUCTION_SAFELY (instruction, region) {
     if (instruction->opcode == OP_IF) {
@@ -134,8 +186,7 @@ static void hoist_from_branch(Hoister *hoister, Region *region, Instruction *loo
     } else if (instruction_can_speculate(instruction) &&
                RESULT(instruction)->type->kind != TYPE_POINTER &&
                has_outside_operands(instruction, loop->regions[0])) {
-      move_before(hoister->context->module, instruction, loop);
-      hoister->changed = true;
+      hoist_pure(hoister, instruction, loop);
     }
   }
 }
@@ -160,8 +211,7 @@ static void hoist_from(Hoister *hoister, Instruction *loop) {
   EACH_INSTRUCTION_SAFELY (instruction, body) {
     if (instruction_can_speculate(instruction)) {
       if (has_outside_operands(instruction, body)) {
-        move_before(hoister->context->module, instruction, loop);
-        hoister->changed = true;
+        hoist_pure(hoister, instruction, loop);
       }
     } else if (is_reached && has_outside_operands(instruction, body) &&
                is_steady(hoister, loop, &memory, instruction) &&

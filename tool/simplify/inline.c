@@ -126,7 +126,8 @@ static void inline_into(Inliner *inliner, Function *function) {
     Instruction *call = calls.items[index];
     Function *callee = call->callee;
     inline_into(inliner, callee);
-    if (!call_is_entered(call) || callee->is_noinline || map_has(&inliner->recursive, callee)) {
+    if (!call_is_entered(call) || (callee->is_noinline && !passes_root_to_square(callee)) ||
+        map_has(&inliner->recursive, callee)) {
       continue;
     }
     size_t added = region_size(callee->body);

@@ -56,6 +56,12 @@ bool run_streams_ahead(const Context *context, const Aliases *aliases, InputList
 // Moves the costly terms that are summed beside a recurrence into an independent loop after it.
 bool split_recurrences(const Context *context, const Activity *activity);
 
+// Makes derivatives that are divided by one number again and again multiply by its reciprocal.
+bool share_reciprocals(Module *module, Function *function);
+// Gives the square of a square root the derivative of what is under the root.
+bool smooth_squared_roots(const Context *context, const Aliases *aliases);
+// Whether a call of it may stand between a root and its square.
+bool passes_root_to_square(const Function *callee);
 // Marks the values whose last bits decide something, so that they are computed as the source does.
 void keep_decisions_exact(const Context *context, Function *root);
 // Keeps compilers from fusing the products in `region` that `value` is computed from.

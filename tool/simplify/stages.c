@@ -86,6 +86,7 @@ static bool recognize_all_accumulations(const Context *context, const Aliases *a
 }
 
 void simplify_loops(const Context *context, Function *root, InputList inputs) {
+  with_aliases(context, root, smooth_squared_roots);
   find_counted_loops(context, root);
   if (!has_loops(root)) {
     return;
@@ -124,6 +125,9 @@ void tighten_loops(const Context *context, Function *root) {
   if (has_loops(root)) {
     on_each_function(context->module, root, remove_inductions);
     with_aliases(context, root, hoist_all);
+    if (on_each_function(context->module, root, share_reciprocals)) {
+      with_aliases(context, root, hoist_all);
+    }
     with_aliases(context, root, promote_accumulations);
   }
 }

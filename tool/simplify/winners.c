@@ -4,6 +4,7 @@
 
 #include "analyses/loop.h"
 #include "ir/clone.h"
+#include "ir/fold.h"
 #include "tool/simplify/simplify.h"
 
 static bool can_run_again(const Aliases *aliases, const Instruction *loop) {
@@ -27,28 +28,94 @@ static bool carries_only_reductions(const Uses *uses, const Instruction *loop) {
   return true;
 }
 
-// Adds the winner's index to what the loop carries. It stays at the loop's end if none wins.
-static Value *track_winner(Module *module, Instruction *loop, size_t position,
-                           const Extreme *extreme) {
-  Builder inside = builder_before(module, loop);
-  inside = builder_in(&inside, loop->regions[0]);
-  Value *wins = extreme->wins;
-  if (!wins) {
-    // fmin and fmax pass over a NaN, so the search starts from an infinity instead.
-    Builder before = builder_before(module, loop);
-    Value *start = *loop_start(loop, position);
-    Value *worst = constant_float(module, start->type,
-                                  extreme->choice->opcode == OP_FMAX ? -INFINITY : INFINITY);
-    *loop_start(loop, position) =
-        build_select(&before, build_binary(&before, OP_EQUAL, start, start), start, worst);
-    Value *best = loop_argument(loop, position);
-    wins = build_binary(&inside, extreme->comparison, extreme->candidate, best);
-    *loop_next(loop, position) = build_select(&inside, wins, extreme->candidate, best);
-  }
-  size_t winner = loop_add_carried(module, loop, OPERAND(loop, 1), "winner");
+// Adds the index of the last iteration in which `wins` holds to what the loop carries. It stays at
+// the loop's end if there is none.
+static Value *track_winner(Builder *inside, Instruction *loop, Value *wins, const char *name) {
+  size_t winner = loop_add_carried(inside->module, loop, OPERAND(loop, 1), name);
   *loop_next(loop, winner) =
-      build_select(&inside, wins, loop_index(loop), loop_argument(loop, winner));
+      build_select(inside, wins, loop_index(loop), loop_argument(loop, winner));
   return loop->results.items[winner];
+}
+
+// fmin and fmax pass over a NaN, so a search takes it for the worst that there is.
+static Value *or_worst(Builder *outer, Value *value, Opcode opcode) {
+  Builder own = *outer;
+  own.is_derivative = true; // The test is not the program's, and says nothing of its data.
+  Builder *builder = &own;
+  Value *worst =
+      constant_float(builder->module, value->type, opcode == OP_FMAX ? -INFINITY : INFINITY);
+  return build_select(builder, build_binary(builder, OP_EQUAL, value, value), value, worst);
+}
+
+// The first iteration with the best candidate, or with `takes_ties` the last.
+static Value *search(Module *module, Instruction *loop, size_t position, const Extreme *extreme,
+                     bool takes_ties) {
+  Opcode opcode = extreme->choice->opcode;
+  Builder before = builder_before(module, loop);
+  Builder inside = builder_in(&before, loop->regions[0]);
+  size_t best =
+      loop_add_carried(module, loop, or_worst(&before, *loop_start(loop, position), opcode),
+                       loop_argument(loop, position)->name);
+  Value *candidate = or_worst(&inside, extreme->candidate, opcode);
+  Opcode beats = takes_ties ? OP_GREATER_EQUAL : OP_GREATER;
+  Value *wins = build_binary(&inside, opcode == OP_FMAX ? beats : comparison_swapped(beats),
+                             candidate, loop_argument(loop, best));
+  *loop_next(loop, best) = build_select(&inside, wins, candidate, loop_argument(loop, best));
+  return track_winner(&inside, loop, wins, takes_ties ? "last_best" : "first_best");
+}
+
+// A GPU thread's arrays need sizes that the host knows. So there the loop keeps the bounds of
+// `whole`, and skips the iterations outside its own.
+static void skip_instead(Module *module, Instruction *loop, const Instruction *whole) {
+  Region *body = loop->regions[0];
+  Region work = {0};
+  region_splice(body, &work, NULL);
+  Builder builder = builder_before(module, loop);
+  builder = builder_in(&builder, body);
+  Value *has_begun = build_binary(&builder, OP_GREATER_EQUAL, loop_index(loop), OPERAND(loop, 0));
+  Value *goes_on = build_binary(&builder, OP_LESS, loop_index(loop), OPERAND(loop, 1));
+  Instruction *branch = build_if(&builder, build_binary(&builder, OP_AND, has_begun, goes_on));
+  region_splice(&work, branch->regions[0], NULL);
+  EACH (index, loop->results) {
+    *loop_next(loop, index) =
+        if_add_result(module, branch, *loop_next(loop, index), loop_argument(loop, index));
+  }
+  OPERAND(loop, 0) = OPERAND(whole, 0);
+  OPERAND(loop, 1) = OPERAND(whole, 1);
+}
+
+// Ties in fmin and fmax share the derivative. So the loop itself runs again, from the first best
+// candidate to the last, which is nearly always one iteration.
+static void narrow(const Context *context, Instruction *loop, size_t position,
+                   const Extreme *extreme) {
+  Module *module = context->module;
+  Arena arena = {0};
+  Builder after = builder_after(module, loop);
+  Instruction *again = clone_instruction(&after, loop, &(Map){.arena = &arena});
+  arena_release(&arena);
+  remove_probes(module, again->regions[0], PROBES_REPORTS);
+  again->comment = "Only the best have a derivative, so their iterations run again.";
+  again->is_brief = true;
+  Value *first = search(module, loop, position, extreme, false);
+  Value *last = search(module, loop, position, extreme, true);
+  Builder builder = builder_before(module, again);
+  Value *end = OPERAND(loop, 1);
+  // If none beats the starting value, those that tie with it begin at the loop's beginning.
+  Value *is_beaten = build_binary(&builder, OP_NOT_EQUAL, first, end);
+  Value *is_matched = build_binary(&builder, OP_NOT_EQUAL, last, end);
+  Value *highest = loop->is_descending ? first : last;
+  Value *is_found = loop->is_descending ? is_beaten : is_matched;
+  Value *past =
+      build_binary(&builder, OP_ADD, highest, build_convert(&builder, is_found, end->type));
+  OPERAND(again, 0) = loop->is_descending
+                          ? last
+                          : build_select(&builder, is_beaten, first,
+                                         build_select(&builder, is_matched, OPERAND(loop, 0), end));
+  OPERAND(again, 1) = past;
+  if (context->settings->targets_cuda && enclosing_loop(loop)) {
+    skip_instead(module, again, loop);
+  }
+  value_replace(loop->results.items[position], again->results.items[position]);
 }
 
 static void isolate(Module *module, const Uses *uses, Instruction *loop, size_t position,
@@ -56,8 +123,9 @@ static void isolate(Module *module, const Uses *uses, Instruction *loop, size_t 
   Arena arena = {0};
   Value *start = *loop_start(loop, position);
   size_t count = loop->results.count;
-  Value *winner = track_winner(module, loop, position, extreme);
   Builder after = builder_after(module, loop);
+  Builder searching = builder_in(&after, loop->regions[0]);
+  Value *winner = track_winner(&searching, loop, extreme->wins, "winner");
   Instruction *again =
       build_if(&after, build_binary(&after, OP_NOT_EQUAL, winner, OPERAND(loop, 1)));
   again->comment = "Only the winner has a derivative, so its iteration runs again.";
@@ -102,7 +170,11 @@ static bool isolate_in(const Context *context, const Activity *activity, Region 
       if (activity_is_active(activity, loop->results.items[index]) &&
           loop_carries_extreme(&uses, loop, index, &extreme) &&
           decide(context, ANALYSIS_LOOP, loop)) {
-        isolate(context->module, &uses, loop, index, &extreme);
+        if (extreme.wins) {
+          isolate(context->module, &uses, loop, index, &extreme);
+        } else {
+          narrow(context, loop, index, &extreme);
+        }
         changed = true;
       }
     }

@@ -55,15 +55,6 @@ template <typename T> struct gad_given {
   using type = T;
 };
 
-/* A zero adjoint contributes nothing, even through an infinite partial. */
-__host__ __device__ inline double gad_scale_double(double adjoint, double partial) {
-  return adjoint == 0 ? 0 : adjoint * partial;
-}
-
-__host__ __device__ inline float gad_scale_float(float adjoint, float partial) {
-  return adjoint == 0 ? 0 : adjoint * partial;
-}
-
 /* Rounded by themselves, and never fused with a sum, since their last bit may decide something. */
 __host__ __device__ inline double gad_product_double(double x, double y) {
 #ifdef __CUDA_ARCH__

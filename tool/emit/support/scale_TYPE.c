@@ -1,4 +1,4 @@
-/* A zero adjoint contributes nothing, even through an infinite partial. */
-static inline TYPE gad_scale_TYPE(TYPE adjoint, TYPE partial) {
-  return adjoint == 0 ? 0 : adjoint * partial;
+/* x * y, where a zero x silences an infinity or a NaN. */
+static inline TYPE gad_scale_TYPE(TYPE x, TYPE y) {
+  return x == 0 ? 0 : x * y;
 }

@@ -1,4 +1,4 @@
-/* A zero adjoint contributes nothing, even through an infinite partial. */
-static inline TYPE gad_scale_TYPE(TYPE adjoint, TYPE partial) {
-  return (TYPE)((adjoint != 0) & (gad_BITS)(adjoint * partial));
+/* x * y, where a zero x silences an infinity or a NaN. */
+static inline TYPE gad_scale_TYPE(TYPE x, TYPE y) {
+  return x * (TYPE)((x != 0) & (gad_BITS)y);
 }

@@ -1,0 +1,225 @@
+#include "analyses/steep.h"
+
+#include "analyses/demand.h"
+#include "analyses/sign.h"
+
+// A term is a value that is only added, or scaled by data, on its way to the root. If it cannot be
+// negative, the root's operand is zero only where the term is, and the infinity ends there.
+enum {
+  TERM_OF_ROOT = 1,
+  TERM_OF_ODD_ROOT = 2,
+  UNDER_ROOT = 4,
+  UNDER_ODD_ROOT = 8,
+  TERM_ENDING = 16, // The `w * x` of `w * x * x`.
+  TERM_BITS = 2,
+  ANY_TERM = TERM_OF_ROOT | TERM_OF_ODD_ROOT,
+};
+
+enum { DEEPEST_PRODUCT = 6 };
+
+struct Steepness {
+  const Activity *activity;
+  const Demand *demand;
+  Map undone;
+};
+
+// How many of its operands are factors of its result.
+static size_t factor_count(const Instruction *instruction) {
+  Opcode opcode = instruction ? instruction->opcode : OPCODE_COUNT;
+  bool converts = opcode == OP_CONVERT && OPERAND(instruction, 0)->type->kind == TYPE_FLOAT;
+  return opcode == OP_MULTIPLY ? 2 : opcode == OP_DIVIDE || opcode == OP_NEGATE || converts;
+}
+
+static int count_factor(const Value *product, const Value *factor, int depth) {
+  int count = product == factor;
+  for (size_t index = 0; depth && index < factor_count(product->definition); index++) {
+    count += count_factor(OPERAND(product->definition, index), factor, depth - 1);
+  }
+  return count;
+}
+
+int times_as_factor(const Value *product, const Value *factor) {
+  return count_factor(product, factor, DEEPEST_PRODUCT);
+}
+
+static void list_factors(Arena *arena, Value *product, int depth, ValueList *factors) {
+  if (!factor_count(product->definition)) {
+    APPEND(arena, *factors, product);
+  }
+  for (size_t index = 0; depth && index < factor_count(product->definition); index++) {
+    list_factors(arena, OPERAND(product->definition, index), depth - 1, factors);
+  }
+}
+
+ValueList factors_of(Arena *arena, Value *product) {
+  ValueList factors = {0};
+  list_factors(arena, product, DEEPEST_PRODUCT, &factors);
+  return factors;
+}
+
+// The power of its operand that it goes as, at its steepest; 0 if that is not known.
+static double order_of(const Instruction *root) {
+  const Value *power = root->opcode == OP_POW ? OPERAND(root, 1) : NULL;
+  if (power) {
+    return power->kind == VALUE_FLOAT ? (double)power->real : 0;
+  }
+  return root->opcode == OP_CBRT ? 1.0 / 3 : 0.5;
+}
+
+bool is_steep(const Activity *activity, const Instruction *instruction) {
+  if (!has_trait(instruction, TRAIT_STEEP) ||
+      !activity_is_active(activity, OPERAND(instruction, 0))) {
+    return false;
+  }
+  double order = order_of(instruction);
+  bool is_root = instruction->opcode <= OP_POW;
+  return order >= 0 && order < 1 &&
+         !(is_root && sign_at(OPERAND(instruction, 0), instruction) == SIGN_CLEAR_OF_ZERO);
+}
+
+bool undoes_zeros(const Activity *activity, const Instruction *instruction) {
+  return is_steep(activity, instruction) && order_of(instruction) < 0.5;
+}
+
+// Notes the roots among the factors of `operand` that `power` flattens no more than they are steep.
+static void undo_roots(Steepness *steepness, Value *operand, double power) {
+  ValueList factors = factors_of(steepness->undone.arena, operand);
+  EACH (index, factors) {
+    const Instruction *root = factors.items[index]->definition;
+    double total = root ? power * times_as_factor(operand, RESULT(root)) : 0;
+    if (total > 1 && is_steep(steepness->activity, root) && order_of(root) > 0 &&
+        total * order_of(root) < 1.001) {
+      map_add(&steepness->undone, root);
+    }
+  }
+}
+
+static void list_poles(const Steepness *steepness, const Value *value, int depth,
+                       InstructionList *poles) {
+  Instruction *step = value->definition;
+  if (!step || !depth || !activity_is_active(steepness->activity, value)) {
+    return;
+  }
+  const Value *divisor = step->opcode == OP_DIVIDE ? OPERAND(step, 1) : NULL;
+  if (divisor && activity_is_active(steepness->activity, divisor) &&
+      sign_at(divisor, step) < SIGN_POSITIVE) {
+    APPEND(steepness->undone.arena, *poles, step);
+  }
+  bool is_sum = step->opcode == OP_ADD || step->opcode == OP_SUBTRACT;
+  bool is_square = step->opcode == OP_MULTIPLY && sign_of(value);
+  for (size_t index = 0; !is_square && index < (is_sum ? 2 : factor_count(step)); index++) {
+    list_poles(steepness, OPERAND(step, index), depth - 1, poles);
+  }
+}
+
+InstructionList poles_undone_by(const Steepness *steepness, const Instruction *instruction) {
+  InstructionList poles = {0};
+  if (!instruction->is_derivative &&
+      (instruction->opcode == OP_DIVIDE || instruction->opcode == OP_ATAN)) {
+    list_poles(steepness, OPERAND(instruction, instruction->opcode == OP_DIVIDE), DEEPEST_PRODUCT,
+               &poles);
+  }
+  return poles;
+}
+
+static void find_undone(Steepness *steepness, const Instruction *user) {
+  if (user->opcode == OP_MULTIPLY) {
+    undo_roots(steepness, RESULT(user), 1);
+  } else if (user->opcode == OP_COS || user->opcode == OP_COSH) {
+    undo_roots(steepness, OPERAND(user, 0), 2);
+  } else if (user->opcode == OP_POW) {
+    undo_roots(steepness, OPERAND(user, 0), order_of(user));
+  }
+  InstructionList poles = poles_undone_by(steepness, user);
+  EACH (index, poles) {
+    map_add(&steepness->undone, poles.items[index]);
+  }
+}
+
+bool is_undone(const Steepness *steepness, const Instruction *instruction) {
+  return map_has(&steepness->undone, instruction);
+}
+
+static bool is_scaled_by_data(const Activity *activity, const Instruction *instruction) {
+  return (instruction->opcode == OP_MULTIPLY || instruction->opcode == OP_DIVIDE) &&
+         (!activity_is_active(activity, OPERAND(instruction, 1)) ||
+          (instruction->opcode == OP_MULTIPLY &&
+           !activity_is_active(activity, OPERAND(instruction, 0))));
+}
+
+// As in `x * x`, or `w * x * x` with a datum w.
+static bool is_square(const Activity *activity, const Instruction *product) {
+  if (product->opcode != OP_MULTIPLY) {
+    return false;
+  }
+  const Instruction *left = defined_by(OPERAND(product, 0), OP_MULTIPLY);
+  return OPERAND(product, 0) == OPERAND(product, 1) ||
+         (left && is_scaled_by_data(activity, left) &&
+          (OPERAND(left, 0) == OPERAND(product, 1) || OPERAND(left, 1) == OPERAND(product, 1)));
+}
+
+static unsigned needs_of_operands(const Activity *activity, const Instruction *pure,
+                                  unsigned needs) {
+  Opcode opcode = pure->opcode;
+  needs &= ~(unsigned)TERM_ENDING;
+  if (opcode == OP_ADD || opcode == OP_CONVERT || opcode == OP_SELECT || opcode == OP_FMAX ||
+      opcode == OP_POW || opcode == OP_PROXY || is_scaled_by_data(activity, pure)) {
+    return needs;
+  }
+  bool ends_terms =
+      opcode == OP_FABS || opcode == OP_HYPOT || opcode == OP_EXP || is_square(activity, pure);
+  unsigned terms = needs & ANY_TERM;
+  return (needs ^ terms) | (ends_terms ? 0 : terms << TERM_BITS);
+}
+
+static void spread(Demand *demand, const Instruction *pure, const void *context) {
+  const Steepness *steepness = context;
+  const Activity *activity = steepness->activity;
+  if (pure->opcode == OP_ACCUMULATE) {
+    demand_add(demand, OPERAND(pure, 1), demand_of_outputs(demand, pure));
+  }
+  if (!has_trait(pure, TRAIT_PURE) || !activity_is_active(activity, RESULT(pure))) {
+    return;
+  }
+  unsigned needs = needs_of_operands(activity, pure, demand_of(demand, RESULT(pure)));
+  EACH (index, pure->operands) {
+    if (operand_has_partial(pure, index) && activity_is_active(activity, OPERAND(pure, index))) {
+      demand_add(demand, OPERAND(pure, index), needs);
+    }
+  }
+  // The weight of a square may be the zero that silences.
+  if (demand_of(demand, RESULT(pure)) && is_square(activity, pure) &&
+      OPERAND(pure, 0) != OPERAND(pure, 1)) {
+    demand_add(demand, OPERAND(pure, 0), TERM_ENDING);
+  }
+  if (is_steep(activity, pure)) {
+    demand_add(demand, OPERAND(pure, 0),
+               undoes_zeros(activity, pure) ? TERM_OF_ODD_ROOT : TERM_OF_ROOT);
+  } else if (is_undone(steepness, pure)) {
+    demand_add(demand, OPERAND(pure, 1), UNDER_ROOT);
+  }
+}
+
+Silence silence_of(const Steepness *steepness, const Instruction *instruction) {
+  unsigned needs = demand_of(steepness->demand, RESULT(instruction));
+  bool is_strict = needs & (TERM_OF_ODD_ROOT | UNDER_ODD_ROOT) &&
+                   needs_of_operands(steepness->activity, instruction, needs) &
+                       (TERM_OF_ODD_ROOT | UNDER_ODD_ROOT);
+  return is_strict ? SILENCE_BY_LASTING_ZERO : needs ? SILENCE_BY_ANY_ZERO : SILENCE_NOT_NEEDED;
+}
+
+Steepness *steepness_analyze(Arena *arena, const Order *order, const Activity *activity,
+                             const Usefulness *usefulness) {
+  Steepness *steepness = NEW(arena, Steepness);
+  *steepness = (Steepness){.activity = activity, .undone = {.arena = arena}};
+  EACH (index, order->aliases->functions) {
+    EACH_NESTED (instruction, order->aliases->functions.items[index]->body) {
+      if (has_trait(instruction, TRAIT_PURE) && activity_is_active(activity, RESULT(instruction)) &&
+          value_is_useful(usefulness, RESULT(instruction))) {
+        find_undone(steepness, instruction);
+      }
+    }
+  }
+  steepness->demand = demand_analyze(arena, order, ~0U, spread, steepness);
+  return steepness;
+}

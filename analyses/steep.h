@@ -1,0 +1,41 @@
+// Finds where an adjoint may be infinite though the function is finite, and which zeros may then
+// silence it.
+//
+// Such adjoints start at roots, and at the ends of the inverse functions. A square root's operand
+// is least at 0, so if it has no slope there, neither has the root: any zero partial silences. A
+// cube root can undo a zero, as in cbrt(x * x * x), so there only a factor that stays zero does.
+#ifndef GADC_ANALYSES_STEEP_H
+#define GADC_ANALYSES_STEEP_H
+
+#include "analyses/activity.h"
+#include "analyses/useful.h"
+
+typedef struct Steepness Steepness;
+
+typedef enum {
+  SILENCE_NOT_NEEDED,
+  SILENCE_BY_ANY_ZERO,
+  SILENCE_BY_LASTING_ZERO,
+} Silence;
+
+Steepness *steepness_analyze(Arena *arena, const Order *order, const Activity *activity,
+                             const Usefulness *usefulness);
+// For the adjoint of a pure instruction's result.
+Silence silence_of(const Steepness *steepness, const Instruction *instruction);
+
+// Whether the slope by its first operand may be infinite at a finite value.
+bool is_steep(const Activity *activity, const Instruction *instruction);
+// Whether it is steep enough to turn a zero of higher order into a slope.
+bool undoes_zeros(const Activity *activity, const Instruction *instruction);
+// Whether it is a root, or a division, whose infinity the code after it takes back, as in
+// cos(sqrt(x)) or 1 / (1 / x). Its adjoint is then zero at that point alone, and silences nothing.
+bool is_undone(const Steepness *steepness, const Instruction *instruction);
+// The divisions that a divisor or an arc tangent's operand undoes.
+InstructionList poles_undone_by(const Steepness *steepness, const Instruction *instruction);
+
+// How many times `factor` is a factor of `product`, which may also divide, negate and convert.
+int times_as_factor(const Value *product, const Value *factor);
+// Its factors that are none of those things themselves.
+ValueList factors_of(Arena *arena, Value *product);
+
+#endif
