@@ -393,10 +393,12 @@ bool activity_may_lack_twin(const Activity *activity, const Value *pointer) {
   ObjectList targets = aliases_targets(activity->aliases, pointer);
   EACH (index, targets) {
     const Object *object = targets.items[index];
-    const Input *input = activity->detaches_pointers ? input_of(activity->inputs, object) : NULL;
-    bool may_be_detached = input && input->members.count && pointer != input->argument;
+    const Input *input = input_of(activity->inputs, object);
+    bool may_be_detached =
+        activity->detaches_pointers && input && input->members.count && pointer != input->argument;
     // The caller marks a constant member with a null pointer in its twin.
-    if (object->kind == OBJECT_MEMBER || may_be_detached || !activity_has_twin(activity, object)) {
+    bool may_be_marked = object->kind == OBJECT_MEMBER && !(input && input->has_whole_twin);
+    if (may_be_marked || may_be_detached || !activity_has_twin(activity, object)) {
       return true;
     }
   }

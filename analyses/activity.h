@@ -10,8 +10,9 @@
 // An argument of the root that has a derivative.
 typedef struct {
   Value *argument;
-  StringList members; // Paths such as "layer.w". Empty for all of it.
-  bool is_output;     // Its memory's derivative is also a result.
+  StringList members;  // Paths such as "layer.w". Empty for all of it.
+  bool is_output;      // Its memory's derivative is also a result.
+  bool has_whole_twin; // No member of it is marked as constant.
 } Input;
 typedef LIST(Input) InputList;
 

@@ -81,7 +81,9 @@ class Rules(Workplace):
         result = self.gadc_json(line, env={"CC": "gcc -fsanitize=address"})
         self.assertEqual(result["verdict"], "agrees")
 
-    def test_a_second_derivative_needs_a_tangent_for_the_call_itself(self):
-        self.write("a.c", SOURCE)
-        errors = self.gadc("a.c --fn f -DPULLBACK -DSTEEP=1 --mode=hessian", status=1).stderr
-        self.assertIn("write 'cube_tangent'", errors)
+    def test_one_rule_stands_in_for_a_missing_body(self):
+        self.write("cube.c", "double cube(double x) { return x * x * x; }\n")
+        self.call("cc", "-c", "cube.c")
+        for rule in ("PULLBACK", "TANGENT"):
+            result = self.check(f"-DSTEEP=1 -D{rule} --mode=tangent,hessian --link cube.o")
+            self.assertEqual(result["hessian"], [[12, 0], [0, 18]])

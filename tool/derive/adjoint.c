@@ -102,12 +102,13 @@ static void build_root(Reverser *reverser, Region *copy, Region *body, InputList
   }
 }
 
-Function *derive_reverse(const Context *context, Function *function, InputList inputs) {
+static Function *derive_adjoint(const Context *context, Function *function, InputList inputs,
+                                bool reverses_rules) {
   Arena arena = {0};
   Reverser reverser = {.journal_marks = {.arena = &arena}};
   Function *adjoint = NULL;
   group_checkpointed_steps(context, function);
-  if (journal_for_rules(context, function, &reverser.journal_marks)) {
+  if (!reverses_rules || journal_for_rules(context, function, &reverser.journal_marks)) {
     start(&reverser, facts_gather(&arena, context, function, inputs));
     adjoint = function_create(context->module,
                               arena_format(context->module->arena, "%s_adjoint", function->name));
@@ -125,4 +126,12 @@ Function *derive_reverse(const Context *context, Function *function, InputList i
   }
   arena_release(&arena);
   return reverser.has_failed ? NULL : adjoint;
+}
+
+Function *derive_reverse(const Context *context, Function *function, InputList inputs) {
+  return derive_adjoint(context, function, inputs, true);
+}
+
+Function *derive_transpose(const Context *context, Function *function, InputList inputs) {
+  return derive_adjoint(context, function, inputs, false);
 }

@@ -99,13 +99,19 @@ static Value *take_aggregate_seed(Reverser *reverser, Builder *builder, const In
     Value *size = constant_integer(mirror->module, &type_unsigned_long, (int64_t)type->size);
     Value *twin = shadow_of(mirror, OPERAND(call, 0));
     Builder inside = where_twin_exists(mirror, builder, OPERAND(call, 0));
-    build_instruction(&inside, OP_COPY, NULL, seed, twin, size);
+    // A second derivative must follow the floats in it.
+    build_instruction(&inside, OP_COPY, NULL, seed, twin, size)->is_derivative = false;
     build_instruction(&inside, OP_FILL, NULL, twin, build_number(builder, &type_int, 0), size);
   }
   return seed;
 }
 
 static void reverse_rule_call(Reverser *reverser, Sweep *sweep, Instruction *call) {
+  Function *rule = rule_for(reverser->facts, call, MODE_PULLBACK);
+  if (!rule) {
+    reverser->has_failed = true;
+    return;
+  }
   Builder *builder = &sweep->reverse;
   const Type *returned = call->callee->declared_result;
   size_t first = type_is_aggregate(returned);
@@ -140,7 +146,7 @@ static void reverse_rule_call(Reverser *reverser, Sweep *sweep, Instruction *cal
     build_support(builder, "journal_seek", NULL, recover(reverser, mark), NULL, NULL)->is_pinned =
         true;
   }
-  call_rule(builder, call->callee->pullback, NULL, arguments);
+  call_rule(builder, rule, NULL, arguments);
   EACH (index, call->operands) {
     if (cells[index]) {
       add_adjoint(reverser, sweep, OPERAND(call, index), build_load(builder, cells[index]));

@@ -13,11 +13,13 @@ void check_tap(const Facts *facts, const Instruction *tap);
 // Whether an indirect call is what is left after all the known targets have been tried.
 bool ends_dispatch(const Instruction *call);
 
-// Both of these use up `function`, and give null after reporting errors.
+// All of these use up `function`, and give null after reporting errors.
 
 // The adjoint takes the arguments of `function`; then a seed, if it returns a float; then one
 // adjoint for each input: the twin of a pointer, or where to add to for a float.
 Function *derive_reverse(const Context *context, Function *function, InputList inputs);
+// The same where no derivative reaches a call with a rule. It leaves the journal to its caller.
+Function *derive_transpose(const Context *context, Function *function, InputList inputs);
 
 // The tangent takes the arguments of `function`, then one tangent or twin for each input. If
 // `function` returns a float, so does the tangent, and then its tangent.

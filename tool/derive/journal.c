@@ -6,6 +6,7 @@
 #include "tool/derive/derive.h"
 #include "tool/derive/formula.h"
 #include "tool/remarks/remarks.h"
+#include "tool/simplify/simplify.h"
 
 static void record(Builder *builder, Value *address, Value *size) {
   build_support(builder, "journal", NULL, build_pointer_to(builder, address, &type_void),
@@ -90,6 +91,14 @@ static void record_in_callee(const Context *context, Function *callee, Map *done
       }
     }
   }
+}
+
+Function *journal_tangent_rule(const Context *context, const Function *rule) {
+  Arena arena = {0};
+  Function *copy = inline_program(context->module, rule, RULES_NONE);
+  record_in_callee(context, copy, &(Map){.arena = &arena});
+  arena_release(&arena);
+  return copy;
 }
 
 static bool record_operand(const Context *context, Instruction *call, Value *pointer) {

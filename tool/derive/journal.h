@@ -12,6 +12,10 @@ bool journal_writes(const Context *context, const Marks *watched);
 // Whether `root`, or anything that it calls, makes records.
 bool uses_journal(Arena *arena, Function *root);
 
+// A copy of a tangent rule that records its stores, to stand in for a function that records its
+// own.
+Function *journal_tangent_rule(const Context *context, const Function *rule);
+
 // Prepares for pullback rules, which see memory as it was before their call. If anything changes
 // it later, `marks` gets each call's place in the journal.
 bool journal_for_rules(const Context *context, Function *root, Map *marks);

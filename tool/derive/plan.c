@@ -30,7 +30,8 @@ static bool needs_reverse(Reverser *reverser, const Instruction *instruction) {
     return true;
   }
   if (instruction_is_opaque(instruction)) {
-    return call_has_rule(instruction) && rule_has_work(reverser, instruction);
+    return rule_applies(reverser->facts, instruction, MODE_PULLBACK) &&
+           rule_has_work(reverser, instruction);
   }
   bool needs =
       call_is_entered(instruction) && halves_of(reverser, instruction->callee)->has_reverse;

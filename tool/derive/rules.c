@@ -1,5 +1,34 @@
 #include "tool/derive/rules.h"
 
+#include "tool/derive/transpose.h"
+
+static Function *users_rule(const Instruction *call, Mode mode) {
+  return mode == MODE_TANGENT ? call->callee->tangent : call->callee->pullback;
+}
+
+bool rule_applies(const Facts *facts, const Instruction *call, Mode mode) {
+  return call_has_rule(call) && (users_rule(call, mode) || derivative_passes_through(facts, call));
+}
+
+Function *rule_for(const Facts *facts, const Instruction *call, Mode mode) {
+  Obstacle obstacle = {0};
+  Function *rule =
+      users_rule(call, mode) ? users_rule(call, mode) : transpose_rule(facts, call, &obstacle);
+  if (!rule) {
+    Diagnostics *diagnostics = facts->context->diagnostics;
+    const char *name = call->callee->name;
+    const char *missing = mode == MODE_TANGENT ? "tangent" : "pullback";
+    const char *given = mode == MODE_TANGENT ? "pullback" : "tangent";
+    report_error(diagnostics, 2101, call->location,
+                 "a derivative must pass through '%s', which has no rule for this mode", name);
+    report_note(diagnostics, obstacle.location, "gadc cannot derive one from '%s_%s', which %s",
+                name, given, obstacle.reason);
+    report_note(diagnostics, call->callee->header ? call->location : call->callee->location,
+                "write '%s_%s'", name, missing);
+  }
+  return rule;
+}
+
 bool rule_takes_derivative(const Instruction *call, size_t operand) {
   const Parameter *parameter = parameter_of_operand(call, operand);
   return parameter && type_leads_to_floats(parameter->declared);

@@ -4,6 +4,11 @@
 
 #include "tool/derive/mirror.h"
 
+// Whether `call` is differentiated by a rule, in MODE_PULLBACK or MODE_TANGENT. A rule that the
+// user left out is asked for only where the derivative needs it.
+bool rule_applies(const Facts *facts, const Instruction *call, Mode mode);
+// That rule: the user's, or else the transpose of their other one. Null after reporting an error.
+Function *rule_for(const Facts *facts, const Instruction *call, Mode mode);
 // Whether this operand of `call` has an adjoint or tangent among the rule's parameters.
 bool rule_takes_derivative(const Instruction *call, size_t operand);
 // Whether a pullback gets an adjoint for this operand, and not null. No switch changes that.

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tool/derive/derive.h"
+#include "tool/derive/journal.h"
 #include "tool/derive/pure_tangent.h"
 #include "tool/derive/rules.h"
 
@@ -12,7 +13,7 @@ typedef struct {
   Map popped;    // By push: the value that its pop gives.
   Map pushes[2]; // By original push and side: the copy.
   InstructionList pops[2];
-  bool is_second_order;
+  bool is_second_order, has_failed;
 } Tangent;
 
 static Value *fetch(Mirror *mirror, Value *value, Side side) {
@@ -75,16 +76,27 @@ static void tangent_of_tape(Tangent *tangent, Builder *builder, Instruction *ori
   APPEND(arena, tangent->pops[SIDE_ORIGINAL], mirror_instruction(mirror, builder, original));
 }
 
-static Value *aggregate_tangent(Mirror *mirror, Builder *builder, Value *pointer) {
-  Value *zeros = build_variable(builder, pointer->type->element, NULL);
-  zeros->definition->is_zeroed = true;
+// What the journal has recorded must last until the entry returns.
+static Value *build_cell(Builder *builder, const Type *type, const char *name, bool is_recorded) {
+  Value *cell = build_allocation(builder, is_recorded ? OP_SCRATCH : OP_LOCAL, type,
+                                 build_number(builder, &type_long, 1), name);
+  cell->definition->is_zeroed = true;
+  return cell;
+}
+
+static Value *aggregate_tangent(Mirror *mirror, Builder *builder, Value *pointer,
+                                bool is_recorded) {
+  Value *zeros = build_cell(builder, pointer->type->element, NULL, is_recorded);
   Value *twin = rule_twin(mirror, builder, pointer);
   return build_select(builder, build_with_number(builder, OP_NOT_EQUAL, twin, 0), twin, zeros);
 }
 
 // The rule does the call's own work too.
-static void tangent_of_rule_call(Mirror *mirror, Builder *builder, const Instruction *call) {
+static void tangent_of_rule_call(Mirror *mirror, Builder *builder, const Instruction *call,
+                                 Function *rule) {
   Arena *arena = mirror->facts->arena;
+  bool is_recorded = uses_journal(arena, call->callee);
+  rule = is_recorded ? journal_tangent_rule(mirror->facts->context, rule) : rule;
   const Type *returned = type_canonical(call->callee->declared_result);
   size_t first = type_is_aggregate(returned);
   ValueList arguments = {0};
@@ -95,7 +107,7 @@ static void tangent_of_rule_call(Mirror *mirror, Builder *builder, const Instruc
     Value *operand = OPERAND(call, index);
     if (rule_takes_derivative(call, index)) {
       Value *direction = type_is_aggregate(parameter_of_operand(call, index)->declared)
-                             ? aggregate_tangent(mirror, builder, operand)
+                             ? aggregate_tangent(mirror, builder, operand, is_recorded)
                          : operand->type->kind == TYPE_POINTER ? rule_twin(mirror, builder, operand)
                                                                : shadow_of(mirror, operand);
       APPEND(arena, arguments, direction);
@@ -103,13 +115,12 @@ static void tangent_of_rule_call(Mirror *mirror, Builder *builder, const Instruc
   }
   Value *cell = NULL;
   if (first ? type_leads_to_floats(returned) : returned->kind == TYPE_FLOAT) {
-    cell = first ? aggregate_tangent(mirror, builder, OPERAND(call, 0))
-                 : build_variable(builder, returned, "d_result");
+    cell = first ? aggregate_tangent(mirror, builder, OPERAND(call, 0), is_recorded)
+                 : build_cell(builder, returned, "d_result", is_recorded);
     APPEND(arena, arguments, cell);
   }
-  const Instruction *built =
-      call_rule(builder, call->callee->tangent,
-                first ? fetch(mirror, OPERAND(call, 0), SIDE_ORIGINAL) : NULL, arguments);
+  const Instruction *built = call_rule(
+      builder, rule, first ? fetch(mirror, OPERAND(call, 0), SIDE_ORIGINAL) : NULL, arguments);
   if (call->results.count) {
     mirror_bind(mirror, RESULT(call), SIDE_ORIGINAL, RESULT(built));
     mirror_bind(mirror, RESULT(call), SIDE_SHADOW, cell ? build_load(builder, cell) : NULL);
@@ -135,9 +146,14 @@ static void fill_region(Mirror *mirror, Builder *outer, Region *region) {
       tangent_of_tape((Tangent *)mirror, &builder, original);
       continue;
     }
-    if (call_has_rule(original) && activity_reaches(mirror->facts->activity, original)) {
-      tangent_of_rule_call(mirror, &builder, original);
-      continue;
+    if (rule_applies(mirror->facts, original, MODE_TANGENT) &&
+        activity_reaches(mirror->facts->true_activity, original)) {
+      Function *rule = rule_for(mirror->facts, original, MODE_TANGENT);
+      if (rule) {
+        tangent_of_rule_call(mirror, &builder, original, rule);
+        continue;
+      }
+      ((Tangent *)mirror)->has_failed = true;
     }
     mirror_instruction(mirror, &builder, original);
     if (has_trait(original, TRAIT_WRITES)) {
@@ -246,5 +262,5 @@ Function *derive_tangent(const Context *context, Function *function, InputList i
   }
   merge_planes_for_rules(mirror->facts->aliases, root);
   arena_release(&arena);
-  return root;
+  return tangent.has_failed ? NULL : root;
 }

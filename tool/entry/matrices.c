@@ -30,7 +30,6 @@ typedef struct {
 typedef struct {
   bool any;
   bool needs_pullbacks, needs_tangents; // Some function has that rule alone.
-  bool lacks_pullback;                  // Some function has a tangent rule and nothing else.
 } RuleSurvey;
 
 static RuleSurvey survey_rules(Function *source) {
@@ -43,7 +42,6 @@ static RuleSurvey survey_rules(Function *source) {
         survey.any = true;
         survey.needs_pullbacks |= !call->callee->tangent;
         survey.needs_tangents |= !call->callee->pullback;
-        survey.lacks_pullback |= !call->callee->pullback && !call->callee->body;
       }
     }
   }
@@ -51,12 +49,9 @@ static RuleSurvey survey_rules(Function *source) {
   return survey;
 }
 
-// A rule may differ from its function's own derivative, and the sizes must not decide which counts.
+// Sweeps go the way of the user's rules, since not every rule can be transposed.
 RuleKind jacobian_rules(Function *source) {
-  RuleSurvey survey = survey_rules(source);
-  return survey.lacks_pullback || (survey.needs_tangents && !survey.needs_pullbacks)
-             ? RULES_TANGENT
-             : RULES_PULLBACK;
+  return survey_rules(source).needs_tangents ? RULES_TANGENT : RULES_PULLBACK;
 }
 
 void merge_planes(Function *root) {

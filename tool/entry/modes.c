@@ -118,6 +118,9 @@ static bool build_tangent(EntryBuilder *building, Function *function) {
   }
   Function *derived = derive_tangent(building->context, function,
                                      signature_inputs(module->arena, signature, function));
+  if (!derived) {
+    return false;
+  }
   const Instruction *call = finish(building, derived, operands);
   if (returns_float(signature)) {
     build_store(&building->builder, result, call->results.items[1]);

@@ -73,8 +73,8 @@ static InputList column_inputs(const Filler *filler, const Function *function) {
   EACH (index, signature->source->parameters) {
     if (has_axis(signature, index, AXIS_COLUMNS)) {
       APPEND(filler->arena, inputs,
-             ((Input){function->body->arguments.items[signature->first + index],
-                      signature->roles[index].members, false}));
+             ((Input){.argument = function->body->arguments.items[signature->first + index],
+                      .members = signature->roles[index].members}));
     }
   }
   return inputs;

@@ -247,7 +247,9 @@ InputList signature_inputs(Arena *arena, const Signature *signature, const Funct
       // A written parameter is an input as a whole.
       StringList members = role->is_written ? (StringList){0} : role->members;
       APPEND(arena, inputs,
-             ((Input){arguments[signature->first + index], members, role->is_written}));
+             ((Input){.argument = arguments[signature->first + index],
+                      .members = members,
+                      .is_output = role->is_written}));
     }
   }
   return inputs;

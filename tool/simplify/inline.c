@@ -19,9 +19,9 @@ static Function *copy_of(Inliner *inliner, const Function *original);
 static Function *copy_with_callees(Inliner *inliner, const Function *original, bool is_shared) {
   Function *copy = function_create(inliner->module, original->name);
   *copy = *original;
-  copy->pullback = inliner->rules == RULES_PULLBACK ? copy->pullback : NULL;
-  // A call that stays for its pullback keeps its tangent rule, for a Hessian product.
-  copy->tangent = inliner->rules == RULES_TANGENT || copy->pullback ? copy->tangent : NULL;
+  if (inliner->rules == RULES_NONE) {
+    copy->pullback = copy->tangent = NULL;
+  }
   if (is_shared) {
     map_put(&inliner->copies, original, copy);
   }
@@ -212,7 +212,7 @@ Function *inline_program(Module *module, const Function *root, RuleKind rules) {
       map_add(&inliner.recursive, function);
     }
     // Its rule must see a struct as it was passed.
-    if (function->pullback) {
+    if (function->pullback || function->tangent) {
       copy_aggregate_parameters(module, function);
     }
     if (function->is_constant) {

@@ -19,11 +19,11 @@ static RuleList rules_reached(const Run *run) {
   bool uses_pullbacks = run->request.modes & ~(1U << MODE_TANGENT);
   EACH (index, functions) {
     Function *subject = functions.items[index];
-    if (subject->pullback && uses_pullbacks) {
+    if (subject->pullback && (uses_pullbacks || !subject->tangent)) {
       APPEND(run->arena, rules,
              ((Rule){subject, subject->pullback, &subject->pullback, MODE_PULLBACK}));
     }
-    if (subject->tangent && uses_tangents) {
+    if (subject->tangent && (uses_tangents || !subject->pullback)) {
       APPEND(run->arena, rules,
              ((Rule){subject, subject->tangent, &subject->tangent, MODE_TANGENT}));
     }

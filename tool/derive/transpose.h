@@ -1,0 +1,16 @@
+// Derives the rule that a user left out from the one that they wrote.
+#ifndef GADC_TOOL_DERIVE_TRANSPOSE_H
+#define GADC_TOOL_DERIVE_TRANSPOSE_H
+
+#include "tool/derive/facts.h"
+
+// Why a rule cannot be transposed.
+typedef struct {
+  const char *reason; // Follows the rule's name.
+  Location location;
+} Obstacle;
+
+// The missing rule of `call`, whose callee has just one. Null, with `obstacle` set, if it fails.
+Function *transpose_rule(const Facts *facts, const Instruction *call, Obstacle *obstacle);
+
+#endif
