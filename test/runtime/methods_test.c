@@ -172,7 +172,8 @@ TEST(newton_solves_a_quadratic_in_one_step) {
   task.columns = 0;
   Fixture *fixture = fixture_create(task, GAD_METHOD_NEWTON, GAD_SEARCH_DEFAULT);
   for (int index = 0; index < task.length; index++) {
-    fixture->task.a[index * (task.length + 1)] += 10; // Makes it convex.
+    int diagonal = index * (task.length + 1);
+    fixture->task.a[diagonal] += 10; // Makes it convex.
   }
   fixture_step(fixture);
   assert_at(fixture, (double[MAX_LENGTH]){0}, 1e-15);

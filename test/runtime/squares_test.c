@@ -204,6 +204,16 @@ static double two_decays(const double *p, double time, double *slopes) {
   return decay(p, time, slopes) + decay(p + 2, time, slopes + 2);
 }
 
+TEST(an_exact_fit_with_parameters_to_spare_converges) {
+  for (int draw = 0; draw < 100; draw++) {
+    Fit *fit = prepare(two_decays, 4, 1 + (size_t)draw % 3, (double[]){2, 0.3, 3, 1.5}, 0.01);
+    fit->p[3] = 2;
+    fit->options.prefer_lm = draw % 2;
+    converge(fit);
+    assert_true(fit->status->value < 1e-18 && fit->status->iterations < 100);
+  }
+}
+
 static double wave(const double *p, double time, double *slopes) {
   slopes[0] = -sin(p[0] + acos(-1) / 2 * time);
   return cos(p[0] + acos(-1) / 2 * time);
@@ -249,7 +259,7 @@ TEST(a_failing_callback_leaves_the_last_accepted_point) {
     }
     assert_contains(fit->status->message, "residuals callback returned 42");
     assert_int_equal(fit->calls, call);
-    double residuals[10], sum = 0;
+    double residuals[10] = {0}, sum = 0;
     evaluate(fit, &(gad_call){.x = (const void *[]){fit->p}}, residuals, NULL);
     for (size_t row = 0; row < 10; row++) {
       sum += residuals[row] * residuals[row];
@@ -327,6 +337,7 @@ int main(void) {
       cmocka_unit_test(the_errors_are_the_spread_of_repeated_fits),
       cmocka_unit_test(a_singular_fit_names_its_parameters_and_keeps_the_others_errors),
       cmocka_unit_test(warnings_tell_of_correlations_and_of_too_few_residuals),
+      cmocka_unit_test(an_exact_fit_with_parameters_to_spare_converges),
       cmocka_unit_test(a_symmetric_start_does_not_end_on_a_saddle),
       cmocka_unit_test(bounds_hold_even_where_the_slope_is_infinite),
       cmocka_unit_test(a_failing_callback_leaves_the_last_accepted_point),

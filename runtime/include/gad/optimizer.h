@@ -97,6 +97,7 @@ typedef int gad_rule_fn(void *context, const gad_update *update);
 #define GAD_AUTO (-1.0) // The default, which depends on the precision or the method.
 #define GAD_OFF (-2.0)  // Disables a stopping test.
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): built programs rely on the order.
 typedef struct gad_options {
   size_t size;
   gad_method method;

@@ -4,8 +4,6 @@
 #include "method/method.h"
 #include "search/search.h"
 
-enum { PAIRS_PER_REVISION = 5 };
-
 typedef struct Lbfgs {
   History history;
   double *weights;     // By pair, for the two-loop recursion.
@@ -121,7 +119,9 @@ static Direction direct(gad_optimizer *optimizer, void *state) {
   if (lbfgs->history.count == 0) {
     return DIRECTION_STEEPEST;
   }
-  if (optimizer->adapts_units && lbfgs->revision_age >= PAIRS_PER_REVISION) {
+  // A revision rewrites the whole history, which for many variables costs more than a direction.
+  if (optimizer->adapts_units &&
+      lbfgs->revision_age >= (optimizer->length > FEW_VARIABLES ? 5 : 3)) {
     revise_units(optimizer, lbfgs);
   }
   choose_scale(optimizer, lbfgs);
@@ -159,7 +159,7 @@ static void transport(gad_optimizer *optimizer, void *state) {
 static double end_curvature_ratio(const gad_optimizer *optimizer, const Secant *secant) {
   const double limit = 4;
   double excess = 2 * (secant->end_slope - secant->rise) - secant->curvature; // 0 for a quadratic.
-  double noise = optimizer->options.value_noise * fabs(optimizer->status.value);
+  double noise = gad_noise(optimizer);
   return fabs(excess) > noise ? clamp(1 + 3 * excess / secant->curvature, 1 / limit, limit) : 1;
 }
 

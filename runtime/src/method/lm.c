@@ -10,6 +10,8 @@
 static const double good_ratio = 0.75;
 static const double poor_ratio = 0.25;
 
+static const double most_growth = 1e3;
+
 typedef struct Lm {
   Region *region;
   double radius;    // 0 until it has been chosen.
@@ -21,6 +23,8 @@ typedef struct Lm {
   // On the host.
   double *point;
   double *gradient;
+  double *norms; // The largest that each column has had,
+  double *sizes; // and each parameter.
   double *lower;
   double *upper;
   double *spare[2];
@@ -34,8 +38,8 @@ static void *create(gad_optimizer *optimizer) {
     return NULL;
   }
   lm->region = gad_region_create(vectors, length);
-  double **lists[] = {&lm->point, &lm->gradient, &lm->lower,
-                      &lm->upper, &lm->spare[0], &lm->spare[1]};
+  double **lists[] = {&lm->point, &lm->norms, &lm->sizes,    &lm->gradient,
+                      &lm->lower, &lm->upper, &lm->spare[0], &lm->spare[1]};
   for (size_t index = 0; index < sizeof lists / sizeof *lists; index++) {
     *lists[index] = gad_new_host(vectors, length, sizeof(double));
   }
@@ -55,7 +59,7 @@ static void *create(gad_optimizer *optimizer) {
 
 static void forget(gad_optimizer *optimizer, void *state) {
   Lm *lm = state;
-  memset(lm->region->scales, 0, optimizer->length * sizeof(double));
+  memset(lm->norms, 0, optimizer->length * sizeof(double));
   lm->radius = 0;
   lm->inherits = false;
 }
@@ -78,7 +82,20 @@ static void inherit_triangle(gad_optimizer *optimizer, Lm *lm) {
 }
 
 // A scale is the largest norm that its column has had. So a parameter whose effect is dying out
-// cannot run away on the strength of that.
+// cannot run away on the strength of that. Nor can one that never had any effect to speak of, since
+// it gets a scale that keeps its steps within some multiple of its size.
+static void choose_scales(Lm *lm) {
+  Region *region = lm->region;
+  memcpy(region->scales, lm->norms, region->length * sizeof(double));
+  double reach = gad_region_size(region, lm->point);
+  reach = lm->radius > 0 ? fmin(reach, lm->radius) : reach;
+  for (size_t index = 0; index < region->length; index++) {
+    if (lm->norms[index] > 0 && lm->sizes[index] > 0) {
+      region->scales[index] = fmax(lm->norms[index], reach / (most_growth * lm->sizes[index]));
+    }
+  }
+}
+
 static void build_model(gad_optimizer *optimizer, Lm *lm) {
   Region *region = lm->region;
   size_t length = optimizer->length;
@@ -93,7 +110,8 @@ static void build_model(gad_optimizer *optimizer, Lm *lm) {
   region->triangle = optimizer->triangle;
   for (size_t index = 0; index < length; index++) {
     double norm = cblas_dnrm2((int)index + 1, optimizer->triangle + index * (length + 1), 1);
-    region->scales[index] = fmax(region->scales[index], norm);
+    lm->norms[index] = fmax(lm->norms[index], norm);
+    lm->sizes[index] = fmax(lm->sizes[index], fabs(lm->point[index]));
     units[index] = norm > 0 ? clamp(1 / norm, FLT_MIN, FLT_MAX) : units[index];
     double below = bounded ? lm->lower[index] - lm->point[index] : -INFINITY;
     double above = bounded ? lm->upper[index] - lm->point[index] : INFINITY;
@@ -102,6 +120,7 @@ static void build_model(gad_optimizer *optimizer, Lm *lm) {
     region->above[index] = held ? 0 : above;
   }
   upload(optimizer, lm, optimizer->units.lengths, units);
+  choose_scales(lm);
   lm->gain = gad_region_prepare(region);
 }
 
@@ -157,6 +176,9 @@ static Outcome inspect(gad_optimizer *optimizer, void *state, Trial *trial) {
   if (has_full_rank(lm->region) && vanishing) {
     return gad_conclude(optimizer, lm->gain, trial);
   }
+  if (!settled) {
+    return SEARCH_FAILED;
+  }
   if (has_full_rank(lm->region) && is_model_true(optimizer, lm)) {
     return gad_conclude(optimizer, lm->gain, NULL);
   }
@@ -178,7 +200,7 @@ static void aim(gad_optimizer *optimizer, Lm *lm, const double *step) {
 }
 
 static bool is_in_noise(const gad_optimizer *optimizer, const Attempt *attempt) {
-  double noise = optimizer->options.value_noise * optimizer->status.value;
+  double noise = gad_noise(optimizer);
   return attempt->promise <= noise && fabs(optimizer->status.value - attempt->trial.value) <= noise;
 }
 

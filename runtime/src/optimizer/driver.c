@@ -376,6 +376,7 @@ gad_reason gad_solve(gad_optimizer *optimizer) {
 void gad_invalidate(gad_optimizer *optimizer) {
   optimizer->current = false;
   optimizer->stalled = false;
+  optimizer->measured_noise = 0;
   gad_forget_curvature(optimizer);
   mark_running(&optimizer->status);
 }

@@ -40,11 +40,12 @@ struct gad_optimizer {
   void *whitened;
   uint64_t fingerprint;
 
-  Units units;       // If the method works in them, or there is a verdict.
-  bool adapts_units; // Else they are 1, but for the time of a survey.
-  void *scaled;      // The gradient in units, if the method works in them.
-  double pace;       // The alpha that a search tries first.
-  Verdict *verdict;  // Null if no convergence test is left to it.
+  Units units;           // If the method works in them, or there is a verdict.
+  bool adapts_units;     // Else they are 1, but for the time of a survey.
+  void *scaled;          // The gradient in units, if the method works in them.
+  double pace;           // The alpha that a search tries first.
+  double measured_noise; // Relative to |f|, if the last survey found more than value_noise.
+  Verdict *verdict;      // Null if no convergence test is left to it.
 
   // The last step and the change in the gradient, both whitened, and then in units. L-BFGS repoints
   // them at its own storage, to save two copies. Between steps, probes use them.
@@ -79,6 +80,12 @@ struct gad_optimizer {
   size_t trace_count;
   size_t trace_dropped;
 };
+
+// Changes in f up to this may be rounding.
+static inline double gad_noise(const gad_optimizer *optimizer) {
+  return fmax(optimizer->options.value_noise, fmin(optimizer->measured_noise, 1)) *
+         fabs(optimizer->status.value);
+}
 
 // Ends the run, unless it has ended. Returns false, for the caller to pass on.
 bool gad_stop(gad_optimizer *optimizer, gad_reason reason, const char *format, ...)

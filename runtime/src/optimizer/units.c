@@ -113,7 +113,7 @@ bool gad_units_revise(Units *units, const void *gradient) {
                        .in = {units->changes, gradient ? gradient : units->changes},
                        .scalar = {log(1e4)}};
   gad_map(space->vectors, KERNEL_ESTIMATE_UNIT, space->length, &operands);
-  return apply_factors(units, space->length > FEW_VARIABLES ? 2 : 1.5);
+  return apply_factors(units, 2);
 }
 
 double gad_units_convert(Units *units, void *step, void *change) {

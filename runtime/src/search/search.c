@@ -22,7 +22,7 @@ Outcome gad_run_search(gad_optimizer *optimizer, double slope, double first, boo
       .slope = slope,
       .is_last = is_last,
       .longest = fmin(optimizer->options.max_step, gad_space_longest_step(&optimizer->space)),
-      .noise = optimizer->options.value_noise * fabs(optimizer->status.value),
+      .noise = gad_noise(optimizer),
   };
   line.first = fmin(first, line.longest);
   return optimizer->search->run(optimizer, &line, trial);

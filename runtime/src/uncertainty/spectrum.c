@@ -136,8 +136,9 @@ static gad_code estimate_variance(Measurer *measurer, size_t rank) {
       1 + (double)rank / sums[COUNT] * (sums[STIFFNESS_SQUARES] / sums[COUNT] / (mean * mean) - 1);
   measurer->spectrum->degrees_of_freedom = spare > 0 ? (size_t)spare : 0;
   measurer->spectrum->residual_variance =
-      spare > 0 && mean > 0 ? sums[PULL_SQUARES] / spare * (correction / mean) * (correction / mean)
-                            : NAN;
+      sums[STIFFNESS] >= (double)rank + 1
+          ? sums[PULL_SQUARES] / spare * (correction / mean) * (correction / mean)
+          : NAN;
   return GAD_OK;
 }
 
@@ -146,7 +147,8 @@ static gad_code refuse_matrix(const Measurer *measurer, lapack_int outcome) {
     gad_out_of_memory(measurer->error, "the standard errors");
     return GAD_ERROR_MEMORY;
   }
-  return gad_fail(measurer->error, GAD_ERROR_CALLBACK, "the %s is not finite",
+  return gad_fail(measurer->error, GAD_ERROR_CALLBACK,
+                  "there are no standard errors, since the %s is not finite",
                   measurer->optimizer->squares ? "Jacobian" : "Hessian");
 }
 
@@ -229,7 +231,8 @@ static gad_code decompose_hessian(Measurer *measurer) {
     double share = measurer->values[axis] / fabs(measurer->values[count - 1]);
     if (!(share >= -16 * cutoff)) {
       return gad_fail(measurer->error, GAD_ERROR_INVALID,
-                      "f curves downwards in some direction, so this point is no minimum");
+                      "there are no standard errors, since f curves downwards in some direction: "
+                      "this point is no minimum");
     }
     spectrum->variances[axis] = share > cutoff ? 1 / measurer->values[axis] : INFINITY;
   }

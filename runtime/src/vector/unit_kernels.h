@@ -18,15 +18,13 @@ KERNEL_FUNCTION Totals kernel_leverage(Lane lane) {
   return leverage > scalar(lane, 2) ? terms(leverage, 1, 0, 0) : term(0);
 }
 
-// out0 = scalar2 plus the logarithm of a first unit, given also the mean leverage in scalar1. It is
-// the variable's size, drawn a quarter of the way to the size that would give it that leverage, but
-// at most tenfold. With neither size nor slope it is not finite.
+// out0 = scalar2 plus the logarithm of a first unit: the variable's size, as far as its leverage is
+// counted. One that is 0 gets the size that would give it the mean leverage, scalar1. With neither
+// size nor slope it is not finite.
 KERNEL_FUNCTION Totals kernel_guess_unit(Lane lane) {
   double slope = fabs(input(lane, 1));
   double size = smaller(fabs(input(lane, 0)), scalar(lane, 0) / slope);
-  double reach = scalar(lane, 1) / slope;
-  double pull = smaller(1e4, reach / size);
-  return term(output(lane, 0, scalar(lane, 2) + log(size == 0 ? reach : size * sqrt(sqrt(pull)))));
+  return term(output(lane, 0, scalar(lane, 2) + log(size == 0 ? scalar(lane, 1) / slope : size)));
 }
 
 // Adds scalar0 times the squares of the step in0 and of its change of gradient in1 to out0 and

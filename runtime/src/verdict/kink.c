@@ -130,8 +130,9 @@ static Profile sample(Bundle *bundle, Prober *prober, double norm) {
   gad_optimizer *optimizer = prober->optimizer;
   size_t length = bundle->length;
   double *found = gradient_at(bundle, bundle->count);
-  for (double reach = sqrt(optimizer->vectors.epsilon); reach < 0.25;
-       reach *= 4) { // NOLINT(clang-analyzer-security.FloatLoopCounter)
+  double least = sqrt(optimizer->vectors.epsilon);
+  for (int power = 0; ldexp(least, power) < 0.25; power += 2) {
+    double reach = ldexp(least, power);
     for (size_t index = 0; index < length; index++) {
       found[index] = -reach * bundle->mean[index] / norm;
     }

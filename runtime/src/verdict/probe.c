@@ -3,7 +3,7 @@
 // when the change in f agrees with the slopes at both of its ends.
 #include "verdict/probe.h"
 
-enum { MAX_SAMPLES = 48, MAX_SHRINKS = 6, MAX_WIDENINGS = 4 };
+enum { MAX_SAMPLES = 48, MAX_SHRINKS = 6, MAX_WIDENINGS = 7 };
 
 // The values of alpha for a first probe, for a change as large as the variables, and for the last.
 typedef struct Reach {
@@ -33,14 +33,20 @@ typedef struct Side {
   int shrinks;
   int kinks; // In a row.
   double kink_slope;
-  bool contrary; // Two samples have shown the same error in the slope.
+  int contraries; // Samples in a row that showed the error in the slope of the one before.
+  double slope_error;
 } Side;
 
 Operands gad_probe_operands(const Prober *prober) {
   const gad_optimizer *optimizer = prober->optimizer;
-  return (Operands){
-      .in = {optimizer->space.point, prober->travel, optimizer->units.lengths},
-      .scalar = {sqrt(fabs(optimizer->status.value)), sqrt(2 * prober->noise), prober->rounding}};
+  return (Operands){.in = {optimizer->space.point, prober->travel, optimizer->units.lengths},
+                    .scalar = {sqrt(fabs(optimizer->status.value)), sqrt(2 * prober->noise)}};
+}
+
+void gad_probe_expect(Prober *prober, double rounding) {
+  prober->rounding = fmax(prober->rounding, rounding);
+  prober->noise = fmax(prober->noise, 4 * prober->rounding);
+  prober->negligible = fmax(prober->negligible, prober->rounding);
 }
 
 // Rounding and bounds change a step, so the one that was really taken is measured.
@@ -90,7 +96,7 @@ static bool is_quadratic(const Prober *prober, const Sample *sample) {
 
 static bool is_lower(const Prober *prober, const Sample *sample) {
   double drop = -sample->rise;
-  return sample->trial.state == TRIAL_FINITE && drop > prober->negligible &&
+  return sample->trial.state == TRIAL_FINITE && drop > fmax(prober->negligible, prober->rival) &&
          (drop > prober->noise || error_of(sample) <= drop / 2);
 }
 
@@ -169,11 +175,17 @@ static double closer(const Prober *prober, Side *side) {
   return loud - side->quiet > gap * loud ? (side->quiet + loud) / 2 : NAN;
 }
 
-// Noise does not grow in proportion to the step, but the error of a wrong gradient does.
-static bool are_contrary(const Sample *first, const Sample *second) {
-  double ratio = error_of(first) / first->trial.alpha / (error_of(second) / second->trial.alpha);
-  double spread = first->trial.alpha / second->trial.alpha;
-  return !is_convex(first) && fabs(ratio - 1) < 0.25 && (spread > 3 || spread < 1.0 / 3);
+// Noise does not grow in proportion to the step, but the error of a wrong gradient does. Only
+// a longer sample without that error can show that it was chance.
+static void count_contraries(Side *side, const Sample *sample) {
+  double error = (sample->rise - sample->slope - sample->curvature / 2) / sample->trial.alpha;
+  if (side->contraries == 2 &&
+      !(fabs(error) < fabs(side->slope_error) / 4 && sample->trial.alpha > side->first_loud)) {
+    return;
+  }
+  side->contraries =
+      sample->rise != 0 && fabs(error / side->slope_error - 1) < 0.2 ? side->contraries + 1 : 0;
+  side->slope_error = error;
 }
 
 // Noise can make one sample look kinked, but hardly two that also lie on one line.
@@ -185,7 +197,7 @@ static void count_kinks(Side *side, const Sample *sample) {
 }
 
 static void note_loud(Side *side, const Sample *sample) {
-  side->contrary |= are_contrary(sample, &side->loud);
+  count_contraries(side, sample);
   if (side->first_loud == 0) {
     side->first_loud = sample->trial.alpha;
     side->first_error = error_of(sample);
@@ -199,25 +211,29 @@ static void note_loud(Side *side, const Sample *sample) {
 static Profile widen(Prober *prober, Side *side) {
   bool cliff = is_cliff(&side->loud);
   double alpha = side->first_loud;
-  for (int count = 0; count < MAX_WIDENINGS && 16 * alpha < fmin(side->reach.middle, side->bound);
+  double error = side->first_error;
+  for (int count = 0; count < MAX_WIDENINGS && 8 * alpha < fmin(side->reach.middle, side->bound);
        count++) {
-    alpha *= 16;
+    alpha *= 8;
     Sample sample;
     if (!take_sample(prober, alpha, &sample)) {
       return PROFILE_STOPPED;
     }
-    if (is_quadratic(prober, &sample)) {
-      prober->blur = 16 * fmax(side->first_error, prober->rounding);
+    count_contraries(side, &sample);
+    if (is_quadratic(prober, &sample) && side->contraries < 2) {
+      gad_probe_expect(prober, 2 * error);
+      prober->blur = prober->noise;
       return PROFILE_QUADRATIC;
     }
     count_kinks(side, &sample);
     if (side->kinks == 2) {
       return PROFILE_KINKED;
     }
-    side->contrary |= are_contrary(&side->loud, &sample);
     cliff &= isnan(sample.slope) || sample.slope + sample.curvature < 0;
+    error = fmax(error, error_of(&sample));
   }
-  return cliff || side->contrary ? PROFILE_MISMATCHED : PROFILE_RISING;
+  return (cliff || side->contraries == 2) && !prober->trusting ? PROFILE_MISMATCHED
+                                                               : PROFILE_RISING;
 }
 
 // For a side with no parabola and no lower point.

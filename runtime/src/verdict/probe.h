@@ -23,6 +23,8 @@ typedef struct Prober {
   double rounding;   // Changes in f up to this mean nothing.
   double noise;      // Nor do those up to this, unless the slopes bear them out.
   double negligible; // A point must be lower by more than this to count.
+  double rival;      // And than this, the gain that is in hand, since it ends the survey.
+  bool trusting;     // f is so near 0 that slopes are mostly rounding, and cannot be called wrong.
   bool lenient;      // Looks no closer than a first probe, where f rises at that.
   bool straight;     // Stops at the first bound, rather than bend along it.
 
@@ -40,6 +42,8 @@ typedef struct Prober {
 
 // The operands that the kernels of probes share.
 Operands gad_probe_operands(const Prober *prober);
+// Raises the limits to suit this much rounding in f.
+void gad_probe_expect(Prober *prober, double rounding);
 // The direction is in units, and may be `optimizer->step`.
 Profile gad_probe(Prober *prober, const void *direction);
 // Takes one sample, at the end of `step`. The curvature is NaN if that gave nothing. The result is

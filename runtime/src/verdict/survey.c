@@ -83,6 +83,7 @@ static void add_to_step(Survey *survey, double slope, double curvature) {
               -slope / curvature, optimizer->step);
   survey->gain += slope / curvature * slope / 2;
   survey->blur += survey->prober.blur;
+  survey->prober.rival = survey->gain;
 }
 
 // For a probe that is no part of Newton's step. If it promises more, it takes that step's place.
@@ -212,13 +213,14 @@ static void survey_variables(Survey *survey, bool on_bounds) {
   }
 }
 
-// Keeps those candidates in `flat` that the observed pairs show to have no slope or curvature.
-static void confirm_flat(Survey *survey) {
+// Keeps those candidates in `flat` that the observed pairs show to change f by at most `limit`.
+static void confirm_flat(Survey *survey, double limit) {
   gad_optimizer *optimizer = survey->prober.optimizer;
   Operands operands = gad_probe_operands(&survey->prober);
   operands.out[0] = survey->flat;
   operands.in[3] = optimizer->whitened;
   operands.in[4] = optimizer->units.changes;
+  operands.scalar[2] = limit;
   survey->flat_count =
       as_count(gad_reduce(&optimizer->vectors, KERNEL_FLAT, optimizer->length, &operands).sum[0]);
 }
@@ -264,7 +266,7 @@ static void balance_units(Survey *survey) {
         gad_zero(space->vectors, block->length, gad_part(block, survey->flat));
       }
     }
-    confirm_flat(survey);
+    confirm_flat(survey, survey->prober.rounding);
     changed = gad_units_revise(&optimizer->units, optimizer->whitened);
   }
 }
@@ -303,7 +305,9 @@ static void probe_flat_together(Survey *survey) {
   Operands operands = {.out = {optimizer->step, optimizer->change},
                        .in = {optimizer->units.lengths}};
   gad_map(&optimizer->vectors, KERNEL_PAIR_IN_UNITS, optimizer->length, &operands);
-  probe_aside(survey, optimizer->step);
+  if (probe_aside(survey, optimizer->step) == PROFILE_QUADRATIC) {
+    confirm_flat(survey, 0); // Some were merely small.
+  }
 }
 
 static void survey_each(Survey *survey) {
@@ -312,7 +316,7 @@ static void survey_each(Survey *survey) {
   survey_variables(survey, false);
   survey_variables(survey, true);
   survey->prober.straight = false;
-  confirm_flat(survey);
+  confirm_flat(survey, survey->prober.rounding);
 }
 
 static void survey_together(Survey *survey, size_t most) {
@@ -339,6 +343,7 @@ void gad_survey(Survey *survey) {
   gad_optimizer *optimizer = survey->prober.optimizer;
   survey->worst = PROFILE_QUADRATIC;
   survey->is_at_kink = false;
+  survey->prober.rival = 0;
   survey->gain = survey->blur = 0;
   survey->pair_count = survey->curved_count = survey->level_count = survey->flat_count = 0;
   gad_zero(&optimizer->vectors, optimizer->length, survey->step);
@@ -357,6 +362,7 @@ void gad_survey(Survey *survey) {
     seek_saddle(survey, most);
   }
   if (survey->bundle && survey->worst == PROFILE_KINKED) {
+    survey->prober.rival = 0;
     survey->worst = gad_judge_kink(survey->bundle, &survey->prober, survey->free);
     survey->is_at_kink = true;
     survey->pair_count = 0;

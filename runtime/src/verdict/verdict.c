@@ -8,7 +8,13 @@
 #include "problem/names.h"
 #include "verdict/survey.h"
 
-enum { LEAST_PATIENCE = 10, LONG_CRAWL = 50, MOST_NAMES = 6, FLAGS_PER_DOWNLOAD = 256 };
+enum {
+  LEAST_PATIENCE = 10,
+  LONG_CRAWL = 50,
+  MOST_IDLE_SURVEYS = 4,
+  MOST_NAMES = 6,
+  FLAGS_PER_DOWNLOAD = 256
+};
 
 struct Verdict {
   Survey *survey;
@@ -19,8 +25,8 @@ struct Verdict {
   bool suspected;
   bool doubted;     // The last step was to have been the end, but needs a second survey.
   long next_chance; // The iteration before which a suspicion is not followed up.
-  double last_gain; // These two are from the last survey that went on to a search.
-  double last_value;
+  double mark;      // The last f at a survey that was measurably below the mark before.
+  int idle_surveys; // Since then.
 
   // What the last examination found, and where.
   gad_reason reason;
@@ -51,7 +57,7 @@ void gad_verdict_begin(gad_optimizer *optimizer) {
                          .tolerance = verdict->tolerance,
                          .start_value = optimizer->status.value,
                          .suspected = optimizer->status.gradient_norm == 0,
-                         .last_gain = INFINITY,
+                         .mark = INFINITY,
                          .examined = -1};
   }
 }
@@ -148,7 +154,7 @@ void gad_verdict_watch(gad_optimizer *optimizer, double predicted) {
 bool gad_verdict_is_due(const gad_optimizer *optimizer) {
   const Verdict *verdict = optimizer->verdict;
   long iterations = optimizer->status.iterations;
-  return verdict && verdict->suspected && iterations >= optimizer->options.min_iterations &&
+  return verdict && verdict->suspected && iterations + 1 >= optimizer->options.min_iterations &&
          (iterations >= verdict->next_chance || iterations >= optimizer->options.max_iterations);
 }
 
@@ -225,9 +231,10 @@ static bool note_plateau(gad_optimizer *optimizer) {
   const Survey *survey = verdict->survey;
   size_t used = strlen(verdict->detail);
   if (survey->flat_count == 0) {
-    bool ridge = survey->level_count > 0;
+    bool valley = survey->worst == PROFILE_RISING && !survey->is_at_kink &&
+                  !has_vanished(optimizer) && optimizer->status.value != 0;
     snprintf(verdict->detail + used, sizeof verdict->detail - used, "%s",
-             ridge ? "; the parameters can change together and leave f the same" : "");
+             valley || survey->level_count > 0 ? "; f is all but level in some direction" : "");
     return true;
   }
   char names[160] = "";
@@ -314,11 +321,11 @@ static Outcome weigh_step(gad_optimizer *optimizer, Trial *trial) {
     return finish(optimizer, trial);
   }
   verdict->doubted = false;
-  // Below the noise in f, steps are worth taking only while the slopes show that they help.
-  bool spent = survey->gain <= survey->prober.noise && survey->gain >= verdict->last_gain / 2 &&
-               verdict->last_value - optimizer->status.value <= survey->prober.rounding;
-  verdict->last_value = optimizer->status.value;
-  verdict->last_gain = survey->gain;
+  // Below the noise in f the slopes still lead on, but only f can show in the end that they help.
+  bool has_fallen = !(verdict->mark - optimizer->status.value <= survey->prober.rounding);
+  verdict->mark = has_fallen ? optimizer->status.value : verdict->mark;
+  verdict->idle_surveys = has_fallen ? 0 : verdict->idle_surveys + 1;
+  bool spent = survey->gain <= survey->prober.noise && verdict->idle_surveys >= MOST_IDLE_SURVEYS;
   if (trial && !spent) {
     Outcome outcome = gad_run_search(
         optimizer, gad_space_aim(&optimizer->space, optimizer->gradient), 1, true, trial);
@@ -338,9 +345,13 @@ static void survey_point(gad_optimizer *optimizer) {
   Survey *survey = optimizer->verdict->survey;
   double size = fabs(optimizer->status.value);
   Prober *prober = &survey->prober;
-  prober->rounding = 16 * optimizer->vectors.epsilon * size;
-  prober->noise = fmax(optimizer->options.value_noise * size, 4 * prober->rounding);
-  prober->negligible = fmax(prober->rounding, negligible_gain(optimizer));
+  prober->rounding = 0;
+  prober->noise = optimizer->options.value_noise * size;
+  prober->negligible = negligible_gain(optimizer);
+  gad_probe_expect(prober, 16 * optimizer->vectors.epsilon * size);
+  double usual = prober->noise;
+  prober->trusting =
+      size < pow(optimizer->vectors.epsilon, 1.5) * fabs(optimizer->verdict->start_value);
   prober->lenient = has_vanished(optimizer);
   if (!optimizer->adapts_units) {
     // So near a standstill, the slopes say nothing of the units.
@@ -348,6 +359,7 @@ static void survey_point(gad_optimizer *optimizer) {
     gad_units_guess(&optimizer->units, size, survey->step, survey->step);
   }
   gad_survey(survey);
+  optimizer->measured_noise = prober->noise > usual ? prober->noise / size : 0;
 }
 
 Outcome gad_examine(gad_optimizer *optimizer, Trial *trial) {

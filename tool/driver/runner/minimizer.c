@@ -380,7 +380,7 @@ static void write_errors(const char *image, gad_run_fit *fit) {
     fit->degrees_of_freedom = found->degrees_of_freedom;
     fit->residual_variance = found->residual_variance;
   } else if (error.code != GAD_OK) {
-    fprintf(warnings, "no standard errors: %s\n", error.message);
+    fprintf(warnings, "%s\n", error.message);
   }
   gad_uncertainty_destroy(found);
   close_report(numbers);
