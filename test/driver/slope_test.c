@@ -71,6 +71,10 @@ static double ramp(double x) {
   return fmax(x, 0);
 }
 
+static double sloping_sign(double x) {
+  return 100 * x + (x > 0) - (x < 0);
+}
+
 static double square(double x) {
   return x * x;
 }
@@ -98,6 +102,7 @@ static void kinks_and_edges_are_not_errors(void **state) {
   assert_int_equal(judge(ramp, 0, 1, false), VERDICT_KINK);
   assert_int_equal(judge(floor, 2, 0, false), VERDICT_KINK);
   assert_int_equal(judge(cbrt, 0, INFINITY, false), VERDICT_KINK);
+  assert_int_equal(judge(sloping_sign, 0, 100, false), VERDICT_KINK);
   assert_int_equal(judge(sqrt, 0, INFINITY, false), VERDICT_EDGE);
   expect_sharp(ramp, 1e-9, 1, false);
   assert_int_equal(judge(ramp, -1e-9, 0, false), VERDICT_AGREES);

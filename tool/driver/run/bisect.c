@@ -7,6 +7,7 @@
 #include "tool/driver/run/bisect_report.h"
 #include "tool/driver/run/check_report.h"
 #include "tool/driver/run/fingerprint.h"
+#include "tool/driver/run/kinks.h"
 #include "tool/driver/run/process.h"
 #include "tool/driver/run/rules.h"
 
@@ -75,6 +76,7 @@ static bool add_trial(Bisector *bisector, const char *flags, Settings settings,
   Arena *arena = bisector->run->arena;
   Trial trial = {flags, INFINITY, "did not build"};
   Program program;
+  bool differs_by_kink = false;
   if (program_try(&program, bisector->run, settings)) {
     Fingerprint fingerprint = fingerprint_take(&program, &bisector->baseline, 0);
     trial.distance = fingerprint_distance(&fingerprint, &bisector->reference, &bisector->nearby);
@@ -82,11 +84,13 @@ static bool add_trial(Bisector *bisector, const char *flags, Settings settings,
                       ? *plain
                       : check_program(&program, &bisector->baseline);
     trial.against_differences = check_text(&check);
+    // On a kink, rounding may choose the other side.
+    differs_by_kink = check_count(plain, VERDICT_KINK) > 0 && check.result != CHECK_WRONG;
     diagnosis->worst = diagnosis->trials.count == 0 ? worst_entry(arena, &check) : diagnosis->worst;
   }
   program_stop(&program);
   APPEND(arena, diagnosis->trials, trial);
-  return trial.distance <= diagnosis->tolerance;
+  return trial.distance <= diagnosis->tolerance || differs_by_kink;
 }
 
 static Settings vetoing(Settings settings, const Decision *decisions, size_t count) {
@@ -177,6 +181,8 @@ static void diagnose(Bisector *bisector, const Program *reference, Settings plai
     diagnosis->cause = CAUSE_GPU;
     return;
   }
+  diagnosis->kinks = kinks_locate(&plain);
+  diagnosis->caveat = kink_caveat(bisector->run->arena, &plain, diagnosis->kinks);
   diagnosis->is_inconclusive = plain.result == CHECK_INCONCLUSIVE;
   bisector->reference = fingerprint_take(reference, &bisector->baseline, 0);
   bisector->nearby = fingerprint_take(reference, &bisector->baseline, 1e-3);
@@ -184,6 +190,10 @@ static void diagnose(Bisector *bisector, const Program *reference, Settings plai
   if (plain.result == CHECK_WRONG) {
     Diagnosis before = *diagnosis;
     blame_rules(bisector->run, &bisector->baseline, plain_settings, diagnosis);
+    if (diagnosis->cause == CAUSE_UNKNOWN && is_wrong_by_convention(&plain, diagnosis->kinks)) {
+      diagnosis->cause = CAUSE_KINK;
+      diagnosis->rules.count = 0;
+    }
     // With a wrong reference and no wrong rule, the optimisations may be what is right.
     if (differs && diagnosis->cause == CAUSE_UNKNOWN && before.worst) {
       *diagnosis = before;

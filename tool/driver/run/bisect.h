@@ -13,6 +13,7 @@ typedef enum {
   CAUSE_VECTORIZATION,
   CAUSE_RULE,
   CAUSE_GPU,
+  CAUSE_KINK,    // It is wrong only at the point, where a convention decides it.
   CAUSE_UNKNOWN, // It is wrong with everything off.
 } Cause;
 
@@ -32,6 +33,8 @@ typedef struct {
   Location decision;    // Its one line, if it could be narrowed that far.
   FunctionList rules;   // Of CAUSE_RULE: those shown wrong. Of CAUSE_UNKNOWN: those not cleared.
   const char *worst;    // The default build's worst entry, if it is wrong.
+  LocationList kinks;   // The lines that have one at the point.
+  const char *caveat;   // Of CAUSE_NONE: says that the point is on a kink, or is empty.
   bool is_inconclusive;
 } Diagnosis;
 

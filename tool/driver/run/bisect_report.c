@@ -1,36 +1,11 @@
 #include "tool/driver/run/bisect_report.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <sys/utsname.h>
 
-#include "diagnostics/glyph.h"
-#include "diagnostics/source_line.h"
 #include "tool/driver/run/build.h"
 #include "tool/driver/run/check_report.h"
 #include "tool/driver/text.h"
-
-static const char *printable(Arena *arena, const char *text) {
-  char *copy = printable_copy(text);
-  const char *kept = arena_format(arena, "%s", copy);
-  free(copy);
-  return kept;
-}
-
-static const char *place_text(Arena *arena, Location location) {
-  return location.file
-             ? arena_format(arena, "%s:%u", printable(arena, location.file->path), location.line)
-             : "an unknown place";
-}
-
-static const char *source_text(Arena *arena, Location location) {
-  SourceLine line;
-  if (!source_line_find(location, &line)) {
-    return "";
-  }
-  const char *text = text_trimmed(arena, line.start, (size_t)(line.end - line.start));
-  return printable(arena, arena_format(arena, "%.160s", text));
-}
 
 static const char *blamed_name(const Diagnosis *diagnosis) {
   return diagnosis->analyses == ANALYSIS_ALL ? "all" : analysis_name(diagnosis->analyses);
@@ -73,12 +48,17 @@ static const char *finding_text(const Run *run, const Diagnosis *diagnosis) {
     return arena_format(arena, "the custom rule%s %s %s wrong", plural(diagnosis->rules.count),
                         rule_names(arena, diagnosis->rules),
                         diagnosis->rules.count == 1 ? "is" : "are");
+  case CAUSE_KINK:
+    return corner_text(arena, diagnosis->kinks);
   case CAUSE_UNKNOWN:
     return "the derivative is wrong even with every analysis off";
   default:
-    return diagnosis->is_inconclusive
-               ? "inconclusive: all builds agree, but differences confirm nothing at this point"
-               : "ok: all builds agree with each other, and with finite differences";
+    return arena_format(
+        arena, "%s%s%s",
+        diagnosis->is_inconclusive
+            ? "inconclusive: all builds agree, but differences confirm nothing at this point"
+            : "ok: all builds agree with each other, and with finite differences",
+        *diagnosis->caveat ? "." : "", diagnosis->caveat);
   }
 }
 
@@ -126,7 +106,8 @@ static void print_bug_report(const Run *run, const Diagnosis *diagnosis) {
 static void print_remedy(const Run *run, const Diagnosis *diagnosis) {
   const char *function = enclosing_function(run, diagnosis->decision);
   if (diagnosis->decision.file) {
-    printf("%5u | %s\n", diagnosis->decision.line, source_text(run->arena, diagnosis->decision));
+    Location line = diagnosis->decision;
+    print_source_lines(run->arena, (LocationList){&line, 1, 1});
   }
   printf("To avoid it, add %s", remedy_flag(run, diagnosis));
   if (function) {
@@ -177,6 +158,9 @@ static void print_diagnosis(const Run *run, const Diagnosis *diagnosis) {
   if (diagnosis->trials.count > 0) {
     print_trials(diagnosis);
   }
+  if (diagnosis->cause == CAUSE_NONE || diagnosis->cause == CAUSE_KINK) {
+    print_source_lines(run->arena, diagnosis->kinks);
+  }
   printf("%s%s\n", diagnosis->cause == CAUSE_NONE ? "" : "cause: ", finding_text(run, diagnosis));
   if (diagnosis->cause == CAUSE_RULE && diagnosis->worst) {
     printf("With it, %s.\n", diagnosis->worst);
@@ -193,7 +177,7 @@ static void print_diagnosis(const Run *run, const Diagnosis *diagnosis) {
 
 static void print_diagnosis_json(const Run *run, const Diagnosis *diagnosis) {
   static const char *const causes[] = {"none", "arguments", "analysis", "vectorisation",
-                                       "rule", "gpu",       "unknown"};
+                                       "rule", "gpu",       "kink",     "unknown"};
   json_t *object = json_pack("{sb ss ss sf}", "ok", diagnosis->cause == CAUSE_NONE, "cause",
                              causes[diagnosis->cause], "message", finding_text(run, diagnosis),
                              "tolerance", diagnosis->tolerance);
@@ -213,6 +197,7 @@ static void print_diagnosis_json(const Run *run, const Diagnosis *diagnosis) {
     json_array_append_new(rules, json_string(diagnosis->rules.items[index]->name));
   }
   json_object_set_new(object, "rules", rules);
+  json_object_set_new(object, "kink_lines", places_json(run->arena, diagnosis->kinks));
   print_json(object);
 }
 

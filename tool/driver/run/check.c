@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tool/driver/run/check_report.h"
+#include "tool/driver/run/kinks.h"
 #include "tool/driver/run/process.h"
 
 // Far enough from a kink for the usual step, in either precision.
@@ -16,40 +17,76 @@ void check_choose_modes(Run *run) {
   }
 }
 
-static const Examination *examine(Check *check, Claim *claim, bool is_nearby) {
+static bool examine(Claim *claim, Examination *examination) {
   const Run *run = claim->program->run;
-  Examination examination = {.claim = claim, .is_nearby = is_nearby};
-  if (!compare_with_differences(run->arena, &claim->comparand, run->recipe.seed,
-                                &examination.comparison)) {
-    if (is_nearby) {
-      return NULL; // The function need not be defined there.
-    }
-    claim->failure = claim->failure ? claim->failure : "could not be compared";
-    examination.comparison.worst_error = INFINITY;
-  }
-  check->worst_error = fmax(check->worst_error, examination.comparison.worst_error);
-  if (claim->failure || examination.comparison.counts[VERDICT_WRONG] > 0) {
+  examination->claim = claim;
+  return compare_with_differences(run->arena, &claim->comparand, run->recipe.seed,
+                                  &examination->comparison);
+}
+
+static bool is_wrong(const Examination *examination) {
+  return examination->claim->failure || examination->comparison.counts[VERDICT_WRONG] > 0;
+}
+
+static void add_examination(Check *check, const Examination *examination) {
+  check->worst_error = fmax(check->worst_error, examination->comparison.worst_error);
+  if (is_wrong(examination)) {
     check->result = CHECK_WRONG;
-  } else if (check->result != CHECK_WRONG && examination.comparison.has_confirmed_slope &&
-             !is_nearby) {
+  } else if (check->result != CHECK_WRONG && examination->comparison.has_confirmed_slope &&
+             !examination->is_nearby) {
     check->result = CHECK_AGREES;
   }
-  APPEND(run->arena, check->examinations, examination);
-  return &check->examinations.items[check->examinations.count - 1];
+  APPEND(examination->claim->program->run->arena, check->examinations, *examination);
 }
 
 Check check_program(const Program *program, const Baseline *baseline) {
   Check check = {.result = CHECK_INCONCLUSIVE};
   ClaimList claims = claims_of(program, baseline, 0), nearby = {0};
   EACH (index, claims) {
-    const size_t *counts = examine(&check, claims.items[index], false)->comparison.counts;
-    // A kink must not hide a derivative that is wrong all around it.
-    if (counts[VERDICT_KINK] + counts[VERDICT_EDGE] > 0 && counts[VERDICT_WRONG] == 0) {
+    Claim *claim = claims.items[index];
+    Examination here = {0}, there = {.is_nearby = true};
+    if (!examine(claim, &here)) {
+      claim->failure = claim->failure ? claim->failure : "could not be compared";
+      here.comparison.worst_error = INFINITY;
+    }
+    const size_t *counts = here.comparison.counts;
+    // A kink must not hide a derivative that is wrong all around it. But the function need not be
+    // defined nearby.
+    bool has_neighbour =
+        !claim->failure && counts[VERDICT_KINK] + counts[VERDICT_EDGE] + counts[VERDICT_WRONG] > 0;
+    if (has_neighbour) {
       nearby = nearby.count > 0 ? nearby : claims_of(program, baseline, nearby_shift);
-      examine(&check, nearby.items[index], true);
+      has_neighbour = examine(nearby.items[index], &there);
+    }
+    here.is_right_nearby = has_neighbour && !is_wrong(&there);
+    // On a kink there is no Hessian, even where differences along an axis are smooth.
+    if (here.is_right_nearby && claim->is_second_order &&
+        counts[VERDICT_KINK] + check_count(&check, VERDICT_KINK) > 0) {
+      comparison_blame_kink(&here.comparison);
+    }
+    add_examination(&check, &here);
+    if (has_neighbour && !is_wrong(&here)) {
+      add_examination(&check, &there);
     }
   }
   return check;
+}
+
+size_t check_count(const Check *check, Verdict verdict) {
+  size_t count = 0;
+  EACH (index, check->examinations) {
+    count += check->examinations.items[index].comparison.counts[verdict];
+  }
+  return count;
+}
+
+bool is_wrong_by_convention(const Check *check, LocationList kinks) {
+  bool is_so = check->result == CHECK_WRONG && kinks.count > 0;
+  EACH (index, check->examinations) {
+    const Examination *examination = &check->examinations.items[index];
+    is_so &= !is_wrong(examination) || examination->is_right_nearby;
+  }
+  return is_so;
 }
 
 const char *check_gpu_failure(const Run *run, const Check *check) {
@@ -101,9 +138,10 @@ Status run_check(Run *run) {
                            : check_program(&program, &baseline);
     obstacle = obstacle ? obstacle : check_gpu_failure(run, &check);
     status = obstacle || check.result == CHECK_WRONG ? STATUS_FAILED : STATUS_DONE;
+    LocationList kinks = obstacle ? (LocationList){0} : kinks_locate(&check);
     if (interrupt_count() == 0) {
       (run->options->run.prints_json ? print_check_json : print_check)(run, &baseline, &check,
-                                                                       obstacle);
+                                                                       kinks, obstacle);
     }
   }
   program_stop(&program);

@@ -40,8 +40,12 @@ static void print_finding(const Claim *claim, const Finding *finding, int width)
          slope->difference);
   switch (slope->verdict) {
   case VERDICT_KINK:
-    printf("  kink: the slope is %.6g on the left and %.6g on the right\n", slope->left,
-           slope->right);
+    if (slope->has_sides) {
+      printf("  kink: the slope is %.6g on the left and %.6g on the right\n", slope->left,
+             slope->right);
+    } else {
+      puts("  kink: there is no derivative here");
+    }
     break;
   case VERDICT_EDGE:
     puts("  the function is not finite on one side");
@@ -79,14 +83,6 @@ static void print_examination(const Examination *examination) {
   }
 }
 
-static size_t count_of(const Check *check, Verdict verdict) {
-  size_t count = 0;
-  EACH (index, check->examinations) {
-    count += check->examinations.items[index].comparison.counts[verdict];
-  }
-  return count;
-}
-
 static bool is_all_zero(const Check *check) {
   bool is_zero = true;
   EACH (index, check->examinations) {
@@ -96,26 +92,42 @@ static bool is_all_zero(const Check *check) {
   return is_zero;
 }
 
-static const char *conclusion(const Run *run, const Check *check, const char *obstacle) {
+const char *kink_caveat(Arena *arena, const Check *check, LocationList lines) {
+  size_t kinks = check_count(check, VERDICT_KINK), count = kinks + check_count(check, VERDICT_EDGE);
+  return count == 0
+             ? ""
+             : arena_format(
+                   arena, " The point is on %s%s, where %zu entr%s no derivative to compare with.",
+                   kinks > 0 ? "a kink" : "the edge of the function's domain",
+                   places_text(arena, lines), count, count == 1 ? "y has" : "ies have");
+}
+
+const char *corner_text(Arena *arena, LocationList lines) {
+  return arena_format(
+      arena,
+      "the derivative is right nearby, but the point is on a kink%s, where it follows a convention "
+      "that differences do not. Move the point with --at. If the function is smooth there, write a "
+      "branch as fmax, fmin or fabs, which take the middle of a kink.",
+      places_text(arena, lines));
+}
+
+static const char *conclusion(const Run *run, const Check *check, LocationList kinks,
+                              const char *obstacle) {
   if (obstacle) {
     return arena_format(run->arena, "not checked: %s", obstacle);
   }
-  if (check->result == CHECK_WRONG && !count_of(check, VERDICT_WRONG)) {
+  if (check->result == CHECK_WRONG && !check_count(check, VERDICT_WRONG)) {
     return "FAILED: a generated function went wrong, as said above, before its derivative could be "
            "compared. Run again with --bisect in place of --check to find the cause.";
+  }
+  if (is_wrong_by_convention(check, kinks)) {
+    return arena_format(run->arena, "FAILED: %s", corner_text(run->arena, kinks));
   }
   if (check->result == CHECK_WRONG) {
     return "FAILED: the derivative disagrees with finite differences. Run again with --bisect in "
            "place of --check to find the cause.";
   }
-  size_t kinks = count_of(check, VERDICT_KINK), edges = count_of(check, VERDICT_EDGE);
-  const char *caveat = "";
-  if (kinks + edges > 0) {
-    caveat = arena_format(run->arena,
-                          " The point is on %s, where %zu entr%s no derivative to compare with.",
-                          kinks > 0 ? "a kink" : "the edge of the function's domain", kinks + edges,
-                          kinks + edges == 1 ? "y has" : "ies have");
-  }
+  const char *caveat = kink_caveat(run->arena, check, kinks);
   if (check->result == CHECK_AGREES) {
     return arena_format(run->arena,
                         "ok: the derivative agrees with finite differences (worst error %.1e).%s",
@@ -136,7 +148,7 @@ static double plain_value(const Run *run, const Baseline *baseline) {
   return sum;
 }
 
-void print_check(const Run *run, const Baseline *baseline, const Check *check,
+void print_check(const Run *run, const Baseline *baseline, const Check *check, LocationList kinks,
                  const char *obstacle) {
   fputs(random_arguments_text(run), stdout);
   printf("%s%s = %.15g\n", baseline->result_count == 1 ? "" : "the sum of the outputs of ",
@@ -144,7 +156,8 @@ void print_check(const Run *run, const Baseline *baseline, const Check *check,
   EACH (index, check->examinations) {
     print_examination(&check->examinations.items[index]);
   }
-  puts(conclusion(run, check, obstacle));
+  print_source_lines(run->arena, kinks);
+  puts(conclusion(run, check, kinks, obstacle));
 }
 
 // The gradient of the plain value, from a claim of any first-order mode. Null if it has none.
@@ -210,15 +223,16 @@ static void add_matrices(json_t *object, const Check *check) {
 }
 
 void print_check_json(const Run *run, const Baseline *baseline, const Check *check,
-                      const char *obstacle) {
+                      LocationList kinks, const char *obstacle) {
   static const char *const verdicts[] = {"agrees", "inconclusive", "wrong"};
-  size_t kinks = count_of(check, VERDICT_KINK) + count_of(check, VERDICT_EDGE);
-  json_t *object =
-      json_pack("{sb ss ss so so so sI}", "ok", !obstacle && check->result != CHECK_WRONG,
-                "verdict", obstacle ? "unchecked" : verdicts[check->result], "message",
-                conclusion(run, check, obstacle), "value", json_number(plain_value(run, baseline)),
-                "gradient", gradient_object(check, baseline), "worst_error",
-                json_number(check->worst_error), "kinks", (json_int_t)kinks);
+  size_t count = check_count(check, VERDICT_KINK) + check_count(check, VERDICT_EDGE);
+  json_t *object = json_pack(
+      "{sb ss ss so so so sI}", "ok", !obstacle && check->result != CHECK_WRONG, "verdict",
+      obstacle ? "unchecked" : verdicts[check->result], "message",
+      conclusion(run, check, kinks, obstacle), "value", json_number(plain_value(run, baseline)),
+      "gradient", gradient_object(check, baseline), "worst_error", json_number(check->worst_error),
+      "kinks", (json_int_t)count);
+  json_object_set_new(object, "kink_lines", places_json(run->arena, kinks));
   add_matrices(object, check);
   print_json(object);
 }

@@ -65,7 +65,8 @@ static bool make_room_for_matrices(const Program *program) {
     return run_error(run, "a matrix of %zu by %zu is too large to check; choose smaller sizes",
                      rows, columns);
   }
-  return lay_out_arguments(run, rows * columns * sizeof(double));
+  size_t words = (size_t)2 * MOST_TRACED_LINES;
+  return lay_out_arguments(run, (rows * columns > words ? rows * columns : words) * sizeof(double));
 }
 
 static void collect_numbers(const Run *run, Baseline *baseline) {
@@ -129,6 +130,10 @@ static void set_all(const Claim *claim, Layer layer, NumberList numbers, const d
   }
 }
 
+void claim_set_inputs(const Claim *claim, const double *point) {
+  set_all(claim, LAYER_VALUE, claim->inputs, point);
+}
+
 static void get_all(const Claim *claim, Layer layer, NumberList numbers, double *values) {
   EACH (index, numbers) {
     values[index] = image_get(image_of(claim), layer, numbers.items[index]);
@@ -137,7 +142,7 @@ static void get_all(const Claim *claim, Layer layer, NumberList numbers, double 
 
 static Outcome call_derivative(const Claim *claim, Mode mode, const double *point,
                                const double *direction) {
-  set_all(claim, LAYER_VALUE, claim->inputs, point);
+  claim_set_inputs(claim, point);
   set_all(claim, LAYER_ADJOINT, claim->outputs, claim->weights);
   if (mode == MODE_TANGENT || mode == MODE_HVP) {
     set_all(claim, LAYER_TANGENT, claim->inputs, direction);
@@ -153,7 +158,7 @@ static bool evaluate(void *context, const double *point, double *values) {
     get_all(claim, LAYER_ADJOINT, claim->inputs, values);
     return !outcome.failure;
   }
-  set_all(claim, LAYER_VALUE, claim->inputs, point);
+  claim_set_inputs(claim, point);
   if (program_call(claim->program, THUNK_ORIGINAL, true).failure) {
     return false;
   }

@@ -7,6 +7,9 @@
 
 typedef LIST(const Number *) NumberList;
 
+// The image's extra room also holds two 64-bit words for each of so many lines, to find kinks by.
+enum { MOST_TRACED_LINES = 4096 };
+
 // What the function itself does at the point.
 typedef struct {
   NumberList inputs;  // Those of --wrt, and all that it writes.
@@ -39,6 +42,9 @@ bool baseline_measure(const Program *program, Baseline *baseline);
 // The first is that of the gradient, if the program has one. `shift` moves the point a little, in
 // a random direction, by that part of each input.
 ClaimList claims_of(const Program *program, const Baseline *baseline, double shift);
+
+// Puts a point of the claim's function in the image, for the next call.
+void claim_set_inputs(const Claim *claim, const double *point);
 
 // What the first claim of a gradient differentiates: the result, or else the sum of the outputs.
 double *plain_weights(Arena *arena, const Baseline *baseline);

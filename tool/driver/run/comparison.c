@@ -34,6 +34,14 @@ void random_direction(const Comparand *comparand, size_t first, size_t end, unsi
   }
 }
 
+void finding_direction(const Comparand *comparand, const Finding *finding, double *direction) {
+  random_direction(comparand, finding->input, finding->is_direction ? finding->end : 0,
+                   finding->seed, direction);
+  if (!finding->is_direction) {
+    direction[finding->input] = scale_of(comparand->point[finding->input]);
+  }
+}
+
 // Steps are relative to the inputs. They go further up for tiny inputs, whose function may be of
 // ordinary scale, and further down for zeros, which say nothing of theirs.
 static Ladder plan_ladder(const Comparer *comparer) {
@@ -129,7 +137,7 @@ static void keep_if_among_worst(Comparison *comparison, Finding finding) {
 }
 
 // `length` is that of the direction, to turn its slopes into partial derivatives.
-static void record(const Comparer *comparer, size_t input, bool is_direction, double length) {
+static void record(const Comparer *comparer, Finding finding, double length) {
   Comparison *comparison = comparer->comparison;
   for (size_t output = 0; output < comparer->comparand->output_count; output++) {
     Slope slope = comparer->slopes[output];
@@ -141,18 +149,23 @@ static void record(const Comparer *comparer, size_t input, bool is_direction, do
     comparison->has_confirmed_slope |= slope.verdict == VERDICT_AGREES && slope.derivative != 0;
     comparison->is_all_zero &= slope.derivative == 0;
     comparison->worst_error = fmax(comparison->worst_error, slope.error);
-    keep_if_among_worst(comparison, (Finding){slope, input, output, is_direction});
+    if (slope.verdict != VERDICT_WRONG) {
+      comparison->worst_right_error = fmax(comparison->worst_right_error, slope.error);
+    }
+    finding.slope = slope;
+    finding.output = output;
+    keep_if_among_worst(comparison, finding);
   }
 }
 
 static bool compare_entry(const Comparer *comparer, size_t input) {
   const Comparand *comparand = comparer->comparand;
-  memset(comparer->direction, 0, comparand->input_count * sizeof(double));
-  comparer->direction[input] = scale_of(comparand->point[input]);
+  Finding finding = {.input = input};
+  finding_direction(comparand, &finding, comparer->direction);
   if (!judge_direction(comparer)) {
     return false;
   }
-  record(comparer, input, false, comparer->direction[input]);
+  record(comparer, finding, comparer->direction[input]);
   comparer->comparison->entry_count += comparand->output_count;
   return true;
 }
@@ -198,7 +211,7 @@ static bool compare_long_group(const Comparer *comparer, size_t first, size_t en
       return false;
     }
     bool is_first_wrong = has_wrong_slope(comparer) && !comparer->comparison->counts[VERDICT_WRONG];
-    record(comparer, first, true, 1);
+    record(comparer, (Finding){.input = first, .is_direction = true, .end = end, .seed = draw}, 1);
     comparer->comparison->direction_count++;
     if (is_first_wrong) {
       return find_wrong_entry(comparer, first, end, draw);
@@ -241,4 +254,17 @@ bool compare_with_differences(Arena *arena, const Comparand *comparand, unsigned
     first = comparand->group_ends.items[index];
   }
   return is_computed;
+}
+
+void comparison_blame_kink(Comparison *comparison) {
+  if (comparison->counts[VERDICT_WRONG] == 0) {
+    return;
+  }
+  comparison->counts[VERDICT_KINK] += comparison->counts[VERDICT_WRONG];
+  comparison->counts[VERDICT_WRONG] = 0;
+  comparison->worst_error = comparison->worst_right_error;
+  for (size_t index = 0; index < comparison->finding_count; index++) {
+    Slope *slope = &comparison->worst[index].slope;
+    slope->verdict = slope->verdict == VERDICT_WRONG ? VERDICT_KINK : slope->verdict;
+  }
 }

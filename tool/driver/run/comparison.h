@@ -23,7 +23,9 @@ typedef struct {
 typedef struct {
   Slope slope;
   size_t input, output;
-  bool is_direction; // It is along a direction in the group that starts at `input`.
+  bool is_direction; // It is along a direction in the group that starts at `input`,
+  size_t end;        // and ends here.
+  unsigned long seed;
 } Finding;
 
 enum { MOST_FINDINGS = 5 };
@@ -33,7 +35,7 @@ typedef struct {
   size_t entry_count, direction_count;
   bool has_confirmed_slope; // One that is not zero.
   bool is_all_zero;
-  double worst_error;
+  double worst_error, worst_right_error;
   Finding worst[MOST_FINDINGS]; // The worst first.
   size_t finding_count;
 } Comparison;
@@ -42,6 +44,11 @@ typedef struct {
 bool compare_with_differences(Arena *arena, const Comparand *comparand, unsigned long seed,
                               Comparison *comparison);
 
+// Counts the wrong entries as kinks.
+void comparison_blame_kink(Comparison *comparison);
+
+// Sets the direction that a finding's slope was taken along.
+void finding_direction(const Comparand *comparand, const Finding *finding, double *direction);
 // Sets a random direction over the inputs in [first, end), each moved in proportion to its size.
 void random_direction(const Comparand *comparand, size_t first, size_t end, unsigned long seed,
                       double *direction);

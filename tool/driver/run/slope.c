@@ -39,6 +39,7 @@ static Slope slope_at(const Ladder *ladder, size_t index, Verdict verdict, doubl
   return (Slope){.verdict = verdict,
                  .derivative = derivative,
                  .difference = central(ladder, index),
+                 .step = rung->step,
                  .left = (ladder->value - rung->below) / rung->step,
                  .right = (rung->above - ladder->value) / rung->step};
 }
@@ -75,11 +76,16 @@ static bool has_kink_at(const Ladder *ladder, size_t index) {
   return first > 0.8 && fabs(second - first) < 0.1 * first && fabs(gap(ladder, index + 2)) > least;
 }
 
-// Its two sides are alike, but their slope grows without end, as a cube root's does at zero.
-static bool is_vertical(const Ladder *ladder) {
-  double first = central(ladder, ladder->usual + 1) / central(ladder, ladder->usual);
-  double second = central(ladder, ladder->usual + 2) / central(ladder, ladder->usual + 1);
-  return first > 1.1 && fabs(second - first) < 0.01 * first;
+// Its two sides are alike, but their slope grows without end: as a cube root's does at zero, or
+// across a jump whose middle is the value.
+static bool is_vertical_at(const Ladder *ladder, size_t index) {
+  double rises[3];
+  for (size_t place = 0; place < 3; place++) {
+    rises[place] = central(ladder, index + place + 1) - central(ladder, index + place);
+  }
+  double first = rises[1] / rises[0], second = rises[2] / rises[1];
+  return first > 1.1 && fabs(second - first) < 0.01 * first &&
+         fabs(rises[2]) > 64 * rounding_noise(ladder, index + 3);
 }
 
 static double extrapolated(const Ladder *ladder, size_t index) {
@@ -170,9 +176,16 @@ Slope slope_judge(const Ladder *ladder, double derivative) {
   if (!isfinite(central(ladder, ladder->count - 1))) {
     return slope_at(ladder, ladder->count - 1, VERDICT_EDGE, derivative);
   }
+  // Rounding can mimic a jump over a few steps, but not down to the shortest.
+  if (is_vertical_at(ladder, ladder->usual) &&
+      is_vertical_at(ladder, ladder->usual + (ladder->is_single ? 1 : 6))) {
+    return slope_at(ladder, ladder->usual + 1, VERDICT_KINK, derivative);
+  }
   for (size_t index = ladder->usual - 1; index <= ladder->usual + 3; index++) {
-    if (has_kink_at(ladder, index) || (isinf(derivative) && is_vertical(ladder))) {
-      return slope_at(ladder, index + 1, VERDICT_KINK, derivative);
+    if (has_kink_at(ladder, index)) {
+      slope = slope_at(ladder, index + 1, VERDICT_KINK, derivative);
+      slope.has_sides = true;
+      return slope;
     }
   }
   size_t best = best_rung(ladder);

@@ -19,6 +19,8 @@ typedef struct {
   Verdict verdict;
   double derivative, difference;
   double left, right; // One-sided slopes.
+  double step;        // That they were taken over.
+  bool has_sides;     // Of a kink: it is a corner between those slopes.
   double error;       // Relative, and at most the tolerance unless it is wrong.
 } Slope;
 
