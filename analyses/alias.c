@@ -154,6 +154,29 @@ static bool is_from_caller(const Object *object) {
          (object->kind == OBJECT_GLOBAL && !object->address->global->is_read_only);
 }
 
+// Whether a pointer to `part` can point into an object of this type.
+static bool has_part(const Type *type, const Type *part) {
+  bool has = type == part || part == &type_void;
+  EACH (index, type->fields) {
+    has = has || has_part(type->fields.items[index]->type, part);
+  }
+  return has || ((type->kind == TYPE_ARRAY || type->kind == TYPE_COMPLEX) &&
+                 has_part(type->element, part));
+}
+
+// Earlier calls may have pointed one global into another whose address the source keeps.
+static void point_into_globals(Aliases *aliases, Object *table, const Field *field,
+                               const Type *pointee) {
+  EACH (index, aliases->objects) {
+    Object *object = aliases->objects.items[index];
+    const Global *global = object->kind == OBJECT_GLOBAL ? object->address->global : NULL;
+    if (global && global->address.is_kept && !global->is_read_only && global->type->size &&
+        type_leads_to_floats(global->type) && has_part(global->type, pointee)) {
+      store_pointers(aliases, table, field, 0, only(aliases, object));
+    }
+  }
+}
+
 // `pointee` is null if the pointers are copied as bytes.
 static ObjectList load_pointers(Aliases *aliases, Place place, const Type *pointee) {
   ObjectList found = {0};
@@ -218,8 +241,8 @@ static void note_access(Aliases *aliases, Instruction *access, const Type *type)
     if (access->is_punned) {
       raise_flag(aliases, &group->is_punned);
     }
-    if (type->kind == TYPE_FLOAT && !(group->float_sizes & type->size)) {
-      group->float_sizes |= (unsigned)type->size;
+    if (type_float_bit(type) & ~group->float_sizes) {
+      group->float_sizes |= type_float_bit(type);
       aliases->changed = true;
     }
     if (type->kind == TYPE_POINTER) {
@@ -349,8 +372,14 @@ static void visit(Aliases *aliases, Instruction *instruction) {
     const Type *type = RESULT(instruction)->type;
     note_access(aliases, instruction, type);
     if (type->kind == TYPE_POINTER && type->element->kind != TYPE_FUNCTION) {
-      point(aliases, RESULT(instruction),
-            load_pointers(aliases, aliases_place(aliases, instruction), type->element));
+      Place place = aliases_place(aliases, instruction);
+      EACH (index, place.objects) {
+        Object *table = place.objects.items[index];
+        if (table->root->kind == OBJECT_GLOBAL && is_from_caller(table)) {
+          point_into_globals(aliases, table, place.field, type->element);
+        }
+      }
+      point(aliases, RESULT(instruction), load_pointers(aliases, place, type->element));
     }
   } else if (opcode == OP_STORE || opcode == OP_ACCUMULATE) {
     Value *value = OPERAND(instruction, 1);

@@ -146,8 +146,15 @@ const Polynomial *access_size(Algebra *algebra, const Instruction *access) {
 
 const Polynomial *allocation_size(Algebra *algebra, const Instruction *allocation) {
   size_t size = RESULT(allocation)->type->element->size;
+  Value *count = OPERAND(allocation, 0);
+  // A block that stands for a failed malloc is empty, and is never touched.
+  const Instruction *choice = defined_by(count, OP_SELECT);
+  if (choice && value_is_number(OPERAND(choice, 2), 0) &&
+      defined_by(OPERAND(choice, 0), OP_SUPPORT)) {
+    count = OPERAND(choice, 1);
+  }
   return polynomial_add(algebra, polynomial_constant(algebra, 0), size ? (int64_t)size : 1,
-                        polynomial_of(algebra, OPERAND(allocation, 0)));
+                        polynomial_of(algebra, count));
 }
 
 Extent range_of_access(Algebra *algebra, const Instruction *access, const Region *scope) {

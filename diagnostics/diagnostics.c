@@ -73,6 +73,16 @@ void report_error(Diagnostics *diagnostics, int code, Location location, const c
   diagnostics->error_count++;
 }
 
+void report_warning(Diagnostics *diagnostics, int code, Location location, const char *format,
+                    ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *text = format_text(format, arguments);
+  va_end(arguments);
+  add_message(diagnostics,
+              (Message){.code = code, .is_warning = true, .location = location, .text = text});
+}
+
 void report_remark(Diagnostics *diagnostics, int code, const char *analysis, Location location,
                    const char *format, ...) {
   va_list arguments;

@@ -19,6 +19,8 @@ void diagnostics_destroy(Diagnostics *diagnostics);
 // an entry in diagnostics/catalogue/.
 void report_error(Diagnostics *diagnostics, int code, Location location, const char *format, ...)
     PRINTF_LIKE(4);
+void report_warning(Diagnostics *diagnostics, int code, Location location, const char *format, ...)
+    PRINTF_LIKE(4);
 void report_remark(Diagnostics *diagnostics, int code, const char *analysis, Location location,
                    const char *format, ...) PRINTF_LIKE(5);
 

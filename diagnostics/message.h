@@ -15,7 +15,8 @@ typedef struct Note {
 
 typedef struct {
   int code;
-  char *analysis; // Of a remark; null for an error.
+  char *analysis; // Of a remark; else null.
+  bool is_warning;
   Location location;
   char *text;
   Note *notes;

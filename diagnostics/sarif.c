@@ -83,8 +83,8 @@ static json_t *rule_name(int code) {
 }
 
 static json_t *result_object(const Message *message) {
-  json_t *result = json_pack("{ssso}", "level", message->analysis ? "note" : "error", "message",
-                             text_object(message->text));
+  const char *level = message->analysis ? "note" : message->is_warning ? "warning" : "error";
+  json_t *result = json_pack("{ssso}", "level", level, "message", text_object(message->text));
   if (message->code != 0) {
     json_object_set_new(result, "ruleId", rule_name(message->code));
   }

@@ -14,6 +14,7 @@ enum {
 #define BOLD "\033[1m"
 #define RED "\033[1;31m"
 #define GREEN "\033[1;32m"
+#define MAGENTA "\033[1;35m"
 #define BLUE "\033[1;34m"
 #define CYAN "\033[1;36m"
 #define PLAIN "\033[0m"
@@ -131,7 +132,13 @@ static void write_call_chain(const Printer *printer, const CallSite *site) {
 
 static void write_message(const Printer *printer, const Message *message) {
   bool is_remark = message->analysis != NULL;
-  begin_line(printer, message->location, is_remark ? "remark" : "error", is_remark ? BLUE : RED);
+  begin_line(printer, message->location,
+             is_remark             ? "remark"
+             : message->is_warning ? "warning"
+                                   : "error",
+             is_remark             ? BLUE
+             : message->is_warning ? MAGENTA
+                                   : RED);
   set_style(printer, BOLD);
   write_printable(message->text, printer->stream);
   set_style(printer, PLAIN);

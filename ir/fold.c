@@ -145,7 +145,8 @@ static bool is_never_null(const Value *pointer) {
     pointer = OPERAND(pointer->definition, 0);
   }
   return defined_by(pointer, OP_LOCAL) || defined_by(pointer, OP_SCRATCH) ||
-         pointer->kind == VALUE_GLOBAL || pointer->kind == VALUE_FUNCTION;
+         (pointer->kind == VALUE_GLOBAL && !pointer->global->is_weak) ||
+         (pointer->kind == VALUE_FUNCTION && !pointer->function->is_weak);
 }
 
 static Value *fold_comparison(Builder *builder, Opcode opcode, Value *x, Value *y) {
@@ -155,7 +156,8 @@ static Value *fold_comparison(Builder *builder, Opcode opcode, Value *x, Value *
   if (opcode != OP_EQUAL && opcode != OP_NOT_EQUAL) {
     return NULL;
   }
-  if (x->kind == VALUE_FUNCTION && y->kind == VALUE_FUNCTION) {
+  if (x->kind == VALUE_FUNCTION && y->kind == VALUE_FUNCTION && is_never_null(x) &&
+      is_never_null(y)) {
     return build_number(builder, &type_bool, (x->function == y->function) == (opcode == OP_EQUAL));
   }
   if (!value_is_number(y, 0)) {

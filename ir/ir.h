@@ -179,8 +179,17 @@ typedef struct {
   const char *written_text; // Its length in `#pragma gad writes`; "" if named without one.
 } Parameter;
 
+// What the source does with the address of something static. A copy has another address.
+typedef struct {
+  bool is_kept;     // Stored, passed or returned, so that it may come back from outside.
+  bool is_compared; // Compared or subtracted, so that a copy would not do in its place.
+} AddressUses;
+
 struct Function {
-  const char *name; // Static functions of two files may share one.
+  const char *name;         // Static functions of two files may share one.
+  const char *label;        // Its name for the linker, if that is another.
+  const Function *alias_of; // It names the body that the source gives this weak function.
+  AddressUses address;
   Location location;
   LIST(Parameter) parameters;
   const Type *declared_result;
@@ -193,7 +202,7 @@ struct Function {
   const char *opaque_reason;
   Location opaque_location;
 
-  bool is_static, is_variadic, is_noinline, is_noreturn;
+  bool is_static, is_weak, is_variadic, is_noinline, is_noreturn;
   bool is_constant;      // `#pragma gad constant`
   bool is_marked;        // `#pragma gad gradient`
   bool has_writes;       // `#pragma gad writes`: it writes nothing but what that names.
@@ -210,13 +219,18 @@ typedef struct {
 } Initializer;
 
 struct Global {
-  const char *name; // Null for string literals and other unnamed objects.
+  const char *name;  // Null for string literals and other unnamed objects.
+  const char *label; // Its name for the linker, if that is another.
+  AddressUses address;
   const Type *type, *declared;
   Location location;
   const char *header;             // The system header that declares it, with its <>, if one does.
   LIST(Initializer) initializers; // By rising offset; the rest is zero.
   const char *string;             // The bytes of a string literal, instead of initializers.
-  bool is_defined, is_static, is_thread_local;
+  // A pointer that it copies from this place in another global, before the program starts.
+  Initializer origin;
+  bool is_defined, is_static, is_weak, is_thread_local;
+  bool is_thread_private; // Thread-local in a build with OpenMP.
   // Nothing in the program can change it, so its initializers are its value. Generated code has
   // its own copy of a static one; it reaches any other by name, a static through --embed.
   bool is_read_only;
@@ -224,6 +238,13 @@ struct Global {
   // even of one that changes.
   bool is_local;
 };
+
+// A change to the copy of a source that --embed makes.
+typedef struct {
+  const SourceFile *file;
+  unsigned start, end;
+  const char *text;
+} SourceEdit;
 
 typedef struct {
   Arena *arena;
@@ -234,7 +255,12 @@ typedef struct {
   // Array types where the source takes a row's address for more than to subscript it, so that a
   // pointer into one row may go on to the next.
   Map open_rows;
-  bool has_probes; // Any that are selected.
+  LIST(Location) parallel_loops; // Those that OpenMP divides among threads in the source.
+  StringList assumptions;        // Facts of the target that the code relies on, as C.
+  LIST(SourceEdit) edits;
+  bool embeds;
+  bool needs_source; // The output names something that only the embedded source declares.
+  bool has_probes;   // Any that are selected.
 } Module;
 
 Module *module_create(Arena *arena);

@@ -14,25 +14,49 @@
 
 const Type type_void = {.kind = TYPE_VOID, .alignment = 1, .name = "void"};
 const Type type_bool = SCALAR(TYPE_BOOL, _Bool, false);
-const Type type_char = SCALAR(TYPE_INTEGER, char, CHAR_MIN < 0);
+Type type_char = SCALAR(TYPE_INTEGER, char, CHAR_MIN < 0);
 const Type type_signed_char = SCALAR(TYPE_INTEGER, signed char, true);
 const Type type_unsigned_char = SCALAR(TYPE_INTEGER, unsigned char, false);
 const Type type_short = SCALAR(TYPE_INTEGER, short, true);
 const Type type_unsigned_short = SCALAR(TYPE_INTEGER, unsigned short, false);
 const Type type_int = SCALAR(TYPE_INTEGER, int, true);
 const Type type_unsigned = SCALAR(TYPE_INTEGER, unsigned, false);
-const Type type_long = SCALAR(TYPE_INTEGER, long, true);
-const Type type_unsigned_long = SCALAR(TYPE_INTEGER, unsigned long, false);
-const Type type_long_long = SCALAR(TYPE_INTEGER, long long, true);
-const Type type_unsigned_long_long = SCALAR(TYPE_INTEGER, unsigned long long, false);
+Type type_long = SCALAR(TYPE_INTEGER, int64_t, true);
+Type type_unsigned_long = SCALAR(TYPE_INTEGER, uint64_t, false);
+const Type type_narrow_long = {
+    .kind = TYPE_INTEGER, .size = 4, .alignment = 4, .is_signed = true, .name = "long"};
+const Type type_narrow_unsigned_long = {
+    .kind = TYPE_INTEGER, .size = 4, .alignment = 4, .name = "unsigned long"};
+const Type type_written_long = {
+    .kind = TYPE_ALIAS, .name = "long", .element = &type_long, .canonical = &type_long};
+const Type type_written_unsigned_long = {.kind = TYPE_ALIAS,
+                                         .name = "unsigned long",
+                                         .element = &type_unsigned_long,
+                                         .canonical = &type_unsigned_long};
+Type type_long_long = SCALAR(TYPE_INTEGER, long long, true);
+Type type_unsigned_long_long = SCALAR(TYPE_INTEGER, unsigned long long, false);
 const Type type_int128 = {
     .kind = TYPE_INTEGER, .size = 16, .alignment = 16, .is_signed = true, .name = "__int128"};
 const Type type_unsigned_int128 = {
     .kind = TYPE_INTEGER, .size = 16, .alignment = 16, .name = "unsigned __int128"};
-const Type type_address = SCALAR(TYPE_INTEGER, uintptr_t, false);
+Type type_address = SCALAR(TYPE_INTEGER, uintptr_t, false);
 const Type type_float = SCALAR(TYPE_FLOAT, float, true);
-const Type type_double = SCALAR(TYPE_FLOAT, double, true);
-const Type type_long_double = SCALAR(TYPE_FLOAT, long double, true);
+Type type_double = SCALAR(TYPE_FLOAT, double, true);
+Type type_long_double = SCALAR(TYPE_FLOAT, long double, true);
+
+void types_use_target(const Platform *target) {
+  type_char.is_signed = target->char_is_signed;
+  type_address.size = type_address.alignment = target->pointer_size;
+  type_long.alignment = type_unsigned_long.alignment = type_long_long.alignment =
+      type_unsigned_long_long.alignment = target->int64_alignment;
+  type_double.alignment = target->double_alignment;
+  type_long_double.size = target->long_double_size;
+  type_long_double.alignment = target->long_double_alignment;
+}
+
+unsigned type_float_bit(const Type *type) {
+  return type == &type_float ? 1 : type == &type_double ? 2 : type == &type_long_double ? 4 : 0;
+}
 
 static bool same_shape(const Type *a, const Type *b) {
   return a->kind == b->kind && a->length == b->length && a->is_wide == b->is_wide &&
@@ -75,8 +99,8 @@ static const Type *derive(Types *types, Type shape) {
 
 const Type *type_pointer(Types *types, const Type *element) {
   return derive(types, (Type){.kind = TYPE_POINTER,
-                              .size = sizeof(void *),
-                              .alignment = alignof(void *),
+                              .size = type_address.size,
+                              .alignment = type_address.alignment,
                               .element = element});
 }
 

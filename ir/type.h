@@ -62,12 +62,33 @@ struct Type {
   bool is_variadic;
 };
 
-extern const Type type_void, type_bool, type_char, type_signed_char, type_unsigned_char, type_short,
-    type_unsigned_short, type_int, type_unsigned, type_long, type_unsigned_long, type_long_long,
-    type_unsigned_long_long, type_int128, type_unsigned_int128, type_float, type_double,
-    type_long_double;
+// The machine that the program is built for.
+typedef struct {
+  size_t pointer_size, long_size;
+  bool char_is_signed;
+  size_t int64_alignment, double_alignment;
+  size_t long_double_size, long_double_alignment;
+  int long_double_digits;
+  bool is_little_endian;
+  size_t mixed_bit_fields_size; // Tells Microsoft's layout from the others.
+  size_t smallest_enum_size, wide_char_size;
+} Platform;
+
+extern const Type type_void, type_bool, type_signed_char, type_unsigned_char, type_short,
+    type_unsigned_short, type_int, type_unsigned, type_int128, type_unsigned_int128, type_float;
+// These are the host's until `types_use_target`. The "long" types have 64 bits on any target, and
+// print as int64_t. C's `long` is one of them, or one of the narrow types below.
+extern Type type_char, type_long, type_unsigned_long, type_long_long, type_unsigned_long_long,
+    type_double, type_long_double;
+extern const Type type_narrow_long, type_narrow_unsigned_long;
+// Sugar for the 64-bit types where the source calls them `long`.
+extern const Type type_written_long, type_written_unsigned_long;
 // An integer as wide as a pointer, on any target. Lanes hold their pointers as these.
-extern const Type type_address;
+extern Type type_address;
+
+void types_use_target(const Platform *target);
+// A bit of its own for each floating type, and 0 for any other type.
+unsigned type_float_bit(const Type *type);
 
 // Owns derived types. Start one with `(Types){.derived = {.arena = arena}}`.
 typedef struct {

@@ -7,6 +7,7 @@
 #include "ir/verify.h"
 #include "tool/cuda/cuda.h"
 #include "tool/derive/derive.h"
+#include "tool/derive/identity.h"
 #include "tool/entry/entry.h"
 #include "tool/entry/members.h"
 #include "tool/parallel/parallel.h"
@@ -169,7 +170,8 @@ bool pipeline_run(Module *module, const Request *request, const Settings *settin
   finish_pass(&context, "lower", request->function);
   Signature signature;
   Function *function = prepare(&context, request, RULES_NONE);
-  if (!signature_decide(&context, request, function, &signature) ||
+  if (!check_identities(&context, function) ||
+      !signature_decide(&context, request, function, &signature) ||
       !signature_find_lengths(&context, function, &signature)) {
     return false;
   }

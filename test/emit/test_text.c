@@ -75,7 +75,7 @@ static void literals_are_short_and_exact(void **state) {
                {real(fixture, NAN), "(double)NAN"},
                {constant_float(module, &type_float, 0.3), "0.3f"},
                {constant_float(module, &type_long_double, 0.7L), "0.7L"},
-               {integer(fixture, &type_long, INT64_MIN), "-9223372036854775807L - 1"},
+               {integer(fixture, &type_long, INT64_MIN), "-9223372036854775807LL - 1"},
                {integer(fixture, &type_unsigned, -1), "4294967295U"}};
   for (size_t index = 0; index < COUNT_OF(cases); index++) {
     begin_function(fixture, arena_format(fixture->arena, "f%zu", index), cases[index].value->type);

@@ -101,7 +101,7 @@ static void library_functions_have_effects(void **state) {
 static void files_are_read_as_they_were_saved(void **state) {
   Function *f = lowered(*state, "\xEF\xBB\xBF#include <omp.h>\r\n/* caf\xE9 */\r\n#pragma gad "
                                 "gradient \\\r\n wrt(\xCE\xB1)\r\ndouble f(double \xCE\xB1) {\r\n"
-                                "#pragma omp parallel for\r\n\tfor (int i = omp_get_thread_num(); "
+                                "#pragma omp parallel for\r\n\tfor (int i = 0; "
                                 "i < 2; i++) \xCE\xB1++;\r\nreturn \xCE\xB1; }");
   assert_string_equal(f->marked_wrt.items[0], f->parameters.items[0].name);
   assert_int_equal(count_opcode(f, OP_LOOP), 1);

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "ir/clone.h"
+#include "ir/formula.h"
 #include "tool/cuda/lowering.h"
-#include "tool/derive/formula.h"
 
 Value *build_parameter_size(const Lowering *lowering, Builder *builder, size_t position) {
   const Signature *signature = lowering->signature;

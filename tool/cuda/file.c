@@ -257,6 +257,7 @@ void emit_cuda_source(Module *module, const Product *product, const EmitOptions 
   apart.embedded.count = 0;
   Emitter state = emitter_create(module, &apart, product->entries.items[0]->request->name);
   Emitter *emitter = &state;
+  emitter->is_cuda = true;
   survey_all(emitter, product);
   bool needs_serial_support = false;
   Text *functions = start_part(emitter);
@@ -277,6 +278,7 @@ void emit_cuda_source(Module *module, const Product *product, const EmitOptions 
     needs_serial_support |= entry->cuda->needs_serial_support;
   }
   Text *records = start_part(emitter);
+  print_assumptions(emitter);
   print_records(emitter);
 
   Text *file = start_part(emitter);

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "ir/builder.h"
+#include "ir/formula.h"
 #include "tool/derive/derive.h"
-#include "tool/derive/formula.h"
 #include "tool/remarks/remarks.h"
 #include "tool/simplify/simplify.h"
 

@@ -151,11 +151,43 @@ void require_own_tangent(Mirror *mirror, Builder *builder, Value *tangent, Value
                    entry->name, name ? name : "an array", name ? name : "that array"));
 }
 
+// The shadow of a pointer that the call found in a global: it may point into another, with a twin.
+static Value *shadow_in_globals(Mirror *mirror, Builder *builder, const Instruction *load,
+                                Value *own) {
+  const Aliases *aliases = mirror->facts->aliases;
+  ObjectList homes = aliases_targets(aliases, OPERAND(load, 0));
+  ObjectList targets = aliases_targets(aliases, RESULT(load));
+  bool is_found = false;
+  EACH (index, homes) {
+    const Object *root = homes.items[index]->root;
+    is_found |= root->kind == OBJECT_GLOBAL && !root->address->global->is_read_only;
+  }
+  Value *shadow = own;
+  for (size_t index = 0; is_found && index < targets.count; index++) {
+    const Object *target = targets.items[index];
+    if (target->kind != OBJECT_GLOBAL || !activity_has_twin(mirror->facts->activity, target)) {
+      continue;
+    }
+    Value *address = build_convert(builder, own, &type_unsigned_long);
+    Value *offset = build_binary(builder, OP_SUBTRACT, address,
+                                 build_convert(builder, target->address, address->type));
+    Value *size = constant_integer(mirror->module, offset->type,
+                                   (int64_t)target->address->global->type->size);
+    Value *twin = build_pointer_to(builder, shadow_of(mirror, target->address), &type_char);
+    Instruction *branch = build_if(builder, build_binary(builder, OP_LESS, offset, size));
+    Builder inside = builder_in(builder, branch->regions[0]);
+    shadow = if_add_result(mirror->module, branch,
+                           build_convert(&inside, build_element(&inside, twin, offset), own->type),
+                           shadow);
+  }
+  return shadow;
+}
+
 Value *mirror_pointer(Mirror *mirror, Builder *builder, const Instruction *original) {
   Value *result = RESULT(original);
   if (original->opcode == OP_LOAD) {
     if (!has_shadow(mirror, OPERAND(original, 0))) {
-      return original_of(mirror, result);
+      return shadow_in_globals(mirror, builder, original, original_of(mirror, result));
     }
     Value *stored = load_from_twin(mirror, builder, original);
     if (!activity_may_lack_twin(mirror->facts->activity, result) &&
@@ -167,6 +199,7 @@ Value *mirror_pointer(Mirror *mirror, Builder *builder, const Instruction *origi
       const Field *field = pointer_field(OPERAND(original, 0));
       require_own_tangent(mirror, builder, stored, own, field ? field->name : NULL);
     }
+    own = shadow_in_globals(mirror, builder, original, own);
     return build_select(builder, build_with_number(builder, OP_NOT_EQUAL, stored, 0), stored, own);
   }
   if (original->opcode != OP_SELECT && !is_pointer_arithmetic(original)) {
@@ -185,9 +218,14 @@ Value *mirror_pointer(Mirror *mirror, Builder *builder, const Instruction *origi
 
 Value *mirror_allocation(Mirror *mirror, Builder *builder, const Instruction *site, Opcode opcode) {
   const Type *type = RESULT(site)->type;
-  Value *twin = build_allocation(
-      builder, opcode, site->opcode == OP_MALLOC ? &type_char : type->element,
-      original_of(mirror, OPERAND(site, 0)), derivative_name(mirror->module, RESULT(site)->name));
+  Value *count = original_of(mirror, OPERAND(site, 0));
+  if (site->opcode == OP_MALLOC) {
+    Value *has_failed = build_with_number(builder, OP_EQUAL, original_of(mirror, RESULT(site)), 0);
+    count = build_select(builder, has_failed, build_number(builder, count->type, 0), count);
+  }
+  Value *twin =
+      build_allocation(builder, opcode, site->opcode == OP_MALLOC ? &type_char : type->element,
+                       count, derivative_name(mirror->module, RESULT(site)->name));
   twin->definition->is_zeroed = true;
   twin->definition->alignment = site->opcode == OP_MALLOC ? _Alignof(max_align_t) : site->alignment;
   return build_convert(builder, twin, type);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "analyses/sign.h"
-#include "tool/derive/formula.h"
+#include "ir/formula.h"
 
 static const char letters[] = "xyzr";
 

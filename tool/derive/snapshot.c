@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "ir/formula.h"
 #include "ir/probe.h"
-#include "tool/derive/formula.h"
 
 typedef struct {
   Reverser *reverser;

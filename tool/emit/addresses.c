@@ -133,7 +133,7 @@ Code pointer_cast_code(Emitter *emitter, const Instruction *conversion) {
 }
 
 static bool is_long(const Value *integer) {
-  return integer->type->is_signed && integer->type->size == sizeof(long);
+  return integer->type->is_signed && integer->type->size == sizeof(int64_t);
 }
 
 static const Instruction *picked_row(Emitter *emitter, const Value *pointer) {

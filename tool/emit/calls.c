@@ -128,12 +128,17 @@ void print_original_prototypes(Emitter *emitter) {
     const char *name = map_get(&emitter->addresses, function);
     if (function->header && !function->body) {
       INCLUDE(function->header);
+    } else if (function->alias_of) {
+      SILENCE("-Wmissing-attributes");
+      LINE("static __typeof__(%s) %s __attribute__((alias(\"%s\")));", function->alias_of->name,
+           name, function->alias_of->label ? function->alias_of->label : function->alias_of->name);
     } else if (!(emitter->embeds && !strcmp(name, function->name)) &&
                !starts_with(name, "__builtin_")) {
       const Type *type = type_function(&emitter->module->types, function->declared_result,
                                        parameter_types(emitter, function), function->is_variadic);
       LINE("%s%s%s;", function->is_noreturn ? "_Noreturn " : "", declaration(emitter, type, name),
-           strcmp(name, function->name) != 0 ? FORMAT(" __asm__(\"%s\")", function->name) : "");
+           link_attributes(emitter, name, function->label ? function->label : function->name,
+                           function->is_weak));
     }
   }
 }

@@ -44,10 +44,10 @@ static Code float_code(Emitter *emitter, const Type *type, long double real) {
 }
 
 static const char *integer_suffix(const Type *type) {
-  if (type == &type_long_long || type == &type_unsigned_long_long) {
+  if (type->size == sizeof(int64_t)) {
     return type->is_signed ? "LL" : "ULL";
   }
-  if (type->size == sizeof(long)) {
+  if (type == &type_narrow_long || type == &type_narrow_unsigned_long) {
     return type->is_signed ? "L" : "UL";
   }
   return type == &type_unsigned ? "U" : "";
@@ -60,15 +60,17 @@ static Code integer_code(Emitter *emitter, const Type *type, int64_t integer) {
   }
   if (type->kind == TYPE_POINTER || type->size > sizeof integer) {
     bool is_small = integer >= 0 && integer <= INT_MAX;
-    return cast_code(emitter, type,
-                     integer_code(emitter, is_small ? &type_int : &type_long, integer));
+    Code code = integer_code(emitter, is_small ? &type_int : &type_long, integer);
+    return cast_code(
+        emitter, type,
+        is_small || type->kind != TYPE_POINTER ? code : cast_code(emitter, &type_address, code));
   }
   const char *suffix = integer_suffix(type);
   if (!type->is_signed) {
     return literal(FORMAT("%" PRIu64 "%s", (uint64_t)integer, suffix));
   }
   // The lowest number has no literal: its magnitude would need a wider type.
-  if (integer == INT64_MIN || (type == &type_int && integer == INT_MIN)) {
+  if (integer == INT64_MIN || (type->size == sizeof(int) && integer == INT_MIN)) {
     return (Code){FORMAT("%" PRId64 "%s - 1", integer + 1, suffix), BINDS_SUM};
   }
   return literal(FORMAT("%" PRId64 "%s", integer, suffix));
@@ -76,7 +78,8 @@ static Code integer_code(Emitter *emitter, const Type *type, int64_t integer) {
 
 bool global_is_copied(const Emitter *emitter, const Global *global) {
   return !global->name || global->is_local ||
-         (global->is_static && (global->is_read_only || !emitter->embeds));
+         (global->is_static &&
+          ((global->is_read_only && !global->address.is_kept) || !emitter->embeds));
 }
 
 bool global_is_literal(const Global *global) {
@@ -256,6 +259,15 @@ static const char *prepare_copy(Emitter *emitter, Global *global, bool is_declar
   return value ? FORMAT("%s = %s;", head, value) : FORMAT("%s;", head);
 }
 
+const char *link_attributes(Emitter *emitter, const char *spelling, const char *symbol,
+                            bool is_weak) {
+  const char *label =
+      strcmp(spelling, symbol) != 0
+          ? FORMAT(" __asm__(%s)", string_literal(emitter->arena, symbol, strlen(symbol)))
+          : "";
+  return FORMAT("%s%s", label, is_weak ? " __attribute__((weak))" : "");
+}
+
 static void print_extern(Emitter *emitter, const Global *global) {
   const char *name = map_get(&emitter->spellings, global);
   if (global->header) {
@@ -263,8 +275,28 @@ static void print_extern(Emitter *emitter, const Global *global) {
   } else if (!emitter->embeds) {
     LINE("extern %s%s%s;", global->is_thread_local ? "_Thread_local " : "",
          declaration(emitter, global->type, name),
-         strcmp(name, global->name) != 0 ? FORMAT(" __asm__(\"%s\")", global->name) : "");
+         link_attributes(emitter, name, global->label ? global->label : global->name,
+                         global->is_weak));
+    if (global->is_thread_private) {
+      LINE("#ifdef _OPENMP");
+      LINE("#pragma omp threadprivate(%s)", name);
+      LINE("#endif");
+    }
   }
+}
+
+static void print_origin(Emitter *emitter, const Global *global) {
+  const char *name = map_get(&emitter->spellings, global);
+  INCLUDE("<string.h>");
+  text_gap(emitter->out);
+  text_comment(emitter->out,
+               "Notes a static function's address before the program can replace it.");
+  LINE("__attribute__((constructor(101))) static void %s(void) {",
+       names_claim(&emitter->names, FORMAT("%s_note", name)));
+  LINE("  memcpy(&%s, (const char *)%s + %zu, sizeof %s);", name,
+       bound(emitter, constant_code(emitter, global->origin.value), BINDS_UNARY),
+       global->origin.offset, name);
+  LINE("}");
 }
 
 static bool holds_address(const Global *global) {
@@ -297,5 +329,10 @@ void print_globals(Emitter *emitter) {
   }
   EACH (index, definitions) {
     LINE("%s", definitions.items[index]);
+  }
+  EACH (index, emitter->globals) {
+    if (emitter->globals.items[index]->origin.value) {
+      print_origin(emitter, emitter->globals.items[index]);
+    }
   }
 }

@@ -63,13 +63,15 @@ static void read_source(Emitter *emitter, Seen *seen, const char *path) {
   }
 }
 
+static const char *source_path(Emitter *emitter, const char *route) {
+  return *route == '/' ? route : FORMAT("%s/%s", emitter->options->folder, route);
+}
+
 void read_embedded(Emitter *emitter) {
   Map empty = {.arena = emitter->arena};
   Seen seen = {empty, empty, empty};
   EACH (index, emitter->options->embedded) {
-    const char *path = emitter->options->embedded.items[index];
-    read_source(emitter, &seen,
-                *path == '/' ? path : FORMAT("%s/%s", emitter->options->folder, path));
+    read_source(emitter, &seen, source_path(emitter, emitter->options->embedded.items[index]));
   }
 }
 
@@ -105,13 +107,76 @@ static bool is_stand_in(const char *macro) {
          !strcmp(macro, "NULL") || *macro == '_';
 }
 
+// A copy of the source is not beside its headers, so it names them from the output.
+static void print_relocated(Emitter *emitter, const char *route, const char *text,
+                            const char *end) {
+  for (const char *quote = text; (quote = memchr(quote, '"', (size_t)(end - quote))); quote++) {
+    const char *word = quote;
+    while (word > text && (word[-1] == ' ' || word[-1] == '\t')) {
+      word--;
+    }
+    word -= word - text >= (ptrdiff_t)strlen("include") ? strlen("include") : 0;
+    if (!starts_with(word, "include") || !is_directive(text, word)) {
+      continue;
+    }
+    const char *name = FORMAT("%.*s", (int)strcspn(quote + 1, "\"\n"), quote + 1);
+    const char *header =
+        real_path(emitter->arena, path_beside(emitter->arena, source_path(emitter, route), name));
+    if (header) {
+      text_add_bytes(emitter->out, text, (size_t)(quote + 1 - text));
+      text_add(
+          emitter->out,
+          path_route(emitter->arena, real_path(emitter->arena, emitter->options->folder), header));
+      text = quote + 1 + strlen(name);
+    }
+  }
+  text_add_bytes(emitter->out, text, (size_t)(end - text));
+}
+
+// The edit of this source that comes first from `offset` on, or null.
+static const SourceEdit *next_edit(Emitter *emitter, const char *route, unsigned offset) {
+  const SourceEdit *next = NULL;
+  EACH (index, emitter->module->edits) {
+    const SourceEdit *edit = &emitter->module->edits.items[index];
+    if (edit->start >= offset && (!next || edit->start < next->start) &&
+        path_is_same_file(edit->file->path, source_path(emitter, route))) {
+      next = edit;
+    }
+  }
+  return next;
+}
+
+static void print_source(Emitter *emitter, const char *route) {
+  const SourceEdit *edit = next_edit(emitter, route, 0);
+  if (!edit) {
+    text_add(emitter->out, include_line(emitter->arena, emitter->options, route));
+    return;
+  }
+  const SourceFile *source = edit->file;
+  const char *text = source->text + (starts_with(source->text, "\xEF\xBB\xBF") ? 3 : 0);
+  text_comment(
+      emitter->out,
+      "The source, with the statics that the derivative shares moved out of their functions.");
+  LINE("#line 1 %s", string_literal(emitter->arena, source->path, strlen(source->path)));
+  for (; edit; edit = next_edit(emitter, route, edit->end)) {
+    print_relocated(emitter, route, text, source->text + edit->start);
+    print_relocated(emitter, route, edit->text, edit->text + strlen(edit->text));
+    text = source->text + edit->end;
+  }
+  print_relocated(emitter, route, text, source->text + source->size);
+  size_t line = 4;
+  for (size_t offset = 0; offset < emitter->out->size; offset++) {
+    line += emitter->out->bytes[offset] == '\n';
+  }
+  text_add(emitter->out, FORMAT("\n\n#line %zu __BASE_FILE__\n", line));
+}
+
 void print_embedded(Emitter *emitter, const char *code, const char *includes) {
   Map used = words_of(emitter, code);
   LINE("#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"");
   LINE("#pragma GCC diagnostic ignored \"-Wunused-function\"");
   EACH (index, emitter->options->embedded) {
-    text_add(emitter->out, include_line(emitter->arena, emitter->options,
-                                        emitter->options->embedded.items[index]));
+    print_source(emitter, emitter->options->embedded.items[index]);
   }
   text_gap(emitter->out);
   EACH (index, emitter->source_macros) {

@@ -15,7 +15,7 @@ typedef struct {
   Arena *arena;
   const EmitOptions *options;
   const char *stem; // Starts the names of this file's static functions and data.
-  bool embeds, is_header;
+  bool embeds, is_header, is_cuda;
   Support support;
   Names names, tags;
   Plan plan;
@@ -81,6 +81,9 @@ bool type_is_plain(const Emitter *emitter, const Type *declared);
 // Whether a typedef or enum is printed by its name, instead of as what it stands for.
 bool alias_is_kept(const Emitter *emitter, const Type *alias);
 const char *field_name(Emitter *emitter, const Type *record, const Field *field);
+// Stops the compiler unless this constant expression holds.
+void print_assumptions(Emitter *emitter); // Those of the module.
+void print_assumption(Emitter *emitter, const char *fact);
 // Defines the records named so far that are not borrowed.
 void print_records(Emitter *emitter);
 
@@ -90,6 +93,9 @@ Code constant_code(Emitter *emitter, const Value *value);
 Code global_object(Emitter *emitter, const Value *address);
 bool global_is_copied(const Emitter *emitter, const Global *global);
 bool global_is_literal(const Global *global);
+// What follows the declarator of something from outside.
+const char *link_attributes(Emitter *emitter, const char *spelling, const char *symbol,
+                            bool is_weak);
 void print_globals(Emitter *emitter);
 
 // expressions.c

@@ -230,9 +230,10 @@ static Code conversion_code(Emitter *emitter, const Instruction *conversion) {
     return operation_code(emitter, OP_NOT_EQUAL, x, zero);
   }
   Code code = value_code(emitter, x);
-  if ((type->kind == TYPE_POINTER || x->type->kind == TYPE_POINTER) &&
-      type->size != x->type->size) {
-    code = cast_code(emitter, &type_long, code);
+  if ((type->kind == TYPE_POINTER || x->type->kind == TYPE_POINTER) && type != &type_address &&
+      x->type != &type_address) {
+    INCLUDE("<stdint.h>");
+    code = cast_code(emitter, &type_address, code);
   }
   return cast_code(emitter, value_type(emitter, RESULT(conversion)), code);
 }

@@ -158,6 +158,20 @@ static void print_pragmas(Emitter *emitter) {
   }
 }
 
+void print_assumptions(Emitter *emitter) {
+  static const char *const headers[][2] = {
+      {"size_t", "<stddef.h>"}, {"CHAR_", "<limits.h>"}, {"LDBL_", "<float.h>"}};
+  StringList facts = sorted(emitter->module->assumptions);
+  EACH (index, facts) {
+    print_assumption(emitter, facts.items[index]);
+    for (size_t at = 0; at < sizeof headers / sizeof *headers; at++) {
+      if (strstr(facts.items[index], headers[at][0])) {
+        INCLUDE(headers[at][1]);
+      }
+    }
+  }
+}
+
 Text *start_part(Emitter *emitter) {
   emitter->out = NEW(emitter->arena, Text);
   emitter->out->arena = emitter->arena;
@@ -190,6 +204,7 @@ void emit_source(Module *module, const Product *product, const EmitOptions *opti
   Text *originals = start_part(emitter);
   print_original_prototypes(emitter);
   Text *records = start_part(emitter);
+  print_assumptions(emitter);
   print_records(emitter);
   support_require(&emitter->support, text_string(functions));
   Text *support = start_part(emitter);

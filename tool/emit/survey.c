@@ -65,6 +65,9 @@ static void visit_global(Survey *survey, Global *global) {
     return;
   }
   APPEND(emitter->arena, emitter->globals, global);
+  if (global->origin.value) {
+    visit_value(survey, global->origin.value);
+  }
   for (size_t index = 0; global_is_copied(emitter, global) && index < global->initializers.count;
        index++) {
     visit_value(survey, global->initializers.items[index].value);

@@ -12,10 +12,11 @@ static const Type *const scalars[] = {
     &type_short,       &type_int,       &type_unsigned_short,  &type_unsigned,
     &type_long,        &type_long_long, &type_unsigned_long,   &type_unsigned_long_long,
     &type_int128,      &type_float,     &type_unsigned_int128, &type_double,
-    &type_long_double, &type_address};
-static const char *const scalar_tags[] = {
-    "bool",  "char",  "schar",  "uchar",  "short", "int",     "ushort", "uint",    "long",
-    "llong", "ulong", "ullong", "int128", "float", "uint128", "double", "ldouble", "uintptr"};
+    &type_long_double, &type_address,   &type_narrow_long,     &type_narrow_unsigned_long};
+static const char *const scalar_tags[] = {"bool",   "char",    "schar",   "uchar",  "short",
+                                          "int",    "ushort",  "uint",    "long",   "llong",
+                                          "ulong",  "ullong",  "int128",  "float",  "uint128",
+                                          "double", "ldouble", "uintptr", "long32", "ulong32"};
 enum { SCALAR_COUNT = sizeof scalars / sizeof *scalars };
 
 const char *type_tag(Arena *arena, const Type *type) {

@@ -69,7 +69,8 @@ const char *field_name(Emitter *emitter, const Type *record, const Field *field)
 }
 
 bool alias_is_kept(const Emitter *emitter, const Type *alias) {
-  return (emitter->is_header || emitter->embeds) && alias->header && alias->name;
+  return alias == &type_written_long || alias == &type_written_unsigned_long ||
+         ((emitter->is_header || emitter->embeds) && alias->header && alias->name);
 }
 
 static const char *base_name(Emitter *emitter, const Type *type) {
@@ -87,11 +88,14 @@ static const char *base_name(Emitter *emitter, const Type *type) {
   case TYPE_RECORD:
     return record_name(emitter, type);
   case TYPE_ALIAS:
-    if (emitter->is_header) {
+    if (emitter->is_header && type->header) {
       INCLUDE(type->header);
     }
     return type->name;
   default:
+    if (type == &type_long || type == &type_unsigned_long) {
+      INCLUDE("<stdint.h>");
+    }
     return type->name;
   }
 }
@@ -207,6 +211,16 @@ static void print_members(Emitter *emitter, Layout *layout) {
   pad(emitter, layout, record->size, record->alignment);
 }
 
+void print_assumption(Emitter *emitter, const char *fact) {
+  // C++ cannot declare a type in `sizeof`.
+  if (emitter->is_cuda && strchr(fact, '{')) {
+    return;
+  }
+  LINE("%s(%s,", emitter->is_cuda ? "static_assert" : "_Static_assert", fact);
+  LINE("               \"gadc read the source for another target: pass it this compiler, after "
+       "--\");");
+}
+
 static void print_record(Emitter *emitter, const Type *record, Map *printed) {
   while (record->kind == TYPE_ARRAY) {
     record = record->element;
@@ -240,9 +254,10 @@ static void print_record(Emitter *emitter, const Type *record, Map *printed) {
   } else {
     LINE("};");
   }
-  if ((layout.is_packed || layout.is_padded) && !emitter->is_header) {
-    LINE("_Static_assert(sizeof(%s) == %zu, \"the layout differs from the source's\");", name,
-         record->size);
+  const Type *sole = type_sole_scalar(record);
+  if ((layout.is_packed || layout.is_padded || !sole || sole->kind == TYPE_POINTER) &&
+      !emitter->is_header) {
+    print_assumption(emitter, FORMAT("sizeof(%s) == %zu", name, record->size));
   }
 }
 

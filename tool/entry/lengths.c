@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analyses/ranges.h"
-#include "tool/derive/formula.h"
+#include "ir/formula.h"
 #include "tool/entry/layout.h"
 #include "tool/simplify/simplify.h"
 

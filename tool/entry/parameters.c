@@ -1,7 +1,7 @@
 // The parameters of the generated functions.
 #include <string.h>
 
-#include "tool/derive/formula.h"
+#include "ir/formula.h"
 #include "tool/entry/entry.h"
 
 static const Type *argument_type(Module *module, const Type *declared) {

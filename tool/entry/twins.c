@@ -1,5 +1,5 @@
 // Builds the twins that layouts describe, and moves numbers between them and a matrix.
-#include "tool/derive/formula.h"
+#include "ir/formula.h"
 #include "tool/entry/layout.h"
 
 // Runs up to this long are spelled out, so that their twins can become plain values.

@@ -180,7 +180,8 @@ static void add_wall(Walls *walls, const Marks *writes, const Piece *piece, Map 
     block.pointer = start_in(&walls->building.builder, piece, root);
     block.bytes = NULL;
   }
-  APPEND(walls->aliases->arena, walls->walls, ((Wall){block, object->root, type_of_piece(piece)}));
+  APPEND(walls->aliases->arena, walls->walls,
+         ((Wall){block, piece->objects, type_of_piece(piece)}));
 }
 
 Walls walls_find(EntryBuilder building, const Aliases *aliases) {
@@ -209,16 +210,19 @@ Walls walls_find(EntryBuilder building, const Aliases *aliases) {
   EACH (index, walls->arguments) {
     Block block = walls->arguments.items[index];
     if (block.parameter->role != ROLE_ORIGINAL) {
-      APPEND(arena, walls->walls, ((Wall){block, NULL, block.pointer->type->element}));
+      APPEND(arena, walls->walls, ((Wall){block, {0}, block.pointer->type->element}));
     }
   }
   return *walls;
 }
 
-static bool hangs_from(const Piece *piece, const Object *owner) {
-  EACH (index, piece->objects) {
-    if (piece->objects.items[index]->root == owner) {
-      return true;
+// Whether the derivative already allows for their overlap, as it does within one parameter.
+static bool are_related(ObjectList a, ObjectList b) {
+  EACH (left, a) {
+    EACH (right, b) {
+      if (a.items[left]->root == b.items[right]->root) {
+        return true;
+      }
     }
   }
   return false;
@@ -228,8 +232,8 @@ static bool hangs_from(const Piece *piece, const Object *owner) {
 static bool may_run_into(const Piece *piece, const Block *view, const Wall *wall) {
   const Type *type = type_of_piece(piece);
   bool is_derivative = view->parameter && view->parameter->role != ROLE_ORIGINAL;
-  if (wall->owner ? !is_derivative && hangs_from(piece, wall->owner)
-                  : wall->block.parameter == view->parameter) {
+  if (wall->objects.count ? !is_derivative && are_related(piece->objects, wall->objects)
+                          : wall->block.parameter == view->parameter) {
     return false;
   }
   // The entry's own checks cover these, and no two globals overlap.
@@ -242,7 +246,7 @@ static bool may_run_into(const Piece *piece, const Block *view, const Wall *wall
   bool is_one_of_many = piece->field
                             ? type->kind != TYPE_ARRAY
                             : piece->root->definition && enclosing_loop(piece->root->definition);
-  return (!is_one_of_many || (wall->owner && !is_derivative)) &&
+  return (!is_one_of_many || (wall->objects.count && !is_derivative)) &&
          (type->size <= 1 || wall->type->size <= 1 ||
           type_holds(type, TYPE_FLOAT) == type_holds(wall->type, TYPE_FLOAT));
 }

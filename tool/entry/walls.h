@@ -19,7 +19,7 @@ typedef struct Piece {
 
 typedef struct {
   Block block;
-  const Object *owner; // The parameter or global that it is, or hangs from.
+  ObjectList objects; // What it may be; nothing for a derivative.
   const Type *type;
 } Wall;
 

@@ -1,7 +1,7 @@
 // Lowers calls.
 #include <string.h>
 
-#include "tool/frontend/lowering.h"
+#include "tool/frontend/openmp.h"
 
 // An aggregate goes as the address of a copy.
 static Value *passed_value(Lowering *lowering, Operand argument, bool is_copy) {
@@ -14,7 +14,7 @@ static Value *passed_value(Lowering *lowering, Operand argument, bool is_copy) {
 }
 
 // A record is copied at once, as a later argument may change it.
-static OperandList lower_arguments(Lowering *lowering, const Node *call) {
+OperandList lower_arguments(Lowering *lowering, const Node *call) {
   OperandList arguments = {0};
   for (size_t index = 1; index < call->children.count; index++) {
     Operand argument = lower_value(lowering, CHILD(call, index));
@@ -187,11 +187,24 @@ static bool lower_query(Lowering *lowering, Node *node, const char *name, Operan
 Operand lower_call(Lowering *lowering, Node *node) {
   const Type *type = type_of(lowering, node);
   const Node *name = named_callee(node);
-  if (!name) {
+  Symbol *symbol =
+      name ? symbol_of(lowering->frontend, clang_getCursorReferenced(name->cursor)) : NULL;
+  Operand result;
+  if (lowering->team && lower_call_in_team(lowering, symbol, node, &result)) {
+    return convert(lowering, result, type);
+  }
+  if (!symbol) {
     return convert(lowering, call_pointer(lowering, node), type);
   }
-  Symbol *symbol = symbol_of(lowering->frontend, clang_getCursorReferenced(name->cursor));
-  Operand result;
+  if (is_one_of(symbol->name,
+                "__builtin_va_start __builtin_c23_va_start __builtin_va_end __builtin_va_copy")) {
+    OperandList lists = {0};
+    for (size_t index = 1; index <= (size_t)1 + ends_with(symbol->name, "copy"); index++) {
+      Operand list = lower_argument_list(lowering, CHILD(node, index));
+      APPEND(lowering->arena, lists, list);
+    }
+    return call_verbatim(lowering, symbol->name, lists, type);
+  }
   if (lower_probe(lowering, node, &result)) {
     return result;
   }

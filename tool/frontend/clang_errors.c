@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "tool/frontend/input_limits.h"
-#include "tool/frontend/program.h"
+#include "tool/frontend/pragma_sites.h"
 
 bool looks_generated(const char *name) {
   static const char *const endings[] = {
@@ -172,6 +172,9 @@ void report_clang_errors(Frontend *frontend, const Unit *unit) {
     }
     Location location = location_of(frontend, clang_getDiagnosticLocation(error));
     const char *message = take_string(frontend->arena, clang_getDiagnosticSpelling(error));
+    if (is_trace_of_pragma(message)) {
+      continue;
+    }
     if (strstr(message, "malloc") && strstr(message, "attribute takes no arguments")) {
       continue; // GCC's names the function that frees, for its warnings.
     }

@@ -63,18 +63,19 @@ const Type *lower_written_type(Lowering *lowering, Node *node, CXType type) {
 }
 
 // The size of the type that `text` names ahead of its first bracket; 0 if that is not known.
-static size_t keyword_size(Arena *arena, const char *text) {
-  const char *words = arena_format(arena, "%.*s", (int)strcspn(text, "["), text);
+static size_t keyword_size(const Frontend *frontend, const char *text) {
+  const char *words = arena_format(frontend->arena, "%.*s", (int)strcspn(text, "["), text);
   size_t parts = strstr(words, "_Complex") ? 2 : 1;
   if (strchr(words, '*')) {
-    return sizeof(void *);
+    return type_address.size;
   }
   const Type *const types[] = {&type_long_double, &type_double, &type_float, &type_long_long,
-                               &type_long,        &type_short,  &type_char,  &type_int128,
+                               &type_narrow_long, &type_short,  &type_char,  &type_int128,
                                &type_bool,        &type_int};
   for (size_t index = 0; index < sizeof types / sizeof *types; index++) {
     if (strstr(words, types[index]->name)) {
-      return parts * types[index]->size;
+      return types[index] == &type_narrow_long ? frontend->target.long_size
+                                               : parts * types[index]->size;
     }
   }
   return 0;
@@ -92,7 +93,7 @@ static Operand size_of_written_array(Lowering *lowering, Node *node) {
       CHILD(node, 0)->kind == CXCursor_TypeRef && strcspn(text, "*") > strcspn(text, "[");
   Value *size = is_named ? size_in_bytes(lowering, referenced_type(lowering, CHILD(node, 0)))
                          : constant_integer(lowering->module, &type_unsigned_long,
-                                            (int64_t)keyword_size(lowering->arena, text));
+                                            (int64_t)keyword_size(lowering->frontend, text));
   NodeList lengths = expression_children(lowering->arena, node);
   size_t count = 0;
   for (int depth = 0; *text; text++) {

@@ -282,6 +282,7 @@ static bool is_short_choice(const Node *node) {
 }
 
 static Operand lower_expression(Lowering *lowering, Node *node) {
+  assume_for_expression(lowering, node);
   Node *inner = transparent_child(lowering, node);
   if (inner) {
     return lower_unwidened(lowering, inner);

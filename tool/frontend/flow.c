@@ -337,6 +337,11 @@ static void close_loop(Structure *structure, Instruction *loop) {
   body->condition = build_load(&end, more);
 }
 
+// Code that was lowered apart has closed its own loops.
+static bool is_open_loop(const Instruction *item) {
+  return item->opcode == OP_LOOP && !item->regions[0]->condition;
+}
+
 static void guard_region(Structure *structure, Region *region);
 
 static void guard_inside(Structure *structure, Instruction *item) {
@@ -349,7 +354,7 @@ static void guard_inside(Structure *structure, Instruction *item) {
   EACH_REGION (nested, item) {
     guard_region(structure, nested);
   }
-  if (item->opcode == OP_LOOP) {
+  if (is_open_loop(item)) {
     close_loop(structure, item);
   }
 }
@@ -387,7 +392,7 @@ static void guard_region(Structure *structure, Region *region) {
 
 static bool has_gotos_loop(const Flow *flow, const Region *body) {
   EACH_NESTED (item, body) {
-    if (item->opcode == OP_LOOP && !map_has(&flow->repeats, item)) {
+    if (is_open_loop(item) && !map_has(&flow->repeats, item)) {
       return true;
     }
   }

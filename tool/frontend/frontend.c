@@ -12,7 +12,10 @@ static Frontend *frontend_create(Module *module, const FrontendOptions *options,
       frontend->record_definitions = frontend->unsupported_types = frontend->symbols =
           frontend->file_statics = frontend->function_symbols = frontend->uses =
               frontend->checkpoints = frontend->label_numbers = frontend->strings =
-                  frontend->reports = frontend->preludes = (Map){.arena = module->arena};
+                  frontend->reports = frontend->preludes = frontend->directives =
+                      frontend->team_dependences = frontend->assumed =
+                          (Map){.arena = module->arena};
+  module->embeds = options->embeds;
   frontend->index = create_index();
   frontend->resource_folder = find_resource_folder(module->arena);
   return frontend;
@@ -22,9 +25,12 @@ Frontend *frontend_open(Module *module, const FrontendOptions *options, Diagnost
   size_t earlier_errors = diagnostics_error_count(diagnostics);
   Frontend *frontend = frontend_create(module, options, diagnostics);
   EACH (index, options->files) {
-    const Unit *unit = parse_source(frontend, options->files.items[index]);
+    Unit *unit = parse_source(frontend, options->files.items[index]);
     if (unit) {
+      read_target(frontend, unit);
+      find_weak_names(frontend, unit);
       index_declarations(frontend, unit);
+      compare_openmp_readings(frontend, unit);
       report_clang_errors(frontend, unit);
       refuse_gcc_dialects(frontend, unit);
     }
@@ -34,6 +40,8 @@ Frontend *frontend_open(Module *module, const FrontendOptions *options, Diagnost
     EACH (index, frontend->units) {
       apply_pragmas(frontend, frontend->units.items[index]);
     }
+    check_stray_rules(frontend);
+    check_diagnostic_patterns(frontend);
   }
   if (diagnostics_error_count(diagnostics) > earlier_errors) {
     frontend_close(frontend);
@@ -134,8 +142,13 @@ static void hide_if_refused(Frontend *frontend, Symbol *symbol) {
   Arena scratch = {0};
   const Refusal *obstacle = find_obstacle(frontend, symbol, &(Map){.arena = &scratch});
   arena_release(&scratch);
+  Function *function = symbol->function;
+  Refusal weakness = {0, function->location, "it is weak, so another file may replace it",
+                      "give gadc that file, or pass --embed, which finds out at run time"};
+  if (!obstacle && function->body && function->is_weak && !frontend->options.embeds) {
+    obstacle = &weakness;
+  }
   if (obstacle) {
-    Function *function = symbol->function;
     function->body = NULL;
     function->effects = EFFECTS_UNKNOWN;
     function->opaque_location = obstacle->location;

@@ -11,6 +11,8 @@ Lowering lowering_create(Frontend *frontend, Symbol *symbol, Node *root) {
                     .module = module,
                     .arena = module->arena,
                     .symbol = symbol,
+                    .definition = symbol,
+                    .openmp = unit_of(frontend, symbol->cursor)->openmp,
                     .root = root,
                     .builder = {.module = module,
                                 .region = body,
@@ -78,23 +80,23 @@ static Operand add_argument(Lowering *lowering, const Type *declared, const char
 }
 
 static void declare_parameter(Lowering *lowering, size_t position, Operand argument) {
-  Node *node = node_build(lowering->arena,
-                          clang_Cursor_getArgument(lowering->symbol->cursor, (unsigned)position));
+  Node *node = node_build(
+      lowering->arena, clang_Cursor_getArgument(lowering->definition->cursor, (unsigned)position));
   move_to(lowering, node);
   const Type *type = lower_written_type(lowering, node, clang_getCursorType(node->cursor));
   Place *place = NEW(lowering->arena, Place);
   if (type->kind == TYPE_RECORD) {
     *place = (Place){.type = type, .address = argument.value};
   } else {
-    *place =
-        new_variable(lowering, type, lowering->symbol->function->parameters.items[position].name);
+    *place = new_variable(lowering, type,
+                          lowering->definition->function->parameters.items[position].name);
     store_place(lowering, *place, argument);
   }
   map_put(&lowering->variables, cursor_key(&lowering->frontend->keys, node->cursor), place);
 }
 
 static bool lower_body(Lowering *lowering, OperandList arguments) {
-  if (!lowering->symbol->is_defined) {
+  if (!lowering->definition->is_defined) {
     // A library function whose address is taken: a dispatch needs a body to call.
     Operand result;
     bool is_known = !lowering->symbol->function->is_variadic &&
@@ -113,6 +115,64 @@ static bool lower_body(Lowering *lowering, OperandList arguments) {
     }
   }
   return true;
+}
+
+Operand lower_in_line(Lowering *lowering, Symbol *callee, OperandList arguments) {
+  const Function *function = function_of(lowering->frontend, callee);
+  const Type *result = type_canonical(function->declared_result);
+  EACH (index, callee->refusals) {
+    add_refusal(lowering->frontend, lowering->symbol, callee->refusals.items[index]);
+  }
+  if (callee->refusals.count || arguments.count != function->parameters.count) {
+    return call_symbol(lowering, callee, arguments);
+  }
+  Lowering inner = lowering_create(lowering->frontend, callee, callee->tree);
+  Builder start = inner.builder;
+  inner.symbol = lowering->symbol;
+  inner.team = lowering->team;
+  inner.is_in_region = true;
+  inner.result = result == &type_void ? (Place){0} : new_variable(lowering, result, "result");
+  inner.exit = NEW(lowering->arena, Label);
+  lower_body(&inner, arguments);
+  if (!lowering->symbol->refusals.count) {
+    flow_place_label(&inner.flow, &start, inner.exit);
+    structure_flow(&inner.flow, start.region);
+    restore_visibility(&inner.flow, start.region);
+    region_splice(start.region, lowering->builder.region, lowering->builder.before);
+  }
+  return inner.result.address ? load_place(lowering, inner.result) : zero_of(lowering, result);
+}
+
+// Beside the source, generated code can see whether the linker has kept a weak function's body. If
+// not, the call goes through a pointer, which no derivative can follow.
+static void guard_weak_body(Frontend *frontend, Function *function) {
+  Module *module = frontend->module;
+  Region *body = function->body;
+  Function *own =
+      function_create(module, arena_format(module->arena, "%s_default", function->name));
+  own->parameters = function->parameters;
+  own->declared_result = function->declared_result;
+  own->alias_of = function;
+  module->needs_source = true;
+  Region kept = {0};
+  region_splice(body, &kept, NULL);
+  Builder builder = {.module = module, .region = body, .location = function->location};
+  const Type *type = type_pointer(&module->types, signature_of(frontend, function));
+  Value *linked = constant_function(module, function, type);
+  Instruction *branch = build_if(
+      &builder, build_binary(&builder, OP_EQUAL, linked, constant_function(module, own, type)));
+  region_splice(&kept, branch->regions[0], NULL);
+  builder = builder_in(&builder, branch->regions[1]);
+  Instruction *call =
+      build_instruction(&builder, OP_CALL_INDIRECT,
+                        body->yields.count ? body->yields.items[0]->type : NULL, NULL, NULL, NULL);
+  EACH (index, body->arguments) {
+    APPEND(module->arena, call->operands, body->arguments.items[index]);
+  }
+  APPEND(module->arena, call->operands, linked);
+  if (body->yields.count) {
+    body->yields.items[0] = if_add_result(module, branch, body->yields.items[0], RESULT(call));
+  }
 }
 
 void lower_function(Frontend *frontend, Symbol *symbol) {
@@ -150,4 +210,8 @@ void lower_function(Frontend *frontend, Symbol *symbol) {
   }
   restore_visibility(&lowering.flow, body);
   function->body = body;
+  if (function->is_weak && symbol->is_defined && frontend->options.embeds &&
+      !function->is_variadic) {
+    guard_weak_body(frontend, function);
+  }
 }

@@ -15,27 +15,43 @@ Global *unnamed_global(Lowering *lowering, const Type *type) {
   return global;
 }
 
-static bool holds_static_function(const Global *global) {
+// Whether the original of a global holds an address that a copy of the global would not.
+static bool holds_original(const Global *global, bool counts_constants) {
   EACH (index, global->initializers) {
     const Value *value = global->initializers.items[index].value;
-    if (value->kind == VALUE_FUNCTION && value->function->is_static) {
+    const Global *target = value->kind == VALUE_GLOBAL ? value->global : NULL;
+    if (target ? (counts_constants && target->is_static) || (!target->name && !target->is_read_only)
+               : counts_constants && value->kind == VALUE_FUNCTION && value->function->is_static) {
       return true;
     }
   }
   return false;
 }
 
+// A variable that takes an entry of a table before the program starts, and so before anything can
+// replace it.
+static Initializer remember_entry(Lowering *lowering, Initializer slot, const Function *function) {
+  Global *memory = unnamed_global(lowering, pointer_to(lowering, &type_void));
+  memory->name = arena_format(lowering->arena, "%s_original", function->name);
+  memory->origin = slot;
+  return (Initializer){.value = constant_global(lowering->module, memory)};
+}
+
 // An exported table is the one place where another file can learn a static function's address.
-static void note_function_slots(Frontend *frontend, Global *global) {
+static void note_function_slots(Lowering *lowering, Global *global) {
+  Frontend *frontend = lowering->frontend;
   EACH (index, global->initializers) {
     Initializer entry = global->initializers.items[index];
-    if (entry.value->kind == VALUE_FUNCTION && entry.value->function->is_static) {
-      Symbol *target = map_get(&frontend->function_symbols, entry.value->function);
-      target->slot =
-          (Initializer){.offset = entry.offset, .value = constant_global(frontend->module, global)};
-      if (frontend->has_dispatched) { // Some calls have been tested for it without the slot.
-        APPEND(frontend->arena, frontend->candidates, target);
-      }
+    Symbol *target = entry.value->kind == VALUE_FUNCTION
+                         ? map_get(&frontend->function_symbols, entry.value->function)
+                         : NULL;
+    if (!target || !target->function->is_static || target->slot.value) {
+      continue;
+    }
+    Initializer slot = {.offset = entry.offset, .value = constant_global(frontend->module, global)};
+    target->slot = global->is_read_only ? slot : remember_entry(lowering, slot, target->function);
+    if (frontend->has_dispatched) { // Some calls have been tested for it without the slot.
+      APPEND(frontend->arena, frontend->candidates, target);
     }
   }
 }
@@ -49,23 +65,18 @@ static void lower_static_initializer(Frontend *frontend, Symbol *symbol) {
   Lowering lowering = lowering_create(frontend, symbol, symbol->tree);
   lowering.is_static_initializer = true;
   initialize_global(&lowering, global, initializer);
-  if (global->is_static || frontend->options.embeds) {
+  bool is_apart = !global->is_static && !frontend->options.embeds;
+  if (!holds_original(global, is_apart) &&
+      (!is_apart || (global->is_read_only && !symbol->refusals.count))) {
     return;
   }
-  if (global->is_read_only && !symbol->refusals.count) {
-    if (holds_static_function(global)) {
-      // The original holds addresses that generated code has no way to recognise.
-      global->name = arena_format(frontend->arena, "%s_copy", global->name);
-      global->is_static = true;
-    }
-    return;
-  }
-  if (holds_static_function(global) && !may_be_written(frontend, symbol)) {
-    note_function_slots(frontend, global);
+  if (is_apart && !global->is_weak && !global->is_thread_local) {
+    note_function_slots(&lowering, global);
   }
   // It is reached by name, so what it starts as does not matter.
   global->is_read_only = false;
-  global->initializers.count = symbol->refusals.count = symbol->references.count = 0;
+  global->initializers.count = symbol->references.count = 0;
+  symbol->refusals.count = 0;
 }
 
 static void create_global(Lowering *lowering, Symbol *symbol) {
@@ -81,12 +92,25 @@ static void create_global(Lowering *lowering, Symbol *symbol) {
   global->is_static = clang_getCursorLinkage(cursor) != CXLinkage_External;
   global->is_local = clang_getCursorLinkage(cursor) == CXLinkage_NoLinkage;
   global->is_defined = symbol->is_defined || global->is_local;
-  global->is_thread_local = clang_getCursorTLSKind(cursor) != CXTLS_None;
+  global->label = symbol->label;
+  global->is_weak = is_weak(frontend, cursor);
+  global->is_thread_private = symbol->thread_private == OPENMP_UNTOLD;
+  global->is_thread_local =
+      clang_getCursorTLSKind(cursor) != CXTLS_None || symbol->thread_private == OPENMP_ON;
+  global->address = find_address_uses(frontend, symbol);
   global->is_read_only =
-      global->is_defined &&
+      global->is_defined && !global->is_weak &&
       (is_const_type(type) || (global->is_static && !may_be_written(frontend, symbol)));
   if (global->is_defined) {
     lower_static_initializer(frontend, symbol);
+  }
+  bool must_be_shared = !global->is_read_only || global->address.is_kept;
+  const char *shared_name = global->is_local && must_be_shared && frontend->options.embeds
+                                ? share_local_static(frontend, symbol)
+                                : NULL;
+  if (shared_name) {
+    global->name = shared_name;
+    global->is_local = false;
   }
 }
 
@@ -98,10 +122,13 @@ Place global_place(Lowering *lowering, CXCursor declaration) {
   }
   Global *global = symbol->global;
   add_reference(frontend, lowering->symbol, symbol, lowering->builder.location);
-  if (global->is_static && !global->is_read_only && !frontend->options.embeds) {
+  bool embeds = frontend->options.embeds;
+  if (global->is_static && !global->is_read_only && (!embeds || global->is_local)) {
     refuse(lowering, ERROR_MUTABLE_STATIC,
-           "pass --embed and build the output in place of this file, or declare it const if "
-           "nothing changes it",
+           embeds
+               ? "move it out of its function, to file scope"
+               : "pass --embed and build the output in place of this file, or declare it const if "
+                 "nothing changes it",
            "'%s' is static and may change, so code in another file cannot share it", symbol->name);
   }
   bool is_math_state = !symbol->is_defined && !strcmp(symbol->name, "signgam");
@@ -117,6 +144,9 @@ Place function_place(Lowering *lowering, CXCursor declaration) {
   Symbol *symbol = symbol_of(frontend, declaration);
   Function *function = function_of(frontend, symbol);
   symbol->is_address_taken = true;
+  if (function->is_static) {
+    function->address = find_address_uses(frontend, symbol);
+  }
   add_candidate(frontend, symbol);
   add_reference(frontend, lowering->symbol, symbol, lowering->builder.location);
   const Type *type = signature_of(frontend, function);

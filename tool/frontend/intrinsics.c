@@ -224,11 +224,11 @@ static const struct {
 };
 
 bool lower_intrinsic(Lowering *lowering, Symbol *callee, OperandList arguments, Operand *result) {
-  const char *name =
-      callee->name + (starts_with(callee->name, "__builtin_") ? strlen("__builtin_") : 0);
+  const char *name = callee->label ? callee->label : callee->name;
+  name += starts_with(name, "__builtin_") ? strlen("__builtin_") : 0;
   for (size_t index = 0; index < sizeof intrinsics / sizeof *intrinsics; index++) {
     const char *names = intrinsics[index].names;
-    if ((is_one_of(name, names) || is_one_of(callee->name, names)) &&
+    if ((is_one_of(name, names) || (!callee->label && is_one_of(callee->name, names))) &&
         arguments.count >= intrinsics[index].argument_count) {
       *result = intrinsics[index].lower(lowering, arguments.items);
       return true;

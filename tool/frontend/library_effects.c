@@ -1,4 +1,6 @@
 // What the C library's functions may do, for those that have no opcode.
+#include <string.h>
+
 #include "tool/frontend/program.h"
 
 typedef struct {
@@ -50,7 +52,11 @@ void classify_library_function(Function *function) {
   function->is_noreturn |=
       is_one_of(function->name, "exit _Exit quick_exit abort __assert_fail __assert_perror_fail "
                                 "__assert_rtn __builtin_trap __builtin_abort");
-  for (size_t index = 0; index < sizeof groups / sizeof *groups; index++) {
+  if (starts_with(function->name, "omp_get_") || starts_with(function->name, "omp_set_") ||
+      !strcmp(function->name, "omp_in_parallel")) {
+    function->effects = EFFECTS_OUTPUT;
+  }
+  for (size_t index = 0; !function->label && index < sizeof groups / sizeof *groups; index++) {
     if (is_one_of(function->name, groups[index].names)) {
       function->header = function->header ? function->header : groups[index].header;
       function->effects = groups[index].effects;

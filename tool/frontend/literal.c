@@ -83,7 +83,7 @@ static Global *create_string(Lowering *lowering, const Node *node) {
   const Type *element = type_of(lowering, node)->element;
   Global *global =
       unnamed_global(lowering, type_array(&lowering->module->types, element, characters.count + 1));
-  global->is_read_only = true;
+  global->is_read_only = global->address.is_kept = true;
   char *bytes =
       element == &type_char ? arena_allocate(lowering->arena, characters.count + 1) : NULL;
   global->string = bytes;

@@ -22,11 +22,14 @@ typedef struct {
   bool is_punned, is_volatile, is_atomic;
 } Place;
 
+typedef struct Team Team;
+
 typedef struct {
   Frontend *frontend;
   Module *module;
   Arena *arena;
-  Symbol *symbol;
+  Symbol *symbol;     // Takes the refusals and references.
+  Symbol *definition; // The same, unless a function is being lowered in line.
   Node *root;
   Builder builder;
   Region *scope; // Holds the current statement's variables and temporaries.
@@ -37,6 +40,9 @@ typedef struct {
   Value *more; // Of the loop that a break would leave.
   Place result;
   bool is_static_initializer, has_printed;
+  Openmp openmp;
+  bool is_in_region; // A parallel one, of this function or of the one that it is lowered in.
+  Team *team;        // Null where one thread stands for all.
 } Lowering;
 
 // function.c
@@ -51,7 +57,16 @@ const Type *type_of(Lowering *lowering, const Node *node);
 const Type *pointer_to(Lowering *lowering, const Type *type);
 Value *long_constant(Lowering *lowering, int64_t number);
 
+// The body of a function, in place of a call.
+Operand lower_in_line(Lowering *lowering, Symbol *callee, OperandList arguments);
+
+// target.c
+void assume_for_expression(Lowering *lowering, const Node *node);
+void require_little_endian(Lowering *lowering);
+
 // place.c
+// Null if the variable is not in sight.
+const Place *variable_place(Lowering *lowering, CXCursor declaration);
 Place new_variable(Lowering *lowering, const Type *type, const char *name);
 Place lower_place(Lowering *lowering, Node *node);
 Place place_at(Operand pointer);
@@ -106,11 +121,14 @@ Place function_place(Lowering *lowering, CXCursor declaration);
 
 // statement.c
 void lower_statement(Lowering *lowering, Node *node);
+// Without the OpenMP directives before it.
+void lower_plain_statement(Lowering *lowering, Node *node);
 Operand lower_statement_expression(Lowering *lowering, Node *node);
 Operand lower_label_address(Lowering *lowering, Node *node);
 
 // call.c
 Operand lower_call(Lowering *lowering, Node *node);
+OperandList lower_arguments(Lowering *lowering, const Node *call);
 Operand call_symbol(Lowering *lowering, Symbol *symbol, OperandList arguments);
 
 // intrinsics.c, mathematics.c: false if the function is not one of theirs.
@@ -122,6 +140,8 @@ bool lower_mathematics(Lowering *lowering, Symbol *callee, const char *name, Ope
 bool lower_probe(Lowering *lowering, Node *call, Operand *result);
 
 // verbatim.c
+// The address of a va_list, whether that is an array, a struct or a pointer.
+Operand lower_argument_list(Lowering *lowering, Node *node);
 void lower_assembly(Lowering *lowering, Node *node);
 // va_arg and the atomic builtins; refuses anything else.
 Operand lower_unexposed(Lowering *lowering, Node *node);

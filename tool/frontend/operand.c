@@ -120,6 +120,11 @@ Operand advance(Lowering *lowering, Operand pointer, Value *index) {
   return pointer;
 }
 
+static bool may_be_copy(const Value *function) {
+  return !value_is_constant(function) ||
+         (function->kind == VALUE_FUNCTION && function->function->is_static);
+}
+
 static Operand pointer_operator(Lowering *lowering, Opcode opcode, Operand left, Operand right) {
   Builder *builder = &lowering->builder;
   if (opcode == OP_ADD) {
@@ -134,6 +139,12 @@ static Operand pointer_operator(Lowering *lowering, Opcode opcode, Operand left,
   const Type *type = (left.type->kind == TYPE_POINTER ? left : right).value->type;
   Value *x = build_convert(builder, left.value, type);
   Value *y = build_convert(builder, right.value, type);
+  // As integers, so that later passes can tell this from the tests that choose a function to call.
+  if (type->element->kind == TYPE_FUNCTION && may_be_copy(left.value) && may_be_copy(right.value) &&
+      !(value_is_constant(x) && value_is_constant(y))) {
+    x = build_convert(builder, x, &type_unsigned_long);
+    y = build_convert(builder, y, &type_unsigned_long);
+  }
   if (opcode != OP_SUBTRACT) {
     return scalar(build_binary(builder, opcode, x, y));
   }

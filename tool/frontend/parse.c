@@ -24,6 +24,7 @@ typedef struct {
   MacroOverrides overrides;
   CXTranslationUnit parsed;
   bool has_changed, includes_generated_header;
+  Openmp openmp;
 } Parse;
 
 static Parse start_parse(Frontend *frontend, const char *path) {
@@ -33,7 +34,8 @@ static Parse start_parse(Frontend *frontend, const char *path) {
                                       "-ferror-limit=0",
                                       "-fno-spell-checking",
                                       "-Wno-everything",
-                                      "-Wunknown-pragmas",
+                                      "-Xclang",
+                                      "-include" VIRTUAL_FOLDER "/forced.h",
                                       "-isystem",
                                       VIRTUAL_FOLDER};
   Arena *arena = frontend->arena;
@@ -200,6 +202,7 @@ static Unit *add_unit(const Parse *parse) {
   Frontend *frontend = parse->frontend;
   Unit *unit = NEW(frontend->arena, Unit);
   unit->parsed = parse->parsed;
+  unit->openmp = parse->openmp;
   unit->build = source_flags_of(frontend, parse->path);
   unit->uses_generated_header = parse->stand_ins.count > 0 || parse->includes_generated_header;
   EACH (index, parse->stand_ins) {
@@ -235,12 +238,60 @@ static bool add_source_arguments(Parse *parse, const char *path) {
   if (!frontend_add_arguments(parse->frontend, path, &given)) {
     return false;
   }
+  Arena *arena = parse->frontend->arena;
+  bool has_simd = false;
+  parse->openmp = OPENMP_UNTOLD;
   EACH (index, given) {
-    if (!starts_with(given.items[index], "-fopenmp")) {
-      APPEND(parse->frontend->arena, parse->arguments, given.items[index]);
+    const char *flag = given.items[index];
+    if (!strcmp(flag, "-fopenmp") || starts_with(flag, "-fopenmp=") ||
+        !strcmp(flag, "-fno-openmp")) {
+      parse->openmp = starts_with(flag, "-fno-") ? OPENMP_OFF : OPENMP_ON;
+    } else if (!starts_with(flag, "-fopenmp")) {
+      APPEND(arena, parse->arguments, flag);
     }
+    has_simd |= !strcmp(flag, "-fopenmp-simd");
+  }
+  parse->openmp = has_simd && parse->openmp == OPENMP_OFF ? OPENMP_SIMD_ONLY : parse->openmp;
+  StringList macros = source_flags_of(parse->frontend, path)->macros;
+  if (macro_body(macros, "__clang__")) {
+    APPEND(arena, parse->arguments, "-DGADC_OPENMP_IS_CLANGS=1");
+  }
+  // It comes last, so that the serial reading can leave it out. The default is OpenMP 4.5's date.
+  if (parse->openmp == OPENMP_ON || parse->openmp == OPENMP_UNTOLD) {
+    const char *version = macro_body(macros, "_OPENMP");
+    APPEND(arena, parse->arguments,
+           arena_format(arena, "-D_OPENMP=%s", version ? version : "201511"));
   }
   return true;
+}
+
+static bool tests_for_openmp(const Frontend *frontend, const Unit *unit) {
+  EACH (index, unit->user_files) {
+    const SourceFile *source = map_get(&frontend->sources, unit->user_files.items[index]);
+    if (source->text && strstr(source->text, "_OPENMP") &&
+        !starts_with(source->text, GENERATED_MARK)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static Unit *add_source_unit(Parse *parse) {
+  Unit *unit = add_unit(parse);
+  if (unit->openmp == OPENMP_UNTOLD && tests_for_openmp(parse->frontend, unit)) {
+    parse->parsed = NULL;
+    parse->arguments.count--;
+    unit->serial = run_parser(parse) ? parse->parsed : NULL;
+  }
+  return unit;
+}
+
+const Unit *unit_of(const Frontend *frontend, CXCursor cursor) {
+  size_t index = 0;
+  while (frontend->units.items[index]->parsed != clang_Cursor_getTranslationUnit(cursor)) {
+    index++;
+  }
+  return frontend->units.items[index];
 }
 
 Unit *parse_source(Frontend *frontend, const char *path) {
@@ -260,7 +311,7 @@ Unit *parse_source(Frontend *frontend, const char *path) {
     if (count == MAXIMUM_PARSES ||
         (!find_overrides(frontend, parse.path, parse.parsed, parse.arguments, &parse.overrides) &&
          !improve_stand_in(&parse))) {
-      return add_unit(&parse);
+      return add_source_unit(&parse);
     }
   }
   report_error(frontend->diagnostics, ERROR_INVALID_C, (Location){0},
@@ -271,6 +322,12 @@ Unit *parse_source(Frontend *frontend, const char *path) {
 static const Unit *parse_prelude(Frontend *frontend, const Type *real) {
   Arena *arena = frontend->arena;
   Parse parse = start_parse(frontend, VIRTUAL_FOLDER "/library.c");
+  StringList flags = source_flags_of(frontend, frontend->options.files.items[0])->flags;
+  EACH (index, flags) {
+    if (starts_with(flags.items[index], "--target=") || starts_with(flags.items[index], "-m")) {
+      APPEND(arena, parse.arguments, flags.items[index]);
+    }
+  }
   const char *suffix = real == &type_float ? "##f" : real == &type_double ? "" : "##l";
   APPEND(arena, parse.arguments, arena_format(arena, "-DREAL=%s", real->name));
   APPEND(arena, parse.arguments, arena_format(arena, "-DMATH(name)=__builtin_##name%s", suffix));

@@ -1,7 +1,7 @@
 // Lvalues: finding objects, and reading and writing them.
 #include <string.h>
 
-#include "tool/frontend/lowering.h"
+#include "tool/frontend/openmp.h"
 
 Place new_variable(Lowering *lowering, const Type *type, const char *name) {
   Builder builder = lowering->builder;
@@ -74,6 +74,7 @@ typedef struct {
 } Slice;
 
 static Slice slice_at(Lowering *lowering, Place place, int position) {
+  require_little_endian(lowering);
   size_t bit = place.bit_field->bit_offset + (size_t)position;
   int rest = (int)place.bit_field->bit_width - position;
   Slice slice = {.byte = place, .shift = (int)(bit % 8), .position = position};
@@ -186,16 +187,29 @@ static Place missing_place(Lowering *lowering, Node *node, const char *what) {
   return place_at(zero_of(lowering, pointer_to(lowering, type_of(lowering, node))));
 }
 
+const Place *variable_place(Lowering *lowering, CXCursor declaration) {
+  Frontend *frontend = lowering->frontend;
+  const Place *place = map_get(&lowering->variables, cursor_key(&frontend->keys, declaration));
+  if (place || declaration.kind != CXCursor_VarDecl ||
+      !clang_Cursor_hasVarDeclGlobalStorage(declaration)) {
+    return place;
+  }
+  place = lowering->team ? map_get(&lowering->team->thread_locals, symbol_of(frontend, declaration))
+                         : NULL;
+  if (place) {
+    return place;
+  }
+  Place *global = NEW(lowering->arena, Place);
+  *global = global_place(lowering, declaration);
+  return global;
+}
+
 static Place named_place(Lowering *lowering, Node *node) {
   CXCursor declaration = clang_getCursorReferenced(node->cursor);
   if (declaration.kind == CXCursor_FunctionDecl) {
     return function_place(lowering, declaration);
   }
-  if (declaration.kind == CXCursor_VarDecl && clang_Cursor_hasVarDeclGlobalStorage(declaration)) {
-    return global_place(lowering, declaration);
-  }
-  const Place *place =
-      map_get(&lowering->variables, cursor_key(&lowering->frontend->keys, declaration));
+  const Place *place = variable_place(lowering, declaration);
   if (!place && lowering->is_static_initializer) {
     return place_at(zero_of(
         lowering,
@@ -236,6 +250,9 @@ static Place lower_compound_literal(Lowering *lowering, Node *node) {
   const Type *type = lower_written_type(lowering, node, clang_getCursorType(node->cursor));
   if (lowering->is_static_initializer) {
     Global *global = unnamed_global(lowering, type);
+    global->is_read_only = is_const_type(clang_getCursorType(node->cursor)) ||
+                           !literal_may_be_written(lowering->frontend, lowering->symbol, type);
+    global->address.is_kept = true;
     initialize_global(lowering, global, last_child(node));
     return (Place){.type = type, .address = constant_global(lowering->module, global)};
   }
@@ -297,6 +314,7 @@ static Place find_place(Lowering *lowering, Node *node) {
 
 Place lower_place(Lowering *lowering, Node *node) {
   Location outer = move_to(lowering, node);
+  assume_for_expression(lowering, node);
   Place place = find_place(lowering, node);
   CXType type = canonical_type_of(node->cursor);
   // A volatile floating local only stops the compiler from rearranging arithmetic.

@@ -82,6 +82,7 @@ void survey_probe(Frontend *frontend, Node *call) {
   Node *first = map_get(&frontend->reports, key);
   if (!first) {
     map_put(&frontend->reports, key, call);
+    APPEND(frontend->arena, frontend->report_names, name);
   } else if (reducer_of(first) != reducer_of(call)) {
     report_error(frontend->diagnostics, ERROR_PROBE_TWO_REDUCERS, node_location(frontend, call),
                  "'%s' has two reducers, %s and %s", name, reducer_names[reducer_of(first)],
@@ -98,6 +99,27 @@ static bool is_selected(const Frontend *frontend, const char *name) {
     }
   }
   return false;
+}
+
+void check_diagnostic_patterns(Frontend *frontend) {
+  EACH (index, frontend->options.diagnostic_globs) {
+    const char *pattern = frontend->options.diagnostic_globs.items[index];
+    const char *names = "";
+    // The optimizer has diagnostics of its own.
+    bool matches = starts_with(pattern, "optimizer/") || !fnmatch(pattern, "optimizer/", 0);
+    EACH (at, frontend->report_names) {
+      matches |= !fnmatch(pattern, frontend->report_names.items[at], 0);
+      names = arena_format(frontend->arena, "%s%s%s", names, at ? ", " : "",
+                           frontend->report_names.items[at]);
+    }
+    if (!matches) {
+      report_warning(frontend->diagnostics, WARNING_IDLE_PATTERN, (Location){0},
+                     "--diagnostics=%s selects nothing", pattern);
+      report_note(frontend->diagnostics, (Location){0}, "%s%s",
+                  *names ? "the names in the source are: " : "the source has no diagnostics",
+                  names);
+    }
+  }
 }
 
 static bool is_text(const Type *type) {

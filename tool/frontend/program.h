@@ -17,7 +17,15 @@ enum {
   ERROR_TYPE = 2009,
   ERROR_CONSTRUCT = 2010,
   ERROR_CALL = 2011,
+  ERROR_TWO_MEANINGS = 2012,
+  WARNING_STRAY_RULE = 3001,
+  WARNING_IDLE_PATTERN = 3002,
 };
+
+#define OPENMP_ADVICE "say how the program is built: pass -fopenmp or -fno-openmp"
+
+// Whether a file is built with OpenMP.
+typedef enum { OPENMP_OFF, OPENMP_UNTOLD, OPENMP_SIMD_ONLY, OPENMP_ON } Openmp;
 
 // Files in this folder exist only in memory.
 #define VIRTUAL_FOLDER "/gadc-builtin"
@@ -32,6 +40,9 @@ typedef struct {
   CursorList declarations; // At file scope, in order.
   LIST(CXFile) user_files; // The file itself, and the headers that are not the system's.
   bool uses_generated_header;
+  Map weak_names; // From `#pragma weak`.
+  Openmp openmp;
+  CXTranslationUnit serial; // If that is untold and the file tests _OPENMP: its other reading.
 } Unit;
 
 // Something that cannot be lowered. It is reported only if the chosen function needs it.
@@ -58,8 +69,11 @@ struct Symbol {
   Global *global;
   LIST(Refusal) refusals;
   LIST(Reference) references; // From its lowered body or initialiser.
-  Initializer
-      slot; // Of a static function: an exported global, and the offset of its address there.
+  Initializer slot;  // Of a static function: a global that holds the original's address, and where.
+  const char *label; // The linker's name for it, if that is another.
+  const char *shared_name; // Of a function's static that --embed moves to file scope.
+  Openmp thread_private;   // Of the file that makes it so.
+  bool has_moved_statics;
   unsigned char disabled, enabled;
   bool is_defined, is_lowered, is_address_taken, is_candidate;
   bool reads_math_state; // It looks at errno, signgam or the floating-point environment.
@@ -90,6 +104,7 @@ struct Frontend {
   FrontendOptions options;
   CXIndex index;
   const char *resource_folder;
+  Platform target;
   LIST(Unit *) units;
   Map keys; // See `name_key`.
 
@@ -108,11 +123,16 @@ struct Frontend {
   SymbolList defined; // In the user's files, in source order.
   DefinitionList definitions;
 
-  Map uses;             // By variable or Symbol: the nodes that name it.
-  NodeList const_casts; // Those that drop a `const`.
+  Map uses;               // By variable or Symbol: the nodes that name it.
+  NodeList const_casts;   // Those that drop a `const`.
+  NodeList held_pointers; // Members and elements that are pointers.
   enum { CONST_UNCHECKED, CONST_RESPECTED, CONST_IGNORED } const_discipline;
   Map checkpoints; // By loop node: one more than its number of snapshots.
-  Map reports;     // By name: the first diagnostic or metric that has it.
+  StringList report_names;
+  Map reports;          // By name: the first diagnostic or metric that has it.
+  Map directives;       // OpenMP's, by statement.
+  Map team_dependences; // By parallel region.
+  Map assumed;          // Facts and records that are in the module's assumptions.
   Map label_numbers;
   Map strings; // Globals, by spelling.
 
@@ -146,7 +166,16 @@ bool frontend_add_arguments(Frontend *frontend, const char *path, StringList *ar
 // gcc_dialects.c
 void refuse_gcc_dialects(Frontend *frontend, const Unit *unit);
 
+// target.c
+void read_target(Frontend *frontend, const Unit *unit);
+// Whether a typedef has a width of its own, and is not just another word for `long`.
+bool has_own_width(const char *typedef_name);
+
+// openmp_readings.c: refuses what differs in the unit's serial reading, and disposes of that.
+void compare_openmp_readings(Frontend *frontend, Unit *unit);
+
 // parse.c
+const Unit *unit_of(const Frontend *frontend, CXCursor cursor);
 Unit *parse_source(Frontend *frontend, const char *path); // Null after reporting errors.
 // The function `name` of prelude/library.c, in the precision of `real`.
 Symbol *prelude_function(Frontend *frontend, const char *name, const Type *real);
@@ -184,6 +213,8 @@ Function *function_of(Frontend *frontend, Symbol *symbol);
 const Type *signature_of(Frontend *frontend, const Function *function);
 // Null after refusing a definition that is too deep.
 Node *tree_of(Frontend *frontend, Symbol *symbol);
+// Whether the linker may take another file's definition, or none.
+bool is_weak(Frontend *frontend, CXCursor declaration);
 void add_refusal(Frontend *frontend, Symbol *symbol, Refusal refusal);
 void add_reference(Frontend *frontend, Symbol *from, Symbol *to, Location location);
 
@@ -201,8 +232,18 @@ bool points_to_const(const Node *node);
 // written_statics.c
 // Whether anything in the program may write this static object.
 bool may_be_written(Frontend *frontend, const Symbol *symbol);
+// The same for one use of any variable.
+bool use_may_write(Frontend *frontend, const Node *name);
+// The same for a compound literal of this type in the initialiser of `holder`.
+bool literal_may_be_written(Frontend *frontend, const Symbol *holder, const Type *type);
+AddressUses find_address_uses(Frontend *frontend, const Symbol *symbol);
+
+// local_statics.c: the name that it has at file scope in the embedded source; null if it cannot
+// move.
+const char *share_local_static(Frontend *frontend, Symbol *variable);
 
 // pragmas.c
+void find_weak_names(Frontend *frontend, Unit *unit);
 void apply_pragmas(Frontend *frontend, const Unit *unit);
 
 // probes.c
@@ -210,7 +251,12 @@ void apply_pragmas(Frontend *frontend, const Unit *unit);
 void survey_probe(Frontend *frontend, Node *call);
 bool is_tap_callback(Frontend *frontend, const Node *name);
 
+// Warns of each --diagnostics pattern that matches no name.
+void check_diagnostic_patterns(Frontend *frontend);
+
 // rules.c
+// Warns of each function that looks like a rule, but is for nothing.
+void check_stray_rules(Frontend *frontend);
 bool has_rule(Frontend *frontend, const Symbol *symbol);
 // Reports a rule whose signature is wrong.
 void link_rules(Frontend *frontend, Symbol *symbol);

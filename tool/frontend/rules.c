@@ -1,4 +1,6 @@
 // Finds the user's NAME_pullback and NAME_tangent, and checks their signatures.
+#include <string.h>
+
 #include "tool/frontend/program.h"
 
 // A bare prototype beside a body is taken for a use of what gadc is about to generate.
@@ -51,20 +53,26 @@ static const char *describe(Arena *arena, const Type *type) {
   }
 }
 
+// A pullback may return the value too.
+static const Type *rule_signature(Frontend *frontend, const Function *subject, const Function *rule,
+                                  bool is_pullback) {
+  const Type *original = signature_of(frontend, subject);
+  bool returns_nothing = is_pullback && type_canonical(rule->declared_result) == &type_void;
+  return type_function(&frontend->module->types, returns_nothing ? &type_void : original->element,
+                       rule_parameters(frontend, original, is_pullback), false);
+}
+
 static Function *link_rule(Frontend *frontend, Symbol *symbol, const char *suffix) {
   Symbol *rule = find_rule(frontend, symbol, suffix);
   if (!rule) {
     return NULL;
   }
   Arena *arena = frontend->arena;
-  bool is_pullback = starts_with(suffix, "pullback");
   Function *function = function_of(frontend, rule);
-  const Type *original = signature_of(frontend, symbol->function);
-  const Type *actual = signature_of(frontend, function);
-  const Type *result =
-      is_pullback && actual->element == &type_void ? &type_void : original->element;
-  TypeList parameters = rule_parameters(frontend, original, is_pullback);
-  if (actual == type_function(&frontend->module->types, result, parameters, false)) {
+  const Type *wanted =
+      rule_signature(frontend, symbol->function, function, starts_with(suffix, "pullback"));
+  TypeList parameters = wanted->parameters;
+  if (signature_of(frontend, function) == wanted) {
     add_reference(frontend, symbol, rule, symbol->function->location);
     return function;
   }
@@ -78,11 +86,70 @@ static Function *link_rule(Frontend *frontend, Symbol *symbol, const char *suffi
                rule->name, symbol->name);
   report_note(frontend->diagnostics, function->location,
               "declare it as %s %s(%s), with const where you like, or rename it",
-              describe(arena, result), rule->name, list);
+              describe(arena, wanted->element), rule->name, list);
   return NULL;
 }
 
 void link_rules(Frontend *frontend, Symbol *symbol) {
   symbol->function->pullback = link_rule(frontend, symbol, "pullback");
   symbol->function->tangent = link_rule(frontend, symbol, "tangent");
+}
+
+// A function that the program names, and that has no rule but would take this one; or null.
+static const Function *find_likely_subject(Frontend *frontend, const Function *rule,
+                                           bool *is_called) {
+  const Function *subject = NULL;
+  bool is_pullback = ends_with(rule->name, "_pullback");
+  EACH (index, frontend->definitions) {
+    FunctionList callees = frontend->definitions.items[index].callees;
+    EACH (at, callees) {
+      const Function *callee = callees.items[at];
+      *is_called |= callee == rule;
+      if (!subject && callee != rule && !callee->header &&
+          !has_rule(frontend, map_get(&frontend->function_symbols, callee)) &&
+          rule_signature(frontend, callee, rule, is_pullback) == signature_of(frontend, rule)) {
+        subject = callee;
+      }
+    }
+  }
+  return subject;
+}
+
+static bool is_declared(const Frontend *frontend, const char *name) {
+  bool found = false;
+  EACH (index, frontend->units) {
+    CursorList declarations = frontend->units.items[index]->declarations;
+    for (size_t at = 0; !found && at < declarations.count; at++) {
+      CXString spelling = clang_getCursorSpelling(declarations.items[at]);
+      found = declarations.items[at].kind == CXCursor_FunctionDecl &&
+              !strcmp(clang_getCString(spelling), name);
+      clang_disposeString(spelling);
+    }
+  }
+  return found;
+}
+
+// Geometry has tangents too, so such a name counts only if the signature is a rule's.
+void check_stray_rules(Frontend *frontend) {
+  EACH (index, frontend->definitions) {
+    const Function *rule = frontend->definitions.items[index].function;
+    bool is_pullback = ends_with(rule->name, "_pullback");
+    if (!is_pullback && !ends_with(rule->name, "_tangent")) {
+      continue;
+    }
+    const char *suffix = strrchr(rule->name, '_');
+    const char *stem =
+        arena_format(frontend->arena, "%.*s", (int)(suffix - rule->name), rule->name);
+    bool is_called = false;
+    const Function *subject = find_likely_subject(frontend, rule, &is_called);
+    if (is_called || (!is_pullback && !subject) || is_declared(frontend, stem)) {
+      continue;
+    }
+    report_warning(frontend->diagnostics, WARNING_STRAY_RULE, rule->location,
+                   "'%s' is named like a rule, but there is no function '%s'", rule->name, stem);
+    if (subject) {
+      report_note(frontend->diagnostics, subject->location, "if it is for '%s', call it '%s%s'",
+                  subject->name, subject->name, suffix);
+    }
+  }
 }

@@ -1,5 +1,5 @@
 // Lowers statements. Every jump is left as a marker for `structure_flow`.
-#include "tool/frontend/lowering.h"
+#include "tool/frontend/openmp.h"
 
 // A longer chain of `else if` goes on with jumps, so that it does not nest.
 enum { LONGEST_NESTED_CHAIN = 32 };
@@ -306,6 +306,7 @@ static void lower_by_kind(Lowering *lowering, Node *node) {
       (node->kind == CXCursor_DeclStmt ? lower_declaration : lower_statement)(lowering,
                                                                               CHILD(node, index));
     }
+    lower_directives(lowering, directives_ending(lowering->frontend, node), NULL);
     break;
   case CXCursor_LabelStmt:
   case CXCursor_CaseStmt:
@@ -350,6 +351,10 @@ static void lower_by_kind(Lowering *lowering, Node *node) {
 }
 
 void lower_statement(Lowering *lowering, Node *node) {
+  lower_directives(lowering, directives_before(lowering->frontend, node), node);
+}
+
+void lower_plain_statement(Lowering *lowering, Node *node) {
   Builder outside = lowering->builder;
   Region *scope = lowering->scope;
   move_to(lowering, node);

@@ -39,8 +39,9 @@ static bool has_static_storage(CXCursor variable) {
 }
 
 const void *variable_key(Frontend *frontend, CXCursor variable) {
-  return has_static_storage(variable) ? (const void *)symbol_of(frontend, variable)
-                                      : cursor_key(&frontend->keys, variable);
+  return has_static_storage(variable) || variable.kind == CXCursor_FunctionDecl
+             ? (const void *)symbol_of(frontend, variable)
+             : cursor_key(&frontend->keys, variable);
 }
 
 static void note_name(Survey *survey, Node *name) {
@@ -57,7 +58,10 @@ static void note_name(Survey *survey, Node *name) {
     if (symbol->is_address_taken && (!symbol->function->is_static || frontend->options.embeds)) {
       add_candidate(frontend, symbol);
     }
-  } else if (has_static_storage(declaration) || is_pointer_variable(declaration)) {
+  }
+  if (declaration.kind == CXCursor_FunctionDecl
+          ? !is_called(name)
+          : has_static_storage(declaration) || is_pointer_variable(declaration)) {
     const void *key = variable_key(frontend, declaration);
     if (!map_has(&frontend->uses, key)) {
       map_put(&frontend->uses, key, NEW(frontend->arena, NodeList));
@@ -84,6 +88,10 @@ static void survey_node(Survey *survey, Node *node) {
     note_name(survey, node);
   } else if (node->kind == CXCursor_CallExpr) {
     survey_probe(survey->frontend, node);
+  } else if ((node->kind == CXCursor_MemberRefExpr || node->kind == CXCursor_ArraySubscriptExpr ||
+              unary_operator(node) == CXUnaryOperator_Deref) &&
+             canonical_type_of(node->cursor).kind == CXType_Pointer) {
+    APPEND(survey->frontend->arena, survey->frontend->held_pointers, node);
   } else if (drops_const(node)) {
     APPEND(survey->frontend->arena, survey->frontend->const_casts, node);
   }

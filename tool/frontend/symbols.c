@@ -15,6 +15,18 @@ static bool is_private(CXCursor declaration) {
          !clang_Location_isFromMainFile(clang_getCursorLocation(definition));
 }
 
+// From `__asm__("name")` or `#pragma redefine_extname`. A system header is included as it is.
+static const char *label_of(Arena *arena, CXCursor declaration, const char *name) {
+  if (is_private(declaration) || is_in_system_header(declaration) ||
+      !clang_Cursor_hasAttrs(declaration)) {
+    return NULL;
+  }
+  const char *label = take_string(arena, clang_Cursor_getMangling(declaration));
+  return *label && strcmp(label, name) != 0 && (*label != '_' || strcmp(label + 1, name) != 0)
+             ? label
+             : NULL;
+}
+
 Symbol *symbol_of(Frontend *frontend, CXCursor declaration) {
   const void *key = cursor_key(&frontend->keys, declaration);
   Symbol *symbol = map_get(&frontend->symbols, key);
@@ -22,12 +34,14 @@ Symbol *symbol_of(Frontend *frontend, CXCursor declaration) {
     return symbol;
   }
   const char *name = spelling_of(frontend->arena, declaration);
-  const void *linked = is_private(declaration) ? key : name_key(&frontend->keys, name);
+  const char *label = label_of(frontend->arena, declaration, name);
+  const void *linked =
+      is_private(declaration) ? key : name_key(&frontend->keys, label ? label : name);
   symbol = map_get(&frontend->symbols, linked);
   if (!symbol || symbol->cursor.kind != declaration.kind) {
     linked = symbol ? key : linked;
     symbol = NEW(frontend->arena, Symbol);
-    *symbol = (Symbol){.name = name, .cursor = declaration};
+    *symbol = (Symbol){.name = name, .label = label, .cursor = declaration};
     map_put(&frontend->symbols, linked, symbol);
   }
   map_put(&frontend->symbols, key, symbol);
@@ -56,8 +70,16 @@ static void define(Frontend *frontend, Symbol *symbol, CXCursor definition) {
   symbol->cursor = definition;
 }
 
-static bool is_weak(Frontend *frontend, CXCursor definition) {
-  return strstr(printed_text(frontend->arena, definition, false), "((weak") != NULL;
+bool is_weak(Frontend *frontend, CXCursor declaration) {
+  Arena *arena = frontend->arena;
+  if (!clang_Cursor_hasAttrs(declaration) || is_in_system_header(declaration)) {
+    return false;
+  }
+  // `#pragma weak` leaves an attribute that is not printed.
+  return strstr(printed_text(arena, declaration, false), "((weak") ||
+         strstr(printed_text(arena, clang_getCanonicalCursor(declaration), false), "((weak") ||
+         map_has(&unit_of(frontend, declaration)->weak_names,
+                 name_key(&frontend->keys, spelling_of(arena, declaration)));
 }
 
 static void redefine(Frontend *frontend, Symbol *symbol, CXCursor definition) {
@@ -105,7 +127,8 @@ static void index_variable(Frontend *frontend, CXCursor cursor) {
     return;
   }
   Symbol *symbol = symbol_of(frontend, cursor);
-  if (!symbol->is_defined || !has_initializer(symbol->cursor)) {
+  if (!symbol->is_defined || is_weak(frontend, symbol->cursor) ||
+      (!has_initializer(symbol->cursor) && !is_weak(frontend, cursor))) {
     define(frontend, symbol, cursor);
   }
 }
@@ -166,6 +189,8 @@ Function *function_of(Frontend *frontend, Symbol *symbol) {
   map_put(&frontend->function_symbols, function, symbol);
   function->location = cursor_location(frontend, cursor);
   function->is_static = is_private(cursor);
+  function->label = symbol->label;
+  function->is_weak = is_weak(frontend, cursor);
   function->is_variadic = clang_isFunctionTypeVariadic(type) &&
                           (type.kind == CXType_FunctionProto || !symbol->is_defined);
   function->declared_result = declared_type(frontend, clang_getCursorResultType(cursor));

@@ -117,22 +117,76 @@ static const char *field_name(Arena *arena, CXCursor field) {
   return strchr(name, '(') ? "" : name;
 }
 
-// Equal for records that are one type although several files declare them.
-static const void *layout_key(Frontend *frontend, const char *name, CXCursor declaration,
-                              CursorList fields) {
+static CursorList fields_of(Arena *arena, CXType record) {
+  FieldListing listing = {.arena = arena};
+  clang_Type_visitFields(record, list_field, &listing);
+  return listing.fields;
+}
+
+// How a record is known in other files: by its tag, or else by its members alone. An embedded
+// source goes on telling its untagged records apart, and so must the code beside it.
+static const char *linking_name(Frontend *frontend, CXCursor declaration) {
+  const char *name = tag_name(frontend->arena, declaration);
+  bool is_own = frontend->options.embeds || is_in_system_header(declaration);
+  return is_own || (name && strchr(name, ' '))    ? name
+         : declaration.kind == CXCursor_UnionDecl ? "union"
+                                                  : "struct";
+}
+
+static uint64_t mix(uint64_t hash, const char *text) {
+  while (*text) {
+    hash = (hash ^ (unsigned char)*text++) * UINT64_C(0x100000001B3);
+  }
+  return hash;
+}
+
+// Equal for types that are compatible (C11 6.2.7). Tags end the recursion.
+static uint64_t hash_type(Frontend *frontend, CXType type, uint64_t hash, bool is_outermost) {
   Arena *arena = frontend->arena;
-  uint64_t hash = (uint64_t)clang_Type_getSizeOf(clang_getCursorType(declaration));
+  type = clang_getCanonicalType(type);
+  CXCursor declaration = clang_getTypeDeclaration(type);
+  if (type.kind == CXType_Enum) {
+    return hash_type(frontend, clang_getEnumDeclIntegerType(declaration), hash, false);
+  }
+  hash = mix(hash, arena_format(arena, " %d %lld", type.kind, clang_getNumElements(type)));
+  if (type.kind == CXType_Pointer || clang_getElementType(type).kind != CXType_Invalid) {
+    return hash_type(frontend,
+                     type.kind == CXType_Pointer ? clang_getPointeeType(type)
+                                                 : clang_getElementType(type),
+                     hash, false);
+  }
+  if (type.kind == CXType_FunctionProto || type.kind == CXType_FunctionNoProto) {
+    for (int index = 0; index < clang_getNumArgTypes(type); index++) {
+      hash = hash_type(frontend, clang_getArgType(type, (unsigned)index), hash, false);
+    }
+    return hash_type(frontend, clang_getResultType(type), hash, false);
+  }
+  if (type.kind == CXType_Atomic) {
+    return hash_type(frontend, clang_Type_getValueType(type), hash, false);
+  }
+  const char *spelling =
+      take_string(arena, clang_getTypeSpelling(clang_getCursorType(declaration)));
+  bool has_tag = strchr(spelling, ' ') && !strchr(spelling, '(');
+  if (type.kind != CXType_Record || (has_tag && !is_outermost)) {
+    return mix(hash, spelling);
+  }
+  CursorList fields = fields_of(arena, type);
+  hash = mix(hash, arena_format(arena, "%lld %lld", clang_Type_getSizeOf(type),
+                                clang_Type_getAlignOf(type)));
   EACH (index, fields) {
     CXCursor field = fields.items[index];
-    const char *type = take_string(arena, clang_getTypeSpelling(canonical_type_of(field)));
-    const char *text =
-        arena_format(arena, "%s %lld %s", field_name(arena, field),
-                     clang_Cursor_getOffsetOfField(field), strstr(type, " at ") ? "unnamed" : type);
-    while (*text) {
-      hash = (hash ^ (unsigned char)*text++) * UINT64_C(0x100000001B3);
-    }
+    hash = mix(hash, arena_format(arena, " %s %lld %d", field_name(arena, field),
+                                  clang_Cursor_getOffsetOfField(field),
+                                  clang_getFieldDeclBitWidth(field)));
+    hash = hash_type(frontend, clang_getCursorType(field), hash, false);
   }
-  return name_key(&frontend->keys, arena_format(arena, "%s %llx", name, (unsigned long long)hash));
+  return hash;
+}
+
+// Equal for records that are one type although several files declare them.
+static const void *layout_key(Frontend *frontend, const char *name, CXType record) {
+  unsigned long long hash = hash_type(frontend, record, 0, true);
+  return name_key(&frontend->keys, arena_format(frontend->arena, "%s %llx", name, hash));
 }
 
 static Member convert_member(Frontend *frontend, Type *record, CXCursor cursor) {
@@ -185,9 +239,8 @@ static const Type *convert_record(Frontend *frontend, CXType type) {
       return convert_record(frontend, canonical_type_of(*elsewhere));
     }
   }
-  FieldListing listing = {.arena = frontend->arena};
-  clang_Type_visitFields(type, list_field, &listing);
-  const void *layout = name ? layout_key(frontend, name, declaration, listing.fields) : key;
+  const char *link = linking_name(frontend, declaration);
+  const void *layout = link ? layout_key(frontend, link, type) : key;
   known = map_get(&frontend->types, layout);
   if (known) {
     map_put(&frontend->types, key, known);
@@ -199,8 +252,9 @@ static const Type *convert_record(Frontend *frontend, CXType type) {
   map_put(&frontend->types, key, record);
   map_put(&frontend->types, layout, record);
   MemberList *members = map_get(&frontend->members, record);
-  EACH (index, listing.fields) {
-    Member member = convert_member(frontend, record, listing.fields.items[index]);
+  CursorList fields = fields_of(frontend->arena, type);
+  EACH (index, fields) {
+    Member member = convert_member(frontend, record, fields.items[index]);
     if (member.field || *member.name) {
       APPEND(frontend->arena, *members, member);
     }
@@ -225,7 +279,8 @@ static const Type *unsupported_type(Frontend *frontend, CXType type) {
   return map_get(&frontend->types, key);
 }
 
-static const Type *builtin_type(enum CXTypeKind kind) {
+static const Type *builtin_type(CXType type) {
+  enum CXTypeKind kind = type.kind;
   static const Type *const types[CXType_LastBuiltin + 1] = {
       [CXType_Void] = &type_void,
       [CXType_Bool] = &type_bool,
@@ -249,6 +304,9 @@ static const Type *builtin_type(enum CXTypeKind kind) {
   };
   if (kind == (type_char.is_signed ? CXType_Char_S : CXType_Char_U)) {
     return &type_char;
+  }
+  if ((kind == CXType_Long || kind == CXType_ULong) && clang_Type_getSizeOf(type) == 4) {
+    return kind == CXType_Long ? &type_narrow_long : &type_narrow_unsigned_long;
   }
   return kind <= CXType_LastBuiltin ? types[kind] : NULL;
 }
@@ -278,7 +336,7 @@ static const Type *convert_function(Frontend *frontend, CXType type, Converter *
 const Type *convert_type(Frontend *frontend, CXType type) {
   Types *types = &frontend->module->types;
   type = clang_getCanonicalType(type);
-  const Type *simple = builtin_type(type.kind);
+  const Type *simple = builtin_type(type);
   switch (type.kind) {
   case CXType_Pointer:
     return type_pointer(types, convert_type(frontend, clang_getPointeeType(type)));
@@ -295,12 +353,12 @@ const Type *convert_type(Frontend *frontend, CXType type) {
     return convert_record(frontend, type);
   case CXType_Enum:
     simple = builtin_type(
-        clang_getCanonicalType(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type))).kind);
+        clang_getCanonicalType(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type))));
     return simple ? simple : &type_unsigned;
   case CXType_Atomic:
     return convert_type(frontend, clang_Type_getValueType(type));
   case CXType_Complex:
-    simple = builtin_type(clang_getElementType(type).kind);
+    simple = builtin_type(clang_getElementType(type));
     return simple && simple->kind == TYPE_FLOAT ? type_complex(types, simple)
                                                 : unsupported_type(frontend, type);
   default:
@@ -329,8 +387,11 @@ static const Type *declared_typedef(Frontend *frontend, CXType type) {
   if (known) {
     return known;
   }
-  const Type *meaning = declared_type(frontend, clang_getTypedefDeclUnderlyingType(declaration));
   const char *name = spelling_of(frontend->arena, declaration);
+  const Type *meaning =
+      has_own_width(name)
+          ? convert_type(frontend, type)
+          : declared_type(frontend, clang_getTypedefDeclUnderlyingType(declaration));
   bool is_nameable = is_at_file_scope(declaration) && !starts_with(name, "__");
   return is_nameable ? alias_of(frontend, declaration, name, meaning) : meaning;
 }
@@ -363,8 +424,12 @@ static const Type *declared_unqualified(Frontend *frontend, CXType type) {
   case CXType_FunctionProto:
   case CXType_FunctionNoProto:
     return convert_function(frontend, type, declared_type, declared_parameter_type);
-  default:
-    return convert_type(frontend, type);
+  default: {
+    const Type *plain = convert_type(frontend, type);
+    return plain == &type_long            ? &type_written_long
+           : plain == &type_unsigned_long ? &type_written_unsigned_long
+                                          : plain;
+  }
   }
 }
 

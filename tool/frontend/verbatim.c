@@ -24,12 +24,19 @@ static Operand build_verbatim(Lowering *lowering, const char *text, OperandList 
 #define ARGUMENT_LIST(number)                                                                      \
   "*__extension__({ __builtin_va_list *gad_list = (void *)$" #number "; gad_list; })"
 
+Operand lower_argument_list(Lowering *lowering, Node *node) {
+  const Type *type = type_of(lowering, node);
+  bool has_decayed = type->kind == TYPE_ARRAY ||
+                     (type->kind == TYPE_POINTER && type->element->kind == TYPE_RECORD);
+  return has_decayed ? lower_value(lowering, node)
+                     : place_address(lowering, lower_place(lowering, without_wrappers(node)));
+}
+
 Operand call_verbatim(Lowering *lowering, const char *name, OperandList arguments,
                       const Type *result) {
-  if (!strcmp(name, "__builtin_va_start")) {
+  if (ends_with(name, "_va_start")) {
     // The second operand has to be the parameter itself, not a copy of it.
     const Region *body = region_outermost(lowering->builder.region);
-    arguments.count = 1;
     APPEND(lowering->arena, arguments, scalar(body->arguments.items[body->arguments.count - 1]));
     return build_verbatim(lowering, "__builtin_va_start(" ARGUMENT_LIST(0) ", $1)", arguments,
                           result);
@@ -53,7 +60,7 @@ Operand call_verbatim(Lowering *lowering, const char *name, OperandList argument
 
 static Operand lower_va_arg(Lowering *lowering, Node *node) {
   const Type *type = type_of(lowering, node);
-  Operand list = lower_value(lowering, last_child(node));
+  Operand list = lower_argument_list(lowering, last_child(node));
   const Type *fetched = type->kind == TYPE_POINTER ? pointer_to(lowering, &type_void) : type;
   const char *text = arena_format(lowering->arena, "__builtin_va_arg(" ARGUMENT_LIST(0) ", %s)",
                                   fetched->name ? fetched->name : "void *");

@@ -3,6 +3,7 @@
 
 typedef struct {
   const Flow *flow;
+  const Region *body;
   Map open_regions, variables;
 } Repair;
 
@@ -32,7 +33,8 @@ static Value *variable_holding(Repair *repair, Value *value) {
 static void repair_uses(Repair *repair, ValueList values, Region *region, Instruction *before) {
   EACH (index, values) {
     Value *value = values.items[index];
-    if (value->definition && !map_has(&repair->open_regions, value->definition->parent)) {
+    if (value->definition && value_is_inside(value, repair->body) &&
+        !map_has(&repair->open_regions, value->definition->parent)) {
       Builder builder = builder_before(repair->flow->module, value->definition);
       builder.region = region;
       builder.before = before;
@@ -55,6 +57,6 @@ static void repair_region(Repair *repair, Region *region) {
 
 void restore_visibility(const Flow *flow, Region *body) {
   Arena arena = {0};
-  repair_region(&(Repair){flow, {.arena = &arena}, {.arena = &arena}}, body);
+  repair_region(&(Repair){flow, body, {.arena = &arena}, {.arena = &arena}}, body);
   arena_release(&arena);
 }

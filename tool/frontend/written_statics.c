@@ -1,16 +1,22 @@
-// Finds which statics can change, by following an object's address from each place that names it.
-// When unsure, it is written.
+// Finds which statics can change, and what else becomes of their addresses, by following an
+// object's address from each place that names it. When unsure, it is written.
 #include "tool/frontend/program.h"
 
 typedef struct {
   Frontend *frontend;
   Map followed; // Pointer variables.
   bool trusts_const;
+  // If set, the trace notes these and takes nothing for a write, so that it goes everywhere.
+  AddressUses *uses;
 } Trace;
 
 static bool pointer_may_write(Trace *trace, const Node *pointer);
 
 static bool escape_may_write(const Trace *trace, const Node *pointer) {
+  if (trace->uses) {
+    trace->uses->is_kept = true;
+    return false;
+  }
   return !trace->trusts_const || !points_to_const(pointer);
 }
 
@@ -50,7 +56,17 @@ static bool argument_may_write(Trace *trace, const Node *call, const Node *argum
       canonical_type_of(call->cursor).kind == CXType_Pointer && pointer_may_write(trace, call)) {
     return true;
   }
+  if (trace->uses) {
+    return function->effects == EFFECTS_UNKNOWN && !function->header &&
+           escape_may_write(trace, argument);
+  }
   return function->effects != EFFECTS_OUTPUT && !points_to_const(argument);
+}
+
+static bool decays(const Node *object) {
+  CXType type = canonical_type_of(object->cursor);
+  return is_array_type(type) || type.kind == CXType_FunctionProto ||
+         type.kind == CXType_FunctionNoProto;
 }
 
 static bool object_may_be_written(Trace *trace, const Node *object) {
@@ -61,8 +77,7 @@ static bool object_may_be_written(Trace *trace, const Node *object) {
   case CXCursor_GenericSelectionExpr:
     return object_may_be_written(trace, user);
   case CXCursor_UnexposedExpr:
-    return !is_implicit_cast(user) ||
-           (is_array_type(canonical_type_of(object->cursor)) && pointer_may_write(trace, user));
+    return is_implicit_cast(user) ? decays(object) && pointer_may_write(trace, user) : !trace->uses;
   case CXCursor_UnaryOperator:
     switch (unary_operator(user)) {
     case CXUnaryOperator_AddrOf:
@@ -72,12 +87,12 @@ static bool object_may_be_written(Trace *trace, const Node *object) {
     case CXUnaryOperator_Extension:
       return object_may_be_written(trace, user);
     default:
-      return true;
+      return !trace->uses;
     }
   case CXCursor_BinaryOperator:
   case CXCursor_CompoundAssignOperator:
   case CXCursor_GCCAsmStmt:
-    return true;
+    return !trace->uses;
   default: // Under sizeof or typeof, or discarded.
     return false;
   }
@@ -85,6 +100,11 @@ static bool object_may_be_written(Trace *trace, const Node *object) {
 
 static bool operand_may_write(Trace *trace, const Node *user, const Node *pointer) {
   if (binary_operator(user) != CXBinaryOperator_Assign) {
+    if (trace->uses && canonical_type_of(user->cursor).kind <= CXType_LastBuiltin) {
+      enum CXCursorKind other = without_wrappers(CHILD(user, CHILD(user, 0) == pointer))->kind;
+      trace->uses->is_compared |=
+          other != CXCursor_IntegerLiteral && other != CXCursor_CStyleCastExpr;
+    }
     return canonical_type_of(user->cursor).kind > CXType_LastBuiltin &&
            pointer_may_write(trace, user);
   }
@@ -120,12 +140,16 @@ static bool pointer_may_write(Trace *trace, const Node *pointer) {
     }
   case CXCursor_BinaryOperator:
   case CXCursor_CompoundAssignOperator:
+    if (canonical_type_of(pointer->cursor).kind <= CXType_LastBuiltin && trace->uses) {
+      trace->uses->is_compared = true;
+      return false;
+    }
     return canonical_type_of(pointer->cursor).kind <= CXType_LastBuiltin ||
            operand_may_write(trace, user, pointer);
   case CXCursor_VarDecl:
     return variable_may_write(trace, user->cursor, pointer);
   case CXCursor_CallExpr:
-    return argument_may_write(trace, user, pointer);
+    return pointer != CHILD(user, 0) && argument_may_write(trace, user, pointer);
   case CXCursor_CompoundStmt:
     return user->parent->kind == CXCursor_StmtExpr && escape_may_write(trace, pointer);
   case CXCursor_UnaryExpr:
@@ -143,7 +167,7 @@ static bool pointer_may_write(Trace *trace, const Node *pointer) {
 static bool respects_const(Frontend *frontend) {
   if (frontend->const_discipline == CONST_UNCHECKED) {
     frontend->const_discipline = CONST_RESPECTED;
-    Trace trace = {frontend, {.arena = frontend->arena}, true};
+    Trace trace = {frontend, {.arena = frontend->arena}, true, NULL};
     EACH (index, frontend->const_casts) {
       if (pointer_may_write(&trace, frontend->const_casts.items[index])) {
         frontend->const_discipline = CONST_IGNORED;
@@ -153,16 +177,60 @@ static bool respects_const(Frontend *frontend) {
   return frontend->const_discipline == CONST_RESPECTED;
 }
 
-bool may_be_written(Frontend *frontend, const Symbol *symbol) {
-  const NodeList *uses = map_get(&frontend->uses, symbol);
-  if (!uses) {
-    return is_in_system_header(symbol->cursor); // Those are not surveyed.
-  }
-  Trace trace = {frontend, {.arena = frontend->arena}, respects_const(frontend)};
-  EACH (index, *uses) {
+static Trace start_trace(Frontend *frontend, AddressUses *uses) {
+  return (Trace){frontend, {.arena = frontend->arena}, respects_const(frontend), uses};
+}
+
+static bool trace_uses(Trace trace, const Symbol *symbol) {
+  const NodeList *uses = map_get(&trace.frontend->uses, symbol);
+  for (size_t index = 0; uses && index < uses->count; index++) {
     if (object_may_be_written(&trace, uses->items[index])) {
       return true;
     }
   }
+  return !uses && is_in_system_header(symbol->cursor); // Those are not surveyed.
+}
+
+bool may_be_written(Frontend *frontend, const Symbol *symbol) {
+  return trace_uses(start_trace(frontend, NULL), symbol);
+}
+
+bool use_may_write(Frontend *frontend, const Node *name) {
+  Trace trace = start_trace(frontend, NULL);
+  // Libclang shows a parameter that was written as an array with that type.
+  bool is_read = is_pointer_variable(clang_getCursorReferenced(name->cursor)) &&
+                 is_implicit_cast(name->parent);
+  return !is_read && object_may_be_written(&trace, name);
+}
+
+bool literal_may_be_written(Frontend *frontend, const Symbol *holder, const Type *type) {
+  Trace trace = start_trace(frontend, NULL);
+  if (clang_getCursorLinkage(holder->cursor) == CXLinkage_External) {
+    return true;
+  }
+  if (is_pointer_variable(holder->cursor) &&
+      variable_may_write(&trace, holder->cursor, holder->tree)) {
+    return true;
+  }
+  // Where the literal is deeper in its holder, any pointer of its type that is read from memory
+  // counts.
+  const Type *held = convert_type(frontend, clang_getCursorType(holder->cursor));
+  const Type *element = type->kind == TYPE_ARRAY ? type->element : type;
+  for (size_t index = 0; (held->kind != TYPE_POINTER || held->element != element) &&
+                         index < frontend->held_pointers.count;
+       index++) {
+    const Node *pointer = frontend->held_pointers.items[index];
+    const Type *pointee = convert_type(frontend, clang_getCursorType(pointer->cursor))->element;
+    if ((pointee == element || pointee == &type_void) && is_implicit_cast(pointer->parent) &&
+        pointer_may_write(&trace, pointer)) {
+      return true;
+    }
+  }
   return false;
+}
+
+AddressUses find_address_uses(Frontend *frontend, const Symbol *symbol) {
+  AddressUses uses = {0};
+  trace_uses(start_trace(frontend, &uses), symbol);
+  return uses;
 }

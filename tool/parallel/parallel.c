@@ -316,7 +316,7 @@ static void match_scalar_maths(Function *root) {
 }
 
 void parallelize(const Context *context, Function *root) {
-  if (context->settings->uses_threads) {
+  if (context->settings->uses_threads || context->module->parallel_loops.count) {
     divide_among_threads(context, root);
     tidy(context->module, root);
   }

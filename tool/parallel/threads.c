@@ -50,7 +50,8 @@ static bool names_thread_local(const Instruction *loop) {
     for (size_t list = 0; list < 3; list++) {
       EACH (index, lists[list]) {
         const Value *value = lists[list].items[index];
-        if (value->kind == VALUE_GLOBAL && value->global->is_thread_local) {
+        if (value->kind == VALUE_GLOBAL &&
+            (value->global->is_thread_local || value->global->is_thread_private)) {
           return true;
         }
       }
@@ -105,8 +106,18 @@ static Opcode combiner_of(const Uses *uses, const Instruction *loop, size_t posi
              : OPCODE_COUNT;
 }
 
+static bool is_wanted_on_threads(const Context *context, const Instruction *loop) {
+  bool is_wanted = context->settings->uses_threads;
+  EACH (index, context->module->parallel_loops) {
+    Location parallel = context->module->parallel_loops.items[index];
+    is_wanted |= parallel.file == loop->location.file && parallel.line == loop->location.line;
+  }
+  return is_wanted;
+}
+
 static bool try_loop(Divider *divider, Instruction *loop, bool is_nested) {
-  if (loop->opcode != OP_FOR || !analysis_is_on(divider->context, ANALYSIS_LOOP, loop) ||
+  if (loop->opcode != OP_FOR || !is_wanted_on_threads(divider->context, loop) ||
+      !analysis_is_on(divider->context, ANALYSIS_LOOP, loop) ||
       (value_is_constant(OPERAND(loop, 0)) && value_is_constant(OPERAND(loop, 1)) &&
        plain_cost(loop, INNER_TRIPS) < LEAST_SHARE &&
        OPERAND(loop, 1)->integer - OPERAND(loop, 0)->integer < LEAST_SHARE / GRAIN)) {

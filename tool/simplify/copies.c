@@ -64,10 +64,10 @@ static void copy_each(Copier *copier, Value *to, Value *from, Value *count, Copy
 }
 
 static const Type *float_of_sizes(unsigned sizes) {
-  return sizes == sizeof(float)         ? &type_float
-         : sizes == sizeof(double)      ? &type_double
-         : sizes == sizeof(long double) ? &type_long_double
-                                        : NULL;
+  return sizes == type_float_bit(&type_float)         ? &type_float
+         : sizes == type_float_bit(&type_double)      ? &type_double
+         : sizes == type_float_bit(&type_long_double) ? &type_long_double
+                                                      : NULL;
 }
 
 // A word that may be a pointer or floats: only its twin can tell.
@@ -81,7 +81,7 @@ static void copy_word(Copier *copier, Value *to, Value *from) {
   copy_scalar(&side, to, from);
   side.builder = builder_in(builder, branch->regions[1]);
   const Type *type = float_of_sizes(copier->contents.float_sizes);
-  for (int part = 0; part < (int)(sizeof(void *) / type->size); part++) {
+  for (int part = 0; part < (int)(type_address.size / type->size); part++) {
     Value *position = build_number(builder, &type_int, part);
     Value *source =
         build_element(&side.builder, build_pointer_to(&side.builder, from, type), position);
@@ -94,7 +94,7 @@ static void copy_word(Copier *copier, Value *to, Value *from) {
 static bool can_copy_blind(Contents contents) {
   const Type *type = float_of_sizes(contents.float_sizes);
   return !contents.float_sizes ||
-         (type && (!contents.holds_pointers || type->size <= sizeof(void *)));
+         (type && (!contents.holds_pointers || type->size <= type_address.size));
 }
 
 // Copies whole units, then any bytes left over, which can be neither floats nor pointers.
@@ -128,7 +128,7 @@ static void copy_blind(Copier copier, Value *to, Value *from, Value *size, Conte
 
 static void add_contents(Contents *contents, const Type *type) {
   contents->holds_pointers |= type->kind == TYPE_POINTER;
-  contents->float_sizes |= type->kind == TYPE_FLOAT ? (unsigned)type->size : 0;
+  contents->float_sizes |= type_float_bit(type);
   if (type->kind == TYPE_ARRAY || type->kind == TYPE_COMPLEX) {
     add_contents(contents, type->element);
   }
@@ -236,6 +236,9 @@ static void copy_array(Copier *copier, Algebra *algebra, Value *to, Value *from,
 static bool may_overlap(Value *to, Value *from) {
   const Value *a = pointer_root(to);
   const Value *b = pointer_root(from);
+  if (b->kind == VALUE_GLOBAL && b->global->is_read_only) {
+    return false;
+  }
   bool a_is_new = a->definition && has_trait(a->definition, TRAIT_ALLOCATES);
   bool b_is_new = b->definition && has_trait(b->definition, TRAIT_ALLOCATES);
   bool a_is_known = a_is_new || a->kind == VALUE_GLOBAL || (a->region && !a->region->owner);

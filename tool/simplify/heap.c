@@ -114,10 +114,59 @@ static void find_movable(const Aliases *aliases, const Uses *uses, Map *movable)
   }
 }
 
-static void move_to_workspace(Module *module, Algebra *algebra, const Object *object,
-                              Opcode opcode) {
+static bool is_null_test(const Instruction *test) {
+  bool compares = (test->opcode == OP_EQUAL || test->opcode == OP_NOT_EQUAL) &&
+                  value_is_number(OPERAND(test, 1), 0);
+  return (compares || (test->opcode == OP_CONVERT && RESULT(test)->type == &type_bool)) &&
+         OPERAND(test, 0)->type->kind == TYPE_POINTER;
+}
+
+// Whether `malloc` would give this many bytes. In a loop, only sizes that no machine has are told
+// apart, and any other failure is an error.
+static Value *build_would_succeed(const Context *context, Builder *builder,
+                                  const Instruction *site) {
+  enum { SURELY_THERE = 1 << 24, ADDRESS_BITS = 48 };
+  Value *bytes = OPERAND(site, 0);
+  if (bytes->kind == VALUE_INTEGER && (uint64_t)bytes->integer < SURELY_THERE) {
+    return build_number(builder, &type_bool, 1);
+  }
+  if (!enclosing_loop(site) && !context->settings->targets_cuda) {
+    return RESULT(build_support(builder, "can_allocate", &type_bool, bytes, NULL, NULL));
+  }
+  int64_t most = type_address.size < sizeof(int64_t) ? INT32_MAX : INT64_C(1) << ADDRESS_BITS;
+  return build_binary(builder, OP_LESS_EQUAL, bytes,
+                      constant_integer(builder->module, bytes->type, most));
+}
+
+// Answers the source's tests of a block's pointer as the heap would. Returns whether the block is
+// there, or null if nothing asks. Sets `is_asked_later` if a test sees it only by a detour.
+static Value *answer_null_tests(const Context *context, const Aliases *aliases,
+                                InstructionList tests, const Object *object, bool *is_asked_later) {
+  Value *succeeds = NULL;
+  Builder at_site = builder_before(context->module, object->site);
+  EACH (index, tests) {
+    Instruction *test = tests.items[index];
+    if (!objects_contain(aliases_targets(aliases, OPERAND(test, 0)), object)) {
+      continue;
+    }
+    succeeds = succeeds ? succeeds : build_would_succeed(context, &at_site, object->site);
+    if (pointer_root(OPERAND(test, 0)) != RESULT(object->site)) {
+      *is_asked_later = true;
+      continue;
+    }
+    Builder builder = builder_before(context->module, test);
+    value_replace(RESULT(test),
+                  test->opcode == OP_EQUAL ? build_unary(&builder, OP_NOT, succeeds) : succeeds);
+  }
+  return succeeds;
+}
+
+static void move_to_workspace(const Context *context, const Aliases *aliases, Algebra *algebra,
+                              InstructionList tests, const Object *object, Opcode opcode) {
   Instruction *site = object->site;
-  Builder builder = builder_before(module, site);
+  bool is_asked_later = false;
+  Value *succeeds = answer_null_tests(context, aliases, tests, object, &is_asked_later);
+  Builder builder = builder_before(context->module, site);
   // In a declared array of structs, compilers hold each last member to its stated length.
   bool is_array = object->type && !object->group->is_punned && !type_is_open_ended(object->type);
   const Type *element = is_array ? object->type : &type_char;
@@ -129,17 +178,21 @@ static void move_to_workspace(Module *module, Algebra *algebra, const Object *ob
             : build_with_number(&builder, OP_DIVIDE,
                                 build_with_number(&builder, OP_ADD, bytes, (int)element->size - 1),
                                 (int)element->size);
+  count = succeeds ? build_select(&builder, succeeds, count, build_number(&builder, count->type, 0))
+                   : count;
   Value *block = build_allocation(&builder, opcode, element, count, NULL);
   block->definition->is_zeroed = site->is_zeroed;
   if (site->operands.count > 1 || element == &type_char) {
     block->definition->alignment = WORKSPACE_ALIGNMENT;
   }
-  value_replace(RESULT(site), build_convert(&builder, block, RESULT(site)->type));
+  block = build_convert(&builder, block, RESULT(site)->type);
+  value_replace(RESULT(site), is_asked_later ? build_select(&builder, succeeds, block,
+                                                            build_number(&builder, block->type, 0))
+                                             : block);
   instruction_remove(site);
 }
 
 bool localize_heap(const Context *context, const Aliases *aliases) {
-  Module *module = context->module;
   Map movable = {.arena = aliases->arena};
   Uses uses = {{.arena = aliases->arena}};
   EACH (index, aliases->functions) {
@@ -147,11 +200,14 @@ bool localize_heap(const Context *context, const Aliases *aliases) {
   }
   find_movable(aliases, &uses, &movable);
   InstructionList frees = {0};
+  InstructionList tests = {0};
   EACH (index, aliases->functions) {
     EACH_NESTED (instruction, aliases->functions.items[index]->body) {
       if (instruction->opcode == OP_FREE &&
           all_movable(&movable, aliases_targets(aliases, OPERAND(instruction, 0)))) {
         APPEND(aliases->arena, frees, instruction);
+      } else if (is_null_test(instruction)) {
+        APPEND(aliases->arena, tests, instruction);
       }
     }
   }
@@ -167,7 +223,8 @@ bool localize_heap(const Context *context, const Aliases *aliases) {
       // Scratch outlives a branch, which spares saving what the reverse sweep loads from it.
       bool is_scratch = object->is_captured && object->site->parent != root->body &&
                         runs_at_most_once(object->site, root);
-      move_to_workspace(module, &algebra, object, is_scratch ? OP_SCRATCH : OP_LOCAL);
+      move_to_workspace(context, aliases, &algebra, tests, object,
+                        is_scratch ? OP_SCRATCH : OP_LOCAL);
       changed = true;
     }
   }

@@ -1,5 +1,6 @@
 #include <cuda_runtime.h>
 #include <errno.h>
+#include <limits.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -167,7 +167,8 @@ static bool is_in_file(Location location, const char *path) {
 static size_t sole_embedded_file(const Run *run) {
   StringList files = run->options->files;
   const Module *module = run->compilation->module;
-  bool needs_all = files.count == 1 || run->options->run.setup || run->arguments.bindings.count > 0;
+  bool needs_all = files.count == 1 || module->needs_source || run->options->run.setup ||
+                   run->arguments.bindings.count > 0;
   EACH (index, module->globals) {
     const Global *global = module->globals.items[index];
     needs_all |= global->name && global->is_static && !global->is_read_only;

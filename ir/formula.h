@@ -1,6 +1,6 @@
 // Small arithmetic formulas: the partials in the opcode table, and the lengths that users write.
-#ifndef GADC_TOOL_DERIVE_FORMULA_H
-#define GADC_TOOL_DERIVE_FORMULA_H
+#ifndef GADC_IR_FORMULA_H
+#define GADC_IR_FORMULA_H
 
 #include "ir/builder.h"
 

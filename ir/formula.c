@@ -1,4 +1,4 @@
-#include "tool/derive/formula.h"
+#include "ir/formula.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,0 +1,250 @@
+"""Statics, symbols and allocations must be in the derivative what they are in the source."""
+
+from project import Project
+
+ONE_POINT = """
+double x = 3, d_x = 0, plain; {before} plain = f(&x);
+CLOSE(plain, {value}); CLOSE(f_grad(&x, &d_x), {value}); CLOSE(d_x, {slope});"""
+
+
+class Identity(Project):
+    def gives(self, source, before, value, slope, flags="", **options):
+        main = ONE_POINT.format(before=before, value=value, slope=slope)
+        return self.check(source, main, f"--fn f {flags}", **options)
+
+    def needs_the_source(self, source, before, value, slope, code=2013):
+        self.assertIn("--embed", self.refused(source, code))
+        self.gives(source, before, value, slope, "--embed")
+        (self.folder / "d.c").unlink()
+
+
+class Addresses(Identity):
+    def test_a_list_that_ends_at_a_static(self):
+        self.needs_the_source(
+            """struct node { double weight; const struct node *next; };
+            static const struct node end = {0, &end};
+            const struct node *head;
+            void link(struct node *node) { node->next = &end; head = node; }
+            double f(const double *x) { double sum = 0;
+              for (const struct node *p = head; p != &end; p = p->next) sum += p->weight * *x; // here
+              return sum; }""",
+            "link(&(struct node){2, 0});",
+            6,
+            2,
+        )
+
+    def test_a_place_in_a_static_table(self):
+        self.needs_the_source(
+            """static const double gains[] = {1, 2, 3};
+            const double *chosen; void choose(int k) { chosen = gains + k; }
+            double f(const double *x) { return (chosen - gains) * *x; } // here""",
+            "choose(2);",
+            6,
+            2,
+        )
+
+    def test_a_static_function(self):
+        self.needs_the_source(
+            """static double square(double a) { return a * a; }
+            double (*chosen)(double); void choose(void) { chosen = square; }
+            double f(const double *x) { return chosen == square ? *x * *x : *x; } // here""",
+            "choose();",
+            9,
+            6,
+        )
+
+    def test_a_string_behind_a_static_pointer(self):
+        self.needs_the_source(
+            """static const char *const steep = "steep";
+            const char *kind; void choose(void) { kind = steep; }
+            double f(const double *x) { return kind == steep ? *x * *x : *x; } // here""",
+            "choose();",
+            9,
+            6,
+        )
+
+    def test_a_constant_in_a_function(self):
+        self.needs_the_source(
+            """static const int *mark(void) { static const int it = 1; return &it; }
+            const int *kind; void choose(void) { kind = mark(); }
+            double f(const double *x) { return kind == mark() ? *x * *x : *x; } // here""",
+            "choose();",
+            9,
+            6,
+        )
+
+    def test_an_address_that_is_left_for_the_source_to_compare(self):
+        source = """static const char done = 0;
+            const char *state; int is_done(void) { return state == &done; }
+            double f(const double *x) { state = &done; // here
+              return *x; }"""
+        self.refused(source, 2013)
+        main = "double x = 1, d_x = 0; f_grad(&x, &d_x); CHECK(is_done());"
+        self.check(source, main, "--fn f --embed")
+
+    def test_a_copy_serves_where_nothing_can_tell(self):
+        self.gives(
+            """struct node { double weight; const struct node *next; };
+            static const struct node end = {0, 0};
+            static const double ones[] = {1, 1};
+            __attribute__((noinline)) static double total(const double *p, const double *stop) {
+              double sum = 0; while (p != stop) sum += *p++; return sum; }
+            double f(const double *x) {
+              struct node a = {*x, &end}, b = {total(ones, ones + 2) * total(x, x + 1), &a};
+              double sum = 0;
+              for (const struct node *p = &b; p != &end; p = p->next) sum += p->weight;
+              return sum; }""",
+            "",
+            9,
+            3,
+        )
+
+    def test_an_exported_table_is_the_original(self):
+        self.gives(
+            """static double square(double a) { return a * a; }
+            const struct kind { const char *name; double (*map)(double); } steep = {"steep", square};
+            const struct kind *kind;
+            double f(const double *x) {
+              return kind == &steep && kind->name == steep.name ? kind->map(*x) : 0; }""",
+            "kind = &steep;",
+            9,
+            6,
+        )
+
+
+class State(Identity):
+    def test_a_functions_static_behind_an_accessor(self):
+        source = """static double *weight(void) { static double value = 1; return &value; }
+            void set_weight(double w) { *weight() = w; }
+            double f(const double *x) { return *weight() * *x * *x; }"""
+        self.gives(source, "set_weight(10);", 90, 60, "--embed")
+
+    def test_a_functions_statics_go_on_from_call_to_call(self):
+        self.write("beside.h", "enum { LAST = 2 };\n")
+        self.check(
+            """#include "beside.h"
+            #define AT(k) history[(k) % 3]
+            struct pair { double calls; };
+            double f(double a) {
+              static int calls, lines[] = {__LINE__ * 0,
+                                           1};
+              static double history[LAST + 1] = {1, 1, 1}, *const oldest = history;
+              struct pair now = {.calls = ++calls};
+              AT(calls) = a * a;
+              return now.calls * AT(calls) + *oldest * lines[1] + __LINE__; }""",
+            """double d_a = 0; CLOSE(f(1), 15); CLOSE(f_grad(2, &d_a), 22); CLOSE(d_a, 8);
+            CLOSE(f_grad(3, &d_a), 49); CLOSE(d_a, 32); CLOSE(f(1), 26);""",
+            "--fn f --embed",
+        )
+
+    def test_a_static_in_a_header_stays_with_its_function(self):
+        self.write("draw.h", "static inline int draw(void) { static int next; return ++next; }\n")
+        self.check(
+            '#include "draw.h"\ndouble f(double a) { return draw() * a; }',
+            "double d_a = 0; f(1); CLOSE(f_grad(1, &d_a), 2); CLOSE(d_a, 2); CLOSE(f(1), 3);",
+            "--fn f --embed",
+        )
+
+    def test_a_static_that_cannot_move_is_refused(self):
+        source = """double f(double a) { typedef double real;
+            static real last; return last += a; } // here"""
+        self.assertIn("file scope", self.refused(source, 2007, "--embed"))
+
+    def test_a_compound_literal_that_is_written(self):
+        for holder, use in (
+            ("double *const w = (double[]){1, 2}", "w"),
+            ("const struct { double *w; } m = {(double[]){1, 2}}", "m.w"),
+        ):
+            source = f"""static {holder}; void set(double v) {{ {use}[0] = v; }}
+              double f(const double *x) {{ return {use}[0] * *x; }} // here"""
+            with self.subTest(holder):
+                self.needs_the_source(source, "set(5);", 15, 5, 2007)
+                self.gives(source.replace("static ", ""), "set(5);", 15, 5)
+                self.gives(source.replace("[0] = v", "[0] == v"), "", 3, 1)
+                (self.folder / "d.c").unlink()
+
+    def test_a_table_that_earlier_code_pointed_into_a_global(self):
+        for table in ("double *row[2];", "double **row;"):
+            self.gives(
+                f"""double store[2][2]; {table}
+                void start(void) {{ {"row = malloc(16);" * ("**" in table)}
+                  row[0] = store[1], row[1] = store[0]; }}
+                double f(const double *x) {{ store[0][1] = *x * *x; row[0][0] = *x;
+                  return row[1][1] * store[1][0]; }}""",
+                "start();",
+                27,
+                27,
+            )
+
+
+class Symbols(Identity):
+    def test_a_hook_that_another_file_replaces(self):
+        done = self.check(
+            """static double square(double a) { return a * a; }
+            struct { double (*loss)(double); } options = {square};
+            double f(double a) { return options.loss(a); }""",
+            """double d_a = 0; CLOSE(f_grad(3, &d_a), 9); CLOSE(d_a, 6);
+            options.loss = cbrt; CHECK(isnan(f_grad(3, &d_a)) && errno == EINVAL);""",
+            "--fn f",
+        )
+        self.assertIn("f.c:6: this calls a function whose derivative", done.stderr)
+
+    def test_a_weak_function(self):
+        for weak in ("__attribute__((weak))", "#pragma weak penalty\n"):
+            source = f"""{weak} double penalty(double a) {{ return a * a; }}
+              double f(const double *x) {{ return penalty(*x); }} // here"""
+            with self.subTest(weak):
+                self.needs_the_source(source, "", 9, 6, 2101)
+        cube = "double penalty(double a) { return a * a * a; }"
+        fails = "double x = 3, d_x = 0; CLOSE(f(&x), 27); CHECK(isnan(f_grad(&x, &d_x)));"
+        self.check(source, fails, "--fn f --embed", unseen=cube)
+        self.write("strong.c", cube)
+        self.gives(source, "", 27, 27, files=["strong.c"])
+
+    def test_weak_constants_and_hooks_with_no_derivative(self):
+        source = """__attribute__((weak)) const double gain = 1;
+            __attribute__((weak)) int order(void) { return 1; }
+            extern int absent(void) __attribute__((weak));
+            double f(const double *x) { return gain * pow(*x, absent ? absent() : order()); }"""
+        self.check(
+            source,
+            "double x = 3, d_x = 0; CLOSE(f_grad(&x, &d_x), 45); CLOSE(d_x, 30);",
+            unseen="const double gain = 5; int order(void) { return 2; }",
+        )
+
+    def test_assembler_names(self):
+        self.write(
+            "other.c", "double scale = 1, scale_v2 = 4; double twice(double a) { return 2 * a; }"
+        )
+        self.gives(
+            """extern double scale __asm__("scale_v2");
+            double doubled(double) __asm__("twice"), growth(double) __asm__("exp");
+            int count(void) __asm__("count_v2");
+            double f(const double *x) { return count() * scale * doubled(*x) * growth(*x - 3); }""",
+            "",
+            48,
+            64,
+            files=["other.c"],
+            unseen="int count(void) { return 1; } int count_v2(void) { return 2; }",
+        )
+
+
+class Allocations(Project):
+    def test_a_malloc_that_fails(self):
+        for allocate in (
+            "double *v = malloc(n * sizeof *v); if (!v) return a * a;",
+            "double *v = calloc(n, sizeof *v); if (v == NULL) return a * a;",
+            """double *old = malloc(8); *old = a * a; double *v = realloc(old, n * sizeof *v);
+            if (!v) { a = *old; free(old); return a; }""",
+            """double *both[2]; for (int k = 0; k < 2; k++) both[k] = k ? malloc(n * 8) : &a;
+            double *v = both[n != 0]; if (!v) return a * a;""",
+        ):
+            with self.subTest(allocate):
+                self.check(
+                    f"""double f(long n, double a) {{ {allocate}
+                      for (long i = 0; i < n; i++) v[i] = a;
+                      a = v[n - 1]; free(v); return a; }}""",
+                    """const long sizes[] = {-1, 1L << 50, 5};
+                    EACH (k, 3) { double d_a = 0;
+                      CLOSE(f_grad(sizes[k], 3, &d_a), k < 2 ? 9 : 3); CLOSE(d_a, k < 2 ? 6 : 1); }""",
+                )
