@@ -16,7 +16,7 @@ from expressions import PRELUDE
 from judge import ROOT, VARIANTS, Judge
 from markup import plain, shrink
 from matrices import MatrixProgram
-from programs import Program
+from meanings import MeaningProgram
 
 PASSING = ("right", "inconclusive")
 
@@ -58,8 +58,9 @@ def main() -> int:
     options = parse_options()
     # Programs may return before they free.
     os.environ.setdefault("ASAN_OPTIONS", "detect_leaks=0")
+    os.environ.update(OMP_NUM_THREADS="3", OMP_WAIT_POLICY="passive")
     tally: Counter[str] = Counter()
-    generator = MatrixProgram if options.matrices else Program
+    generator = MatrixProgram if options.matrices else MeaningProgram
     end = options.first + options.count
     with tempfile.TemporaryDirectory() as folder:
         judge = Judge(options.gadc.resolve(), shlex.split(options.cc), Path(folder))

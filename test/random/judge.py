@@ -66,8 +66,9 @@ class Judge:
         for variant in variants:
             requests = (f"--fn f{seed} --wrt x,y --name {variant}{seed}" for seed in programs)
             flags = [*" ".join(requests).split(), *VARIANTS[variant], "-o", f"{variant}.c"]
+            flags += ["--", "-fopenmp"]
             self.run(f"gadc {variant}", self.gadc, "programs.c", *flags)
-        compiler = [*self.compiler, "-ffp-contract=off", f"-I{ROOT}"]
+        compiler = [*self.compiler, "-ffp-contract=off", "-fopenmp", f"-I{ROOT}"]
         if not (self.folder / "runner.o").exists():
             self.run("compile runner", *compiler, "-c", ROOT / "test/random/runner.c")
         self.run("compile original", *compiler, "-w", "-c", "table.c")
