@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+__attribute__((weak)) double f(int n, const double *x);
 double f_grad(int n, const double *x, double *d_x);
 __attribute__((weak)) double f_tangent(int n, const double *x, const double *d_x, double *d_result);
 __attribute__((weak)) double f_hvp(int n, const double *x, const double *direction, double *d_x,
@@ -49,7 +50,9 @@ static void call(const char *mode, const char *point, const char *direction_text
   double *x = read_numbers(point, count), *original = read_numbers(point, count);
   double *direction = read_numbers(direction_text, count);
   double *adjoint = filled(count, start), *product = filled(count, 0);
-  if (strcmp(mode, "tangent") == 0) {
+  if (strcmp(mode, "plain") == 0) {
+    printf("\n=> %.17g", f(count, x));
+  } else if (strcmp(mode, "tangent") == 0) {
     double slope = 12345; // It must be set, not added to.
     double value = f_tangent(count, x, direction, &slope);
     printf("\n=> %.17g %.17g", value, slope);

@@ -98,6 +98,7 @@ class Case:
         generator = random.Random(path.name)
         self.direction = [generator.uniform(-1, 1) for _ in self.x]
         self.generated, self.judged, self.objects = {}, set(), {}
+        self.build_command, self.emulator = [], []
 
     def numbers(self, key):
         return [float(word) for word in self.header.get(key, "").split()]
@@ -111,7 +112,8 @@ class Case:
             flags = ["--fn", "f", "--wrt", "x", *self.flags, *trial.setting.split()]
             if "hessian" in trial.modes:
                 flags += ["--length", "x[n]"]
-            run(self.options.gadc, *self.sources, *flags, f"--mode={modes}", "-o", folder / "d.c")
+            flags += [f"--mode={modes}", "-o", folder / "d.c", *self.build_command]
+            run(self.options.gadc, *self.sources, *flags)
             self.generated[key] = folder / "d.c"
         return self.generated[key]
 
@@ -129,20 +131,22 @@ class Case:
     def defines(self):
         return [flag for flag in self.flags if flag.startswith(("-D", "-I"))]
 
-    def build(self, trial, source):
+    def compile(self, trial, source):
         warnings = ("-w",) if "--embed" in self.flags else WARNINGS
-        derivative, program = self.folder / "d.o", self.folder / "program"
         flags = [*trial.flags, *warnings, *self.defines()]
         flags += [f"-DGAD_LANES={trial.lanes}"] if trial.lanes else []
-        run(trial.compiler, *flags, "-c", source, "-o", derivative)
+        run(trial.compiler, *flags, "-c", source, "-o", self.folder / "d.o")
+        return self.folder / "d.o"
+
+    def build(self, trial, source):
+        derivative, program = self.compile(trial, source), self.folder / "program"
         sanitize = SANITIZE if SANITIZE[0] in trial.flags else ()
         objects = [self.options.runner, derivative, *self.originals(sanitize)]
         run(self.options.gcc, *sanitize, *objects, *self.link, "-lm", "-o", program)
         return program
 
-    @staticmethod
-    def call(program, *calls):
-        lines = re.findall(r"^=> (.*)$", run(program, *calls), re.MULTILINE)
+    def call(self, program, *calls):
+        lines = re.findall(r"^=> (.*)$", run(*self.emulator, program, *calls), re.MULTILINE)
         if len(lines) != len(calls) or any("x-was-changed" in line for line in lines):
             raise Failure(f"a call did not return, or changed x: {lines}")
         return [[float(word) for word in line.split()] for line in lines]
