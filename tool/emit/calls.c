@@ -63,7 +63,15 @@ static Code c_call(Emitter *emitter, const Instruction *call, const char *name, 
   for (size_t index = hidden; index < count; index++) {
     const Type *declared =
         index - hidden < parameters.count ? parameters.items[index - hidden] : NULL;
-    text_add_item(&list, ", ", argument_text(emitter, OPERAND(call, index), declared));
+    const char *text = argument_text(emitter, OPERAND(call, index), declared);
+    // Where a va_list is a struct, as on Arm, the library wants its own and not this file's copy.
+    const Type *type = declared ? type_canonical(declared) : &type_void;
+    if (call->callee && call->callee->header && type->kind == TYPE_RECORD && !type->name) {
+      text = FORMAT("__extension__({ __builtin_va_list gad_list; "
+                    "__builtin_memcpy(&gad_list, &%s, sizeof gad_list); gad_list; })",
+                    text);
+    }
+    text_add_item(&list, ", ", text);
   }
   Code code = {FORMAT("%s(%s)", name, text_string(&list)), BINDS_POSTFIX};
   if (hidden) {
