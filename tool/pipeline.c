@@ -83,10 +83,7 @@ static bool run_mode(Context *context, const Signature *signature) {
   Module *module = context->module;
   Entry *entry = context->entry;
   finish_pass(context, "lower", entry->request->function);
-  RuleKind rules = entry->mode == MODE_VALUE      ? RULES_NONE
-                   : entry->mode == MODE_TANGENT  ? RULES_TANGENT
-                   : entry->mode == MODE_JACOBIAN ? jacobian_rules(entry->request->function)
-                                                  : RULES_PULLBACK;
+  RuleKind rules = entry->mode == MODE_VALUE ? RULES_NONE : RULES_KEPT;
   Function *function = prepare(context, entry->request, rules);
   InputList inputs = entry->mode == MODE_VALUE
                          ? (InputList){0}

@@ -8,8 +8,8 @@ from workplace import GADC, Workplace
 MODES = ("gradient", "pullback", "tangent", "hvp", "jacobian", "hessian")
 FUNCTIONS = (
     "sqrt cbrt hypot pow exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin acos atan "
-    "atan2 sinh cosh tanh asinh acosh atanh erf erfc lgamma tgamma fabs copysign fmax fmin fdim fma "
-    "fmod remainder ldexp floor j0 j1 y0 y1 jn yn cabs"
+    "atan2 sinh cosh tanh asinh acosh atanh erf erfc lgamma tgamma fabs copysign fmax fmin fdim "
+    "fma fmod remainder ldexp nextafter floor ceil trunc round rint logb j0 j1 y0 y1 jn yn cabs"
 ).split()
 LIBM = ctypes.CDLL("libm.so.6")
 LIBM.fetestexcept.argtypes = LIBM.feclearexcept.argtypes = [ctypes.c_int]

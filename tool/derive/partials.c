@@ -142,7 +142,13 @@ static Value *step(void *chain, Opcode opcode, Value *derivative, Value *factor)
 static Value *by_base(Chain *chain, Value *x, Value *y, Value *r) {
   Builder *builder = chain->builder;
   Value *one = build_number(builder, x->type, 1);
-  Value *scaled = multiply(chain, chain->derivative, y);
+  // A power that has vanished at an infinite exponent is flat.
+  Value *is_flat = y->kind == VALUE_FLOAT && isfinite(y->real)
+                       ? build_number(builder, &type_bool, 0)
+                       : build_binary(builder, OP_AND, build_is_infinite(builder, y),
+                                      build_with_number(builder, OP_EQUAL, r, 0));
+  Value *scaled = multiply(chain, chain->derivative,
+                           build_select(builder, is_flat, build_number(builder, y->type, 0), y));
   if (y->kind == VALUE_FLOAT && y->real < 0) {
     return build_binary(builder, OP_OVER, multiply(chain, scaled, r), x);
   }

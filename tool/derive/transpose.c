@@ -209,7 +209,7 @@ static bool remove_linear_values(Transposer *transposer, Function *adjoint, size
 static Function *derive_adjoint(Transposer *transposer) {
   const Context *context = &transposer->context;
   const Instruction *call = transposer->call;
-  Function *function = inline_program(context->module, transposer->rule, RULES_PULLBACK);
+  Function *function = inline_program(context->module, transposer->rule, RULES_KEPT);
   copy_aggregate_parameters(context->module, function);
   function->parameters.count = function->body->yields.count = 0;
   function->declared_result = &type_void;

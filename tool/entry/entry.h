@@ -50,8 +50,6 @@ Function *derive_hessian_product(const Context *context, const Signature *signat
 // matrices.c: likewise.
 bool build_jacobian(EntryBuilder *building, Function *function);
 bool build_hessian(EntryBuilder *building, Function *function);
-// The kind of rule that the Jacobian of `source` must be prepared for.
-RuleKind jacobian_rules(Function *source);
 // An entry that reaches into twins itself cannot keep the promise that planes make.
 void merge_planes(Function *root);
 

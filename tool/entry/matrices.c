@@ -49,11 +49,6 @@ static RuleSurvey survey_rules(Function *source) {
   return survey;
 }
 
-// Sweeps go the way of the user's rules, since not every rule can be transposed.
-RuleKind jacobian_rules(Function *source) {
-  return survey_rules(source).needs_tangents ? RULES_TANGENT : RULES_PULLBACK;
-}
-
 void merge_planes(Function *root) {
   Arena arena = {0};
   FunctionList functions = functions_entered(&arena, root);
@@ -281,12 +276,10 @@ static bool fits_one_sweep(const Value *lines) {
 }
 
 static Value *build_goes_forward(const MatrixBuilder *matrix, Builder *builder) {
-  Function *source = matrix->building->signature->request->function;
-  if (jacobian_rules(source) == RULES_TANGENT) {
-    return build_number(builder, &type_bool, 1);
-  }
-  if (survey_rules(source).needs_pullbacks) {
-    return build_number(builder, &type_bool, 0);
+  // Sweeps go the way of the user's rules, since not every rule can be transposed.
+  RuleSurvey survey = survey_rules(matrix->building->signature->request->function);
+  if (survey.needs_tangents || survey.needs_pullbacks) {
+    return build_number(builder, &type_bool, survey.needs_tangents);
   }
   // Where one sweep is enough whatever the other size, there is no need for code both ways.
   if (fits_one_sweep(matrix->columns) != fits_one_sweep(matrix->rows)) {
@@ -317,7 +310,7 @@ bool build_jacobian(EntryBuilder *building, Function *function) {
     if (value_is_number(goes_forward, side)) {
       continue;
     }
-    Function *copy = side ? function : inline_program(module, function, RULES_TANGENT);
+    Function *copy = side ? function : inline_program(module, function, RULES_KEPT);
     if (!derive_sweep(&matrix, context, copy, &sides[side])) {
       return false;
     }

@@ -15,9 +15,9 @@ void remove_dead_code(Function *root);
 // The three above, until none helps.
 void tidy(Module *module, Function *root);
 
-typedef enum { RULES_PULLBACK, RULES_TANGENT, RULES_NONE } RuleKind;
+typedef enum { RULES_KEPT, RULES_NONE } RuleKind;
 
-// Copies `root` and what it calls, inlining where it can. Calls with a rule of this kind stay.
+// Copies `root` and what it calls, inlining where it can. Calls whose rules are kept stay.
 Function *inline_program(Module *module, const Function *root, RuleKind rules);
 // Makes a function work on its own copy of each struct that it gets by value, so that what it
 // changes reaches neither the original nor its twin.

@@ -8,5 +8,7 @@ static inline TYPE gad_along_TYPE(TYPE d, TYPE x, TYPE length) {
     return isinf(x) ? (x > 0 ? d : -d) : 0;
   }
   TYPE part = x / length;
-  return part == part && length > 1 && fabsSUFFIX(part) < 0x1p-100f ? d / length * x : d * part;
+  return isgreater(length, 1) && isless(fabsSUFFIX(part), 0x1p-100f) && isgreater(fabsSUFFIX(d), 1)
+             ? d / length * x
+             : d * part;
 }
