@@ -87,6 +87,52 @@ class Caches(Project):
               return sum; }"""
         )
 
+    def test_other_forms(self):
+        for lookup in (
+            "if (a < at || a > at) at = a, kept = exp(a);",
+            "if (a == 0) at = 0, kept = 1; else if (a != at) at = a, kept = exp(a);",
+            "if (a > 99) at = kept = valid = 0; if (!valid || a != at) at = a, kept = exp(a), valid = 1;",
+            "int k = 2 + (a > 0); if (k != valid || a != at) valid = k, at = a, kept = pow(a, k);",
+            "if (a != at || gain != valid) at = a, valid = gain, kept = gain * a * data[1];",
+        ):
+            with self.subTest(lookup):
+                self.twice(
+                    f"""double at = -9, kept, data[] = {{1, 2}}; int valid, gain = 3;
+                    static double g(double a) {{ {lookup} return kept; }}{SUM}"""
+                )
+
+    def test_an_entry_for_each_input_and_keys_of_two_numbers(self):
+        for lookup in (
+            "if (x[i] != at[i]) at[i] = x[i], kept[i] = (i + 1) * exp(x[i]);",
+            "if (x[i] != at[i] || x[0] != by[i]) at[i] = x[i], by[i] = x[0], kept[i] = sin(x[i] * x[0]);",
+        ):
+            with self.subTest(lookup):
+                self.twice(
+                    f"""double at[32], by[32], kept[32];
+                    double f(int n, const double *x) {{ double sum = 0;
+                      for (int i = 0; i < n; i++) {{ {lookup} sum += kept[i]; }}
+                      return sum; }}"""
+                )
+
+    def test_what_shows_whether_it_missed_is_no_cache(self):
+        for step in (
+            "if (u != last) last = u, held = x[i];",
+            "if (u - last > 1e-9) last = u, held = i * x[1];",
+            "if (u != last) last = u, held = u * u, count++; sum += count;",
+            "int is_new = u != last; if (is_new) last = u, held = u * u; sum += is_new ? 1 : 0.5;",
+            "if (u != last) last = u, held = u * u; else sum *= 0.9;",
+            "while (update(u)) u = x[0] + 1e-3 * held;",
+        ):
+            with self.subTest(step):
+                self.differences(
+                    f"""double last, held; int count;
+                    static inline int update(double a) {{ if (a == last) return 0;
+                      last = a, held = 0.25 * cos(a); return 1; }}
+                    double f(int n, const double *x) {{ double sum = 0; last = held = count = -9;
+                      for (int i = 0; i < n; i++) {{ double u = x[0] * (i / 4 + 1); {step} sum += held; }}
+                      return sum; }}"""
+                )
+
     def test_a_cache_in_a_parameter(self):
         self.check(
             """struct cache { double at, kept; };

@@ -5,61 +5,46 @@
 //   if (x != key) { key = x; result = x * x; }     =>     { key = x; result = x * x; }
 //   return result;                                        return result;
 //
-// That keeps the function's value only if the code behind a miss does the same when it is repeated.
-// Where it may not, a hit is an error.
+// That keeps the function's value only if the code behind a miss does the same when it is repeated,
+// and nothing else shows which way the lookup went. Where that is not sure, the lookup stays, and a
+// hit on what an earlier call left is an error.
 #include "tool/simplify/caches.h"
 
 #include <string.h>
 
-#include "analyses/useful.h"
-#include "analyses/uses.h"
 #include "ir/builder.h"
+#include "tool/simplify/cache_misses.h"
 #include "tool/simplify/simplify.h"
-
-typedef struct {
-  const Aliases *aliases;
-  const Order *order;
-  const Activity *activity;
-  const Usefulness *usefulness;
-  Uses uses;
-  InstructionList loads, stores;
-} Program;
-
-typedef struct {
-  const Program *program;
-  Instruction *test;  // An equality, a difference or a memcmp.
-  Instruction *key;   // Its load; null for a memcmp.
-  Value *input;       // Likewise.
-  Place keys, inputs; // Where they are read from. The latter has no objects if it is computed.
-} Lookup;
-
-static Value *unconverted(Value *value) {
-  return defined_by(value, OP_CONVERT) ? unconverted(OPERAND(value->definition, 0)) : value;
-}
 
 static bool is_memcmp(const Instruction *call) {
   return call->callee && !call->callee->body && !strcmp(call->callee->name, "memcmp") &&
          call->operands.count == 3;
 }
 
+static bool is_ordered(const Instruction *test) {
+  return test->opcode == OP_LESS || test->opcode == OP_GREATER;
+}
+
+// As in `a < key || a > key`.
+static bool has_opposite(const Program *program, const Instruction *test) {
+  UseList uses = uses_of(&program->uses, OPERAND(test, 0));
+  EACH (index, uses) {
+    const Instruction *other = uses.items[index].user;
+    size_t side = uses.items[index].index;
+    if (other && is_ordered(other) && OPERAND(other, !side) == OPERAND(test, 1) &&
+        (other->opcode == test->opcode) == side) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static bool may_be_lookup(const Instruction *test) {
-  bool compares =
-      test->opcode == OP_EQUAL || test->opcode == OP_NOT_EQUAL || test->opcode == OP_SUBTRACT;
+  bool compares = is_ordered(test) || test->opcode == OP_EQUAL || test->opcode == OP_NOT_EQUAL ||
+                  test->opcode == OP_SUBTRACT;
   return is_memcmp(test) || (compares && OPERAND(test, 0)->type->kind == TYPE_FLOAT &&
                              (defined_by(unconverted(OPERAND(test, 0)), OP_LOAD) ||
                               defined_by(unconverted(OPERAND(test, 1)), OP_LOAD)));
-}
-
-static bool touches(const Program *program, const Instruction *access, const Place *place) {
-  Place own = aliases_place(program->aliases, access);
-  return places_overlap(&own, place);
-}
-
-static bool stores_key(const Lookup *lookup, const Instruction *store) {
-  const Value *value = unconverted(OPERAND(store, 1));
-  const Instruction *load = defined_by(value, OP_LOAD);
-  return touches(lookup->program, store, &lookup->keys) &&
-         (value == lookup->input || (load && touches(lookup->program, load, &lookup->inputs)));
 }
 
 // Whether operand `side` of the test is a key that the program makes a copy of the other.
@@ -72,7 +57,8 @@ static bool read_lookup(Lookup *lookup, size_t side) {
   } else {
     lookup->key = defined_by(unconverted(OPERAND(test, side)), OP_LOAD);
     lookup->input = unconverted(OPERAND(test, !side));
-    if (!lookup->key || value_is_useful(program->usefulness, RESULT(test))) {
+    if (!lookup->key || value_is_useful(program->usefulness, RESULT(test)) ||
+        (is_ordered(test) && !has_opposite(program, test))) {
       return false;
     }
     lookup->keys = aliases_place(program->aliases, lookup->key);
@@ -86,17 +72,6 @@ static bool read_lookup(Lookup *lookup, size_t side) {
     }
   }
   return false;
-}
-
-// What a region runs, with the functions that it calls.
-static void list_contents(Arena *arena, const Region *region, Map *seen, InstructionList *list) {
-  EACH_NESTED (instruction, region) {
-    APPEND(arena, *list, instruction);
-    map_add(seen, instruction);
-    if (call_is_entered(instruction) && map_add(seen, instruction->callee)) {
-      list_contents(arena, instruction->callee->body, seen, list);
-    }
-  }
 }
 
 // Adds what a branch or loop decides: its results, and the flags that it stores.
@@ -139,27 +114,26 @@ static bool add_dependent(const Program *program, const Instruction *instruction
   return is_given && has_trait(instruction, TRAIT_PURE) && map_add(values, RESULT(instruction));
 }
 
-// The branches whose way depends on the lookup.
-static InstructionList find_branches(const Lookup *lookup) {
+// The branches whose way depends on the lookup. Adds the values that do to `decided`.
+static InstructionList find_branches(const Lookup *lookup, Map *decided) {
   const Program *program = lookup->program;
   Arena *arena = program->aliases->arena;
-  Map values = {.arena = arena};
   Marks flags = marks_create(program->order, arena);
   HandoverList handovers = {0};
   InstructionList branches = {0};
-  map_add(&values, RESULT(lookup->test));
+  map_add(decided, RESULT(lookup->test));
   for (bool changed = true; changed;) {
     changed = false;
     branches.count = 0;
     EACH (index, program->aliases->functions) {
       EACH_NESTED (instruction, program->aliases->functions.items[index]->body) {
-        changed |= add_dependent(program, instruction, &values, &flags);
+        changed |= add_dependent(program, instruction, decided, &flags);
         handovers_of(arena, instruction, &handovers);
         EACH (at, handovers) {
-          changed |= map_has(&values, handovers.items[at].from) &&
-                     map_add(&values, handovers.items[at].to);
+          changed |= map_has(decided, handovers.items[at].from) &&
+                     map_add(decided, handovers.items[at].to);
         }
-        if (instruction->opcode == OP_IF && map_has(&values, OPERAND(instruction, 0))) {
+        if (instruction->opcode == OP_IF && map_has(decided, OPERAND(instruction, 0))) {
           APPEND(arena, branches, instruction);
         }
       }
@@ -168,133 +142,12 @@ static InstructionList find_branches(const Lookup *lookup) {
   return branches;
 }
 
-// The code behind a miss.
-typedef struct {
-  const Lookup *lookup;
-  Region *region;
-  InstructionList contents;
-  Map is_inside;
-} Miss;
-
-static bool is_same_place_in_source(Location a, Location b) {
-  return a.file == b.file && a.line == b.line && a.column == b.column;
-}
-
-// Inlining may have made several copies of a miss, so its stores are known by their source.
-static bool is_written_elsewhere(const Miss *miss, const Place *place) {
-  const Program *program = miss->lookup->program;
-  EACH (index, program->stores) {
-    const Instruction *store = program->stores.items[index];
-    bool is_own = !touches(program, store, place) || stores_key(miss->lookup, store);
-    for (size_t at = 0; !is_own && at < miss->contents.count; at++) {
-      is_own = is_same_place_in_source(miss->contents.items[at]->location, store->location);
-    }
-    if (!is_own) {
-      return true;
-    }
-  }
-  return false;
-}
-
-// Whether it stores a result that only it keeps up to date, and that is used without it.
-static bool fills_cache(const Miss *miss) {
-  const Program *program = miss->lookup->program;
-  EACH (index, miss->contents) {
-    const Instruction *store = miss->contents.items[index];
-    if (store->opcode != OP_STORE || !activity_is_active(program->activity, OPERAND(store, 1)) ||
-        stores_key(miss->lookup, store)) {
-      continue;
-    }
-    Place place = aliases_place(program->aliases, store);
-    EACH (at, program->loads) {
-      const Instruction *load = program->loads.items[at];
-      if (!map_has(&miss->is_inside, load) && value_is_useful(program->usefulness, RESULT(load)) &&
-          touches(program, load, &place) && !is_written_elsewhere(miss, &place)) {
-        return true;
-      }
-    }
-  }
-  return false;
-}
-
-// The first write in the miss to what a load reads, as a position; the count if there is none.
-static size_t first_write(const Miss *miss, const Instruction *load) {
-  const Program *program = miss->lookup->program;
-  Place place = aliases_place(program->aliases, load);
-  size_t index = 0;
-  while (index < miss->contents.count && !(has_trait(miss->contents.items[index], TRAIT_WRITES) &&
-                                           touches(program, miss->contents.items[index], &place))) {
-    index++;
-  }
-  return index;
-}
-
-// Whether a value is computed from what the miss left last time, or from `earlier`. A count or a
-// position that only the miss moves does not matter until it becomes a float.
-static bool builds_on_past(const Miss *miss, const Value *value, const Value *earlier,
-                           bool is_in_float, Map *seen) {
-  const Instruction *source = value->definition;
-  if (value == earlier && !value_is_constant(value)) {
-    return true;
-  }
-  if (!source || !map_add(&seen[is_in_float], value)) {
-    return false;
-  }
-  if (source->opcode == OP_LOAD) {
-    size_t written = first_write(miss, source);
-    bool is_stale = written < miss->contents.count;
-    for (size_t index = written; index < miss->contents.count; index++) {
-      is_stale &= miss->contents.items[index] != source;
-    }
-    Place place = aliases_place(miss->lookup->program->aliases, source);
-    return is_stale && (is_in_float || is_written_elsewhere(miss, &place));
-  }
-  is_in_float |= value->type->kind == TYPE_FLOAT;
-  bool builds = false;
-  EACH (index, source->operands) {
-    builds = builds || builds_on_past(miss, OPERAND(source, index), earlier, is_in_float, seen);
-  }
-  EACH_REGION (region, source) {
-    EACH (index, region->yields) {
-      builds =
-          builds || builds_on_past(miss, region->yields.items[index], earlier, is_in_float, seen);
-    }
-  }
-  return builds;
-}
-
-static bool is_repeatable(const Miss *miss) {
-  Arena *arena = miss->is_inside.arena;
-  Map seen[2] = {{.arena = arena}, {.arena = arena}};
-  EACH (index, miss->contents) {
-    const Instruction *instruction = miss->contents.items[index];
-    Effects effects = effects_of(instruction);
-    if (instruction_is_opaque(instruction) && !call_has_rule(instruction) &&
-        effects != EFFECTS_NONE && effects != EFFECTS_OUTPUT) {
-      return false;
-    }
-    EACH (at, instruction->operands) {
-      const Value *operand = OPERAND(instruction, at);
-      if (builds_on_past(miss, operand, NULL, operand->type->kind == TYPE_FLOAT, seen)) {
-        return false;
-      }
-    }
-  }
-  const Instruction *branch = miss->region->owner;
-  const Region *hit = branch->regions[miss->region == branch->regions[0]];
-  EACH (index, branch->results) {
-    const Value *own = miss->region->yields.items[index];
-    if (own != hit->yields.items[index] &&
-        builds_on_past(miss, own, hit->yields.items[index], false,
-                       (Map[]){{.arena = arena}, {.arena = arena}})) {
-      return false;
-    }
-  }
-  return true;
-}
-
 static void force_miss(Module *module, Instruction *test) {
   Value *result = RESULT(test);
+  if (is_ordered(test)) {
+    test->opcode = test->opcode == OP_LESS ? OP_LESS_EQUAL : OP_GREATER_EQUAL;
+    return;
+  }
   if (test->opcode != OP_SUBTRACT) {
     value_replace(result, constant_number(module, result->type, test->opcode != OP_EQUAL));
     return;
@@ -317,7 +170,7 @@ static void fail_on_hit(Module *module, const Miss *miss) {
   const Program *program = lookup->program;
   Instruction *branch = miss->region->owner;
   if (lookup->keys.objects.items[0]->root->kind != OBJECT_GLOBAL ||
-      lookup->test->opcode == OP_SUBTRACT ||
+      lookup->test->opcode == OP_SUBTRACT || is_ordered(lookup->test) ||
       (lookup->key && uses_of(&program->uses, RESULT(lookup->key)).count > 1) ||
       activity_of_place(program->activity, lookup->test, &lookup->keys)) {
     return;
@@ -342,27 +195,114 @@ static bool is_side_of_hit(const Instruction *test, const Instruction *branch,
          (region == branch->regions[0]) == (test->opcode == OP_EQUAL);
 }
 
+typedef LIST(Miss) MissList;
+
+static bool is_in_miss(MissList misses, const Instruction *instruction) {
+  bool found = false;
+  EACH (index, misses) {
+    found |= map_has(&misses.items[index].is_inside, instruction);
+  }
+  return found;
+}
+
+// A load, perhaps as the branches and loops of a search hand it out.
+static bool is_stored_result(const Value *value) {
+  const Instruction *source = value->definition;
+  bool found = source && source->opcode == OP_LOAD;
+  for (size_t side = 1; source && source->opcode == OP_SELECT && side < 3; side++) {
+    found |= is_stored_result(OPERAND(source, side));
+  }
+  for (size_t index = 0; source && index < source->results.count; index++) {
+    EACH_REGION (region, source) {
+      found |=
+          source->results.items[index] == value && is_stored_result(region->yields.items[index]);
+    }
+  }
+  return found;
+}
+
+// Whether this would come out otherwise if a hit became a miss: a number made of a flag or a count,
+// a loop that goes on while it misses, or floats that only a hit works on.
+static bool shows_way(const Lookup *lookup, const Map *decided, MissList misses,
+                      const Instruction *instruction) {
+  const Program *program = lookup->program;
+  if (instruction->opcode == OP_LOOP && map_has(decided, instruction->regions[0]->condition)) {
+    Miss loop = miss_in(lookup, instruction->regions[0]);
+    return map_has(&loop.is_inside, misses.items[0].region->owner);
+  }
+  if (instruction->opcode == OP_CONVERT && OPERAND(instruction, 0)->type->kind <= TYPE_INTEGER) {
+    return RESULT(instruction)->type->kind == TYPE_FLOAT &&
+           map_has(decided, OPERAND(instruction, 0));
+  }
+  bool chooses = instruction->opcode == OP_SELECT || instruction->opcode == OP_IF;
+  if (!chooses || !map_has(decided, OPERAND(instruction, 0)) || is_in_miss(misses, instruction)) {
+    return false;
+  }
+  bool shows = false;
+  EACH (index, instruction->results) {
+    const Value *sides[2];
+    for (size_t side = 0; side < 2; side++) {
+      sides[side] = instruction->regions[0] ? instruction->regions[side]->yields.items[index]
+                                            : OPERAND(instruction, 1 + side);
+    }
+    bool hands_back = is_stored_result(sides[0]) || is_stored_result(sides[1]);
+    shows |= sides[0]->type->kind == TYPE_FLOAT && sides[0] != sides[1] && !hands_back;
+  }
+  EACH_REGION (region, instruction) {
+    EACH_NESTED (inner, region) {
+      const Value *value = inner->opcode == OP_STORE      ? OPERAND(inner, 1)
+                           : has_trait(inner, TRAIT_PURE) ? RESULT(inner)
+                                                          : NULL;
+      shows |= value && value->type->kind == TYPE_FLOAT && !is_in_miss(misses, inner) &&
+               !defined_by(value, OP_LOAD) &&
+               (inner->opcode == OP_STORE ? !stores_key(lookup, inner)
+                                          : value_is_useful(program->usefulness, value));
+    }
+  }
+  return shows;
+}
+
+static bool is_way_hidden(const Lookup *lookup, const Map *decided, MissList misses) {
+  FunctionList functions = lookup->program->aliases->functions;
+  bool is_hidden = true;
+  EACH (index, functions) {
+    EACH_NESTED (instruction, functions.items[index]->body) {
+      is_hidden = is_hidden && !shows_way(lookup, decided, misses, instruction);
+    }
+  }
+  EACH (index, functions.items[0]->body->yields) {
+    const Value *result = functions.items[0]->body->yields.items[index];
+    is_hidden &= result->type->kind == TYPE_FLOAT || !map_has(decided, result);
+  }
+  return is_hidden;
+}
+
 static bool open_cache(Module *module, const Lookup *lookup) {
   Arena *arena = lookup->program->aliases->arena;
-  InstructionList branches = find_branches(lookup);
-  LIST(Miss) misses = {0};
-  bool are_repeatable = true;
+  Map decided = {.arena = arena};
+  InstructionList branches = find_branches(lookup, &decided);
+  MissList misses = {0};
+  Repeat worst = REPEAT_SAME;
   EACH (index, branches) {
-    EACH_REGION (region, branches.items[index]) {
-      Miss miss = {lookup, region, {0}, {.arena = arena}};
-      list_contents(arena, region, &miss.is_inside, &miss.contents);
-      if (!is_side_of_hit(lookup->test, branches.items[index], region) && fills_cache(&miss)) {
+    Instruction *branch = branches.items[index];
+    EACH_REGION (region, branch) {
+      Miss miss = miss_in(lookup, region);
+      if (!is_side_of_hit(lookup->test, branch, region) && fills_cache(&miss)) {
         APPEND(arena, misses, miss);
-        are_repeatable &= is_repeatable(&miss);
+        Repeat repeat = judge_repeat(&miss);
+        worst = repeat > worst ? repeat : worst;
       }
     }
   }
-  if (misses.count && are_repeatable) {
+  if (!misses.count || worst == REPEAT_MOVES_ON) {
+    return false;
+  }
+  if (worst == REPEAT_SAME && is_way_hidden(lookup, &decided, misses)) {
     force_miss(module, lookup->test);
-  } else if (misses.count) {
+  } else {
     fail_on_hit(module, &misses.items[0]);
   }
-  return misses.count;
+  return true;
 }
 
 static bool open_all(Module *module, Arena *arena, Function *root, InputList inputs) {
