@@ -3,6 +3,9 @@ set(fuzz "${GAD_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/fuzz.py" --gadc "${PROJ
 add_test(NAME random/gradients
          COMMAND ${fuzz} --count 140 --cc "${GAD_GCC} -O0 -march=native" --rotate --also tangent
                  no_tbr no_activity no_useful no_loop scalar may_alias)
+add_test(NAME random/optimised
+         COMMAND ${fuzz} --first 180 --count 40 --cc "${GAD_GCC} -O2 -march=native" --rotate --also
+                 tangent threads)
 add_test(NAME random/matrices
          COMMAND ${fuzz} --matrices --count 120 --cc "${GAD_GCC} -O0 -fsanitize=address")
 add_test(NAME random/sanitized

@@ -12,11 +12,11 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from edges import EdgeProgram
 from expressions import PRELUDE
 from judge import ROOT, VARIANTS, Judge
 from markup import plain, shrink
 from matrices import MatrixProgram
-from meanings import MeaningProgram
 
 PASSING = ("right", "inconclusive")
 
@@ -40,7 +40,11 @@ def parse_options() -> argparse.Namespace:
 def signature_of(verdict: str) -> str:
     """What must stay the same while a program shrinks."""
     kind = verdict.split(":")[0]
-    return kind if kind.startswith(("wrong", "crashed")) else re.sub(r"'.*?'|\d+", "", verdict)
+    return (
+        kind
+        if kind.startswith(("wrong", "crashed", "trapped"))
+        else re.sub(r"'.*?'|\d+", "", verdict)
+    )
 
 
 def shrunk(judge: Judge, seed: int, text: str, variants: list[str], verdict: str) -> str:
@@ -60,7 +64,7 @@ def main() -> int:
     os.environ.setdefault("ASAN_OPTIONS", "detect_leaks=0")
     os.environ.update(OMP_NUM_THREADS="3", OMP_WAIT_POLICY="passive")
     tally: Counter[str] = Counter()
-    generator = MatrixProgram if options.matrices else MeaningProgram
+    generator = MatrixProgram if options.matrices else EdgeProgram
     end = options.first + options.count
     with tempfile.TemporaryDirectory() as folder:
         judge = Judge(options.gadc.resolve(), shlex.split(options.cc), Path(folder))

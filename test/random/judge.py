@@ -68,10 +68,12 @@ class Judge:
             flags = [*" ".join(requests).split(), *VARIANTS[variant], "-o", f"{variant}.c"]
             flags += ["--", "-fopenmp"]
             self.run(f"gadc {variant}", self.gadc, "programs.c", *flags)
-        compiler = [*self.compiler, "-ffp-contract=off", "-fopenmp", f"-I{ROOT}"]
+        compiler = [*self.compiler, "-ftrapping-math", "-fopenmp", f"-I{ROOT}"]
         if not (self.folder / "runner.o").exists():
             self.run("compile runner", *compiler, "-c", ROOT / "test/random/runner.c")
-        self.run("compile original", *compiler, "-w", "-c", "table.c")
+        # The original does just what it says, and so raises every exception that it is entitled to.
+        literally = ("-O0", "-ffp-contract=off", "-w")
+        self.run("compile original", *compiler, *literally, "-c", "table.c")
         sources = [f"{variant}.c" for variant in variants]
         warnings = ("-Wall", "-Wextra", "-Werror")
         self.run("compile", *compiler, *warnings, *sources, "table.o", "runner.o", "-lm")

@@ -2,8 +2,13 @@
 //
 // The gradient with all analyses off must match finite differences, and every other derivative
 // must match that one. Each program runs in a process of its own, so a crash spoils only its line.
+// Where the original raises no floating-point exception, the derivatives must also run with traps
+// on.
+#define _GNU_SOURCE
 #include <fenv.h>
 #include <math.h>
+#include <omp.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,6 +51,12 @@ static Sample draw_sample(uint64_t state) {
     sample.weights[index] = uniform(&state);
     sample.point[index] = uniform(&state);
     sample.direction[index] = uniform(&state);
+    if (below(&state, 2)) {
+      sample.c[index] = below(&state, 2) ? 0 : 0.25 * below(&state, 6) - 0.5;
+    }
+    if (index < n && below(&state, 8) == 0) {
+      sample.point[index] = 0;
+    }
     if (index >= n && index < 2 * n) {
       // Equal values move together, so that ties survive a finite difference.
       sample.point[index] = 0.25 * below(&state, 6) - 0.59375;
@@ -91,9 +102,9 @@ static Outcome evaluate(const Program *program, const Variant *variant, const Sa
   double *x = copy_of(point, 2 * n, sizeof *x), *y = copy_of(point + 2 * length, n, sizeof *y);
   double *d_x = copy_of(from, 2 * n, sizeof *x), *d_y = copy_of(from + 2 * length, n, sizeof *y);
   double *c = copy_of(sample->c, n, sizeof *c);
-  // The constants stay put for a difference, but rounding errors reach them too.
+  // The constants stay put for a difference. Rounding errors reach them, but keep zeros and ties.
   for (int index = 0; variant && index < n; index++) {
-    c[index] += step * sample->weights[index];
+    c[index] += step * sin(9 * c[index]);
   }
   Outcome outcome = {0};
   if (!variant) {
@@ -143,6 +154,30 @@ static int matches_differences(const Program *program, const Sample *sample, dou
   return 0;
 }
 
+static void leave_quietly(int number) {
+  (void)number;
+  _exit(0);
+}
+
+// The threads of a new process all inherit its traps.
+static void require_no_trap(const Program *program, const Variant *variant, const Sample *sample) {
+  omp_pause_resource_all(omp_pause_hard);
+  if (fork() == 0) {
+    feclearexcept(FE_ALL_EXCEPT);
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+    signal(SIGFPE, leave_quietly);
+    evaluate(program, NULL, sample, 0);
+    signal(SIGFPE, SIG_DFL);
+    evaluate(program, variant, sample, 0);
+    _exit(0);
+  }
+  int status = 0;
+  if (wait(&status) < 0 || status != 0) {
+    printf("trapped %s: status %d, where the original raises nothing\n", variant->name, status);
+    exit(0);
+  }
+}
+
 // False if the program is too wild here to tell anything.
 static int judge(const Program *program, const Sample *sample) {
   double rounding = program->has_floats ? 1e-7 : 1e-14;
@@ -173,6 +208,7 @@ static int judge(const Program *program, const Sample *sample) {
       require_close(variant->name, "derivative", index, got.gradient[index],
                     variant->tangent ? slope : expected.gradient[index], allowed);
     }
+    require_no_trap(program, variant, sample);
   }
   return 1;
 }

@@ -286,6 +286,19 @@ static Value *spoil_if_unsure(Chain *chain, Value *term) {
   return spoil_where(builder, unsure, term);
 }
 
+// With the activity analysis off, constants get adjoints that nothing reads. An infinite one would
+// go on to raise exceptions.
+static Value *keep_idle_adjoint_finite(const Chain *chain, Value *term) {
+  const Instruction *instruction = chain->instruction;
+  if (is_active(chain->facts, OPERAND(instruction, chain->operand)) ||
+      (!has_trait(instruction, TRAIT_STEEP) &&
+       silence_of(chain->facts->steepness, instruction) == SILENCE_NOT_NEEDED)) {
+    return term;
+  }
+  return build_select(chain->builder, build_is_infinite(chain->builder, term),
+                      build_number(chain->builder, term->type, 0), term);
+}
+
 Value *apply_partial(Builder *builder, const Facts *facts, const Instruction *instruction,
                      size_t operand, Value *derivative, bool is_adjoint, ValueSource source) {
   if (instruction->opcode == OP_CONVERT) {
@@ -311,7 +324,8 @@ Value *apply_partial(Builder *builder, const Facts *facts, const Instruction *in
   Value *term = instruction->opcode == OP_POW && !is_plain_power(instruction, operand)
                     ? apply_power(&chain)
                     : formula_apply(builder, formula, derivative->type, look_up, step, &chain);
-  return term && is_adjoint ? spoil_if_unsure(&chain, term) : term;
+  return term && is_adjoint ? spoil_if_unsure(&chain, keep_idle_adjoint_finite(&chain, term))
+                            : term;
 }
 
 Value *tangent_of_quotient(Builder *builder, const Facts *facts, const Instruction *division,
