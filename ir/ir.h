@@ -259,8 +259,9 @@ typedef struct {
   StringList assumptions;        // Facts of the target that the code relies on, as C.
   LIST(SourceEdit) edits;
   bool embeds;
-  bool needs_source; // The output names something that only the embedded source declares.
-  bool has_probes;   // Any that are selected.
+  bool has_critical_code; // The source guards something against the threads that may call it.
+  bool needs_source;      // The output names something that only the embedded source declares.
+  bool has_probes;        // Any that are selected.
 } Module;
 
 Module *module_create(Arena *arena);

@@ -37,8 +37,9 @@ typedef struct {
 
 struct Type {
   TypeKind kind;
-  size_t size, alignment; // The size is 0 for incomplete types and lanes.
   bool is_signed;
+  bool is_wide;           // Lanes as many as a vector has floats, instead of doubles.
+  size_t size, alignment; // The size is 0 for incomplete types and lanes.
   // How C spells it: "double", "struct model", or a typedef's name for a record with no tag.
   // Null for derived types, and for records that file scope cannot name.
   const char *name;
@@ -47,7 +48,6 @@ struct Type {
 
   size_t length;           // Of an array; 0 if flexible or variable.
   const char *length_text; // A variable length, in the declared type of a parameter.
-  bool is_wide;            // Lanes as many as a vector has floats, instead of doubles.
 
   // Records. Bit-fields are not listed: the front end reaches them through their bytes. Records
   // of one name and layout in several files are one Type.

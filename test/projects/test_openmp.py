@@ -40,6 +40,41 @@ ALIKE = {
         #pragma omp taskwait
         s = a * b;
       }""",
+    "arrays, multiples and extremes that are merged": """double bins[2] = {0}, most = -9;
+      #pragma omp parallel
+      { double *own = calloc(2, sizeof *own), also[2], part = 0, top = -9;
+        for (int k = 0; k < 2; k++) also[k] = 0;
+        #pragma omp for
+        for (int i = 0; i < n; i++) {
+          own[i % 2] += x[i] * x[i], also[i & 1] -= x[i], part += exp(x[i]);
+          if (x[i] > top) top = x[i];
+        }
+        #pragma omp critical
+        { for (int k = 0; k < 2; k++) bins[k] += own[k] + 2 * also[k];
+          s -= part / n;
+          most = fmax(most, top); }
+        free(own); }
+      s += bins[0] * bins[1] * most;""",
+    "scratch that is filled again, and a jump": """int i; double u[2];
+      if (n < 0) goto done;
+      #pragma omp parallel for private(u) reduction(+ : s)
+      for (i = 0; i < n; i++) { pair(x[i], u); s += u[0] * u[1]; }
+      #pragma omp parallel private(u) reduction(+ : s)
+      for (int step = 0; step < 2; step++) {
+        #pragma omp for
+        for (i = 0; i < n; i++) { pair(x[i], u); s += u[step]; }
+        #pragma omp for
+        for (i = 0; i < n; i++) { pair(x[i] + 1, u); s += u[1]; }
+      }
+      done:;""",
+    "a scan": """double u[n], total = 0;
+      #pragma omp parallel for reduction(inscan, + : total)
+      for (int i = 0; i < n; i++) {
+        total += x[i];
+        #pragma omp scan inclusive(total)
+        u[i] = total;
+      }
+      for (int i = 0; i < n; i++) s += u[i] * u[i];""",
     "a last value": """double last = 0;
       #pragma omp parallel for lastprivate(last) reduction(max : s)
       for (int i = 0; i < n; i++) { last = x[i] * x[0]; s = fmax(s, x[i]); }
@@ -62,6 +97,12 @@ DIFFERENT = {
         if (j == i) continue;
         s += t = cos(t * x[i] + j);
       }""",
+    "a schedule that is set at run time": """double t = 1;
+      for (int chunk = 0; chunk < 3; chunk++) {
+        omp_set_schedule(omp_sched_static, chunk);
+        #pragma omp parallel for schedule(runtime) firstprivate(t) reduction(+ : s)
+        for (int i = 0; i < n; i++) s += t = cos(t * x[i]);
+      }""",
     "a reduction that is looked at": """double p = x[1], bins[3] = {0}, *some = bins;
       #pragma omp parallel for reduction(* : p) reduction(+ : some[1 : CHUNK]) reduction(min : s)
       for (const double *v = x; v < x + n; v++) {
@@ -69,8 +110,34 @@ DIFFERENT = {
         s = fmin(s, *v);
       }
       s += p * bins[1] + bins[2];""",
+    "a sum that is looked at as it grows": """double total = 0;
+      #pragma omp parallel for reduction(+ : s, total)
+      for (int i = 0; i < n; i++) { double so_far = total += x[i]; s += so_far; }""",
+    "an extreme that is looked at": """double most = 0;
+      #pragma omp parallel for reduction(max : most) reduction(+ : s)
+      for (int i = 0; i < n; i++) { if (x[i] > most) most = x[i]; s += most; }""",
+    "state behind a pointer": """
+      #pragma omp parallel
+      { double t = 1, *p = &t;
+        #pragma omp for reduction(+ : s)
+        for (int i = 0; i < n; i++) s += *p *= x[i]; }""",
+    "state on the heap": """
+      #pragma omp parallel
+      { unsigned *seed = malloc(sizeof *seed);
+        #pragma omp for
+        for (int i = 0; i < 3; i++) *seed = 1;
+        #pragma omp for reduction(+ : s)
+        for (int i = 0; i < n; i++) { *seed = *seed * 5 + 1; s += x[i] * (*seed % 7); }
+        free(seed); }""",
+    "a macro that is no longer defined": """double t = x[0], u = x[1];
+      #define t u
+      #undef t
+      #pragma omp parallel for private(t) reduction(+ : s)
+      for (int i = 0; i < n; i++) s += t = x[i];
+      s *= t * u;""",
     "thread numbers": """double parts[8];
-      #pragma omp parallel num_threads(n > 5 && !wide.narrow ? CHUNK + wide.more : 1) reduction(+ : s)
+      #pragma omp parallel reduction(+ : s) \\
+        num_threads(n > 5 && !wide.narrow ? CHUNK + wide.more : 1)
       { int me = omp_get_thread_num(), all = omp_get_num_threads();
         double mine[2] = {0, x[me]};
         for (int i = me; i < n; i += all) mine[0] += x[i] * x[i];
@@ -126,10 +193,12 @@ HELPERS = """#include <omp.h>
 #define CHUNK (1 + 1)
 #define OMP(text) _Pragma(#text)
 #define TWO_LOOPS(body, own) do { for (int i = 0; i < 1; i++) { body } \\
-  OMP(omp parallel for private(own) reduction(+ : s)) for (int i = 0; i < n; i++) { body } } while (0)
+  OMP(omp parallel for private(own) reduction(+ : s)) \\
+  for (int i = 0; i < n; i++) { body } } while (0)
 const struct { int narrow, more; } wide = {0, 2};
 double gain; _Thread_local int kept;
 #pragma omp threadprivate(gain)
+void pair(double a, double *u) { u[0] = a, u[1] = a * a; }
 void fill_in(int n, const double *x, double *u) {
   #pragma omp for
   for (int i = 0; i < n; i++) u[i] = x[i] * x[i] * omp_get_thread_num();
@@ -214,6 +283,38 @@ class OpenMP(Project):
             cc=OMP,
         )
         self.assertIn("f.c:5: this divides its work among the caller's threads", done.stderr)
+
+    def test_what_the_source_guards_against_its_callers_stays_guarded(self):
+        for update in (
+            '_Pragma("omp atomic") calls++;',
+            "omp_set_lock(&lock); calls++; omp_unset_lock(&lock);",
+        ):
+            with self.subTest(update):
+                self.check(
+                    f"""#include <omp.h>
+                    long calls; omp_lock_t lock;
+                    double f(double a) {{ {update} return a * a; }}""",
+                    """_Pragma("omp parallel for")
+                    for (int i = 0; i < 300000; i++) { double d_a = 0; f_grad(1, &d_a); }
+                    CHECK(calls == 300000);""",
+                    cc=OMP,
+                )
+                self.assertIn("GAD_TAKE_TURN();", self.read("d.c"))
+
+    def test_a_helper_that_may_ask_for_its_thread_needs_its_body(self):
+        source = """int first(void), step(void);
+        double f(int n, const double *x) { double s = 0;
+          #pragma omp parallel reduction(+ : s)
+          for (int i = first(); i < n; i += step()) s += x[i] * x[i]; // here
+          return s; }"""
+        self.assertIn("the file that defines it", self.refused(source, 2010, "--fn f -fopenmp"))
+        self.write(
+            "team.c",
+            """#include <omp.h>
+            int first(void) { return omp_get_thread_num(); }
+            int step(void) { return omp_get_num_threads(); }""",
+        )
+        self.differences(source, "-fopenmp", cc=OMP, files=["team.c"])
 
     def test_what_gadc_cannot_read_is_refused(self):
         for pragma in ("metadirective", "parallel frobnicate(a)", "parallel private(b)"):

@@ -79,7 +79,8 @@ class Names(Project):
             #pragma gad writes(y[count])
             void bump(int count, double *y);
             void bump(int n, double *out) { while (n--) out[n] += 1; }
-            double f(double a) { double y[] = {1, 2}, s = a * y[1]; bump(2, y); return s * y[1]; }""",
+            double f(double a) { double y[] = {1, 2}, s = a * y[1]; bump(2, y); return s * y[1];
+              }""",
             "double d_a = 0; CLOSE(f_grad(1, &d_a), 6); CLOSE(d_a, 6);",
             "--fn f",
             cc=QUIET,
@@ -89,7 +90,8 @@ class Names(Project):
         self.write(
             "f.c",
             """double clip(double a) { return a > 1 ? 1 : a; }
-            double clpi_tangent(double a, double d_a, double *d_result) { return *d_result = d_a, a; }
+            double clpi_tangent(double a, double d_a, double *d_result) {
+              return *d_result = d_a, a; }
             double unit_tangent(double x, double y, double z) { return x / (y + z); }
             double f(double a) { return clip(a); }""",
         )

@@ -52,7 +52,8 @@ class MeaningProgram(Program):
             f"{{\nstruct node #_last = {{{self.expression(scope, 1)}, (struct node *)&{end}}};\n"
             f"struct node #_first = {{{self.expression(scope, 1)}, &#_last}};\n"
             f"const struct node *# = {self.condition(scope)} ? &#_first : &#_last;\n"
-            f"for (; # != &{end}; # = #->next) {self.add(scope, 'sin(#->value) * (#->next == &#_last ? 2 : 1)')}\n}}"
+            f"for (; # != &{end}; # = #->next)\n"
+            f"{self.add(scope, 'sin(#->value) * (#->next == &#_last ? 2 : 1)')}\n}}"
         ).replace("#", name)
 
     def hook(self, scope: Scope) -> str:
@@ -68,7 +69,8 @@ class MeaningProgram(Program):
             "rows",
         )
         return (
-            f"#_store[1][0] = {self.expression(scope, 1)};\n#[1][1] = {self.expression(scope, 1)};\n"
+            f"#_store[1][0] = {self.expression(scope, 1)};\n"
+            f"#[1][1] = {self.expression(scope, 1)};\n"
             + self.add(scope, "sin(#[0][0]) * #_store[0][1]")
         ).replace("#", name)
 

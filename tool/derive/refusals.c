@@ -169,6 +169,11 @@ static void check_bits(const Facts *facts, const Instruction *instruction) {
   }
 }
 
+static bool is_in_other_thread(Value *address) {
+  const Instruction *cast = defined_by(pointer_root(address), OP_CONVERT);
+  return cast && defined_by(OPERAND(cast, 0), OP_SUPPORT);
+}
+
 static void check_store(const Facts *facts, const Instruction *store) {
   ObjectList objects = aliases_targets(facts->aliases, OPERAND(store, 0));
   const Value *value = OPERAND(store, 1);
@@ -185,7 +190,11 @@ static void check_store(const Facts *facts, const Instruction *store) {
   Diagnostics *diagnostics = facts->context->diagnostics;
   report_error(diagnostics, 2105, store->location,
                "a value with a derivative is stored in memory that can have no adjoint");
-  if (object->kind == OBJECT_UNKNOWN) {
+  if (object->kind == OBJECT_UNKNOWN && is_in_other_thread(OPERAND(store, 0))) {
+    report_note(diagnostics, store->location,
+                "a thread keeps it in a thread-local variable for a later region: make the regions "
+                "one, or use a reduction");
+  } else if (object->kind == OBJECT_UNKNOWN) {
     report_note(diagnostics, store->location,
                 "the memory comes from a function with no body: give gadc its file, or use malloc");
   } else {

@@ -124,10 +124,8 @@ static void print_forwarding(Emitter *emitter, const Wrapper *wrapper, const cha
        joined(emitter, first, wrapper, false));
 }
 
-// `guard` is null if the function needs no context.
-static void print_standalone(Emitter *emitter, const Wrapper *wrapper, const char *signature,
-                             const char *guard) {
-  open_function(emitter, signature);
+// Ends the open function. `guard` is null if it needs no context.
+static void print_standalone(Emitter *emitter, const Wrapper *wrapper, const char *guard) {
   if (guard) {
     const char *call =
         FORMAT("%s(%s)", guard, joined(emitter, FORMAT("&%s", emitter->context), wrapper, false));
@@ -173,9 +171,16 @@ void print_adapter(Emitter *emitter, const Function *function, bool is_prototype
     if (guard) {
       print_guard(emitter, &wrapper, guard);
     }
-    print_standalone(emitter, &wrapper, signature, guard);
+    open_function(emitter, signature);
+    print_standalone(emitter, &wrapper, guard);
   }
   names_release(&emitter->names, mark);
+}
+
+static void print_turn(Emitter *emitter) {
+  if (emitter->module->has_critical_code) {
+    LINE("GAD_TAKE_TURN();");
+  }
 }
 
 static void print_with_form(Emitter *emitter, const Entry *entry, const Wrapper *wrapper,
@@ -183,6 +188,7 @@ static void print_with_form(Emitter *emitter, const Entry *entry, const Wrapper 
   const char *workspace = names_claim(&emitter->names, "workspace");
   open_function(emitter, entry_signature(emitter, entry, wrapper->names, workspace));
   if (guard) {
+    print_turn(emitter);
     LINE("gad_context *%s = gad_open(&%s->state);", emitter->context, workspace);
     LINE("if (!%s) {", emitter->context);
     print_failure_return(emitter, wrapper);
@@ -214,7 +220,9 @@ static void print_entry(Emitter *emitter, const Entry *entry) {
   if (guard) {
     print_guard(emitter, &wrapper, guard);
   }
-  print_standalone(emitter, &wrapper, entry_signature(emitter, entry, wrapper.names, NULL), guard);
+  open_function(emitter, entry_signature(emitter, entry, wrapper.names, NULL));
+  print_turn(emitter);
+  print_standalone(emitter, &wrapper, guard);
   print_with_form(emitter, entry, &wrapper, guard);
   names_release(&emitter->names, mark);
 }

@@ -43,11 +43,31 @@ static Operand lower_malloc(Lowering *lowering, const Operand *arguments) {
   return allocate(lowering, OP_MALLOC, as_size(lowering, arguments[0]), NULL);
 }
 
+static bool is_wide(const Value *size) {
+  const Instruction *conversion = defined_by(size, OP_CONVERT);
+  return !value_is_constant(size) &&
+         (!conversion || OPERAND(conversion, 0)->type->size == size->type->size);
+}
+
 static Operand lower_calloc(Lowering *lowering, const Operand *arguments) {
   Value *count = as_size(lowering, arguments[0]);
-  Operand block = allocate(
-      lowering, OP_MALLOC,
-      build_binary(&lowering->builder, OP_MULTIPLY, count, as_size(lowering, arguments[1])), NULL);
+  Value *size = as_size(lowering, arguments[1]);
+  Builder *builder = &lowering->builder;
+  // A product that wraps would ask for a small block where calloc gives none.
+  if (is_wide(count) || is_wide(size)) {
+    Value *most = build_binary(builder, OP_DIVIDE, build_number(builder, count->type, -1),
+                               build_select(builder, build_with_number(builder, OP_EQUAL, size, 0),
+                                            build_number(builder, size->type, 1), size));
+    Value *product = build_binary(builder, OP_MULTIPLY, count, size);
+    Value *seems_small = build_with_number(builder, OP_GREATER_EQUAL,
+                                           build_convert(builder, product, &type_long), 0);
+    build_fail_if(
+        builder,
+        build_binary(builder, OP_AND, build_binary(builder, OP_GREATER, count, most), seems_small),
+        located_message(builder, "the size that this asks of calloc overflows"));
+  }
+  Operand block =
+      allocate(lowering, OP_MALLOC, build_binary(builder, OP_MULTIPLY, count, size), NULL);
   block.value->definition->is_zeroed = true;
   return block;
 }

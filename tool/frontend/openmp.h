@@ -92,6 +92,19 @@ bool is_read_on_entry(Frontend *frontend, const Node *node, CXCursor variable);
 // Whether the value that it has after `statement` may be read before `scope` ends.
 bool is_read_after(Frontend *frontend, const Node *statement, const Node *scope, CXCursor variable);
 
+// openmp_updates.c
+bool is_step(const Node *node); // `++` or `--`
+// The part of an expression that it changes; null if it changes nothing.
+Node *target_of(const Node *node);
+// The array, struct or pointer that an expression is a part of.
+Node *base_of(Node *object);
+// As `m = fmax(m, e)` and `if (e > m) m = e` do.
+bool keeps_extreme(Node *node);
+// A use that does more than update it by '+', '*', logic ('&') or an extreme ('m'); or null.
+Node *find_other_use(Arena *arena, Node *node, CXCursor variable, char operation);
+// Whether the first thing that `work` does with the memory of an array or pointer is to write it.
+bool is_filled_first(Frontend *frontend, Node *work, CXCursor variable);
+
 // openmp_dependence.c
 typedef struct {
   const char *text; // Null if there is no reason.

@@ -107,6 +107,10 @@ static void start_reduction(Lowering *lowering, const Directive *directive,
         "a reduction that the program declares itself, in a region that depends on its threads");
     return;
   }
+  if (bounds.count && !copy.type->element) {
+    refuse_directive(lowering, "a section of something that is not an array");
+    return;
+  }
   Value *count = is_pointer ? NULL : number_count(lowering, copy.type);
   Value *first = long_constant(lowering, 0);
   if (bounds.count) {

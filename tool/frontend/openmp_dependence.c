@@ -105,79 +105,6 @@ SymbolList thread_locals_in(Frontend *frontend, Node *node) {
   return walk.thread_locals;
 }
 
-// The element or variable that a name is the base of.
-static Node *whole_object(Node *name) {
-  Node *object = name;
-  for (Node *user = name->parent;; user = user->parent) {
-    if (user->kind == CXCursor_ArraySubscriptExpr && without_wrappers(CHILD(user, 0)) == object) {
-      object = user;
-    } else if (user->kind != CXCursor_ParenExpr && !is_implicit_cast(user)) {
-      return object;
-    }
-  }
-}
-
-static Node *user_of(const Node *node) {
-  Node *user = node->parent;
-  return user->kind == CXCursor_ParenExpr || is_implicit_cast(user) ? user_of(user) : user;
-}
-
-static bool combines_by(const Node *user, const Node *operand, char operation) {
-  bool is_first = user->children.count && without_wrappers(CHILD(user, 0)) == operand;
-  switch (binary_operator(user)) {
-  case CXBinaryOperator_Add:
-  case CXBinaryOperator_AddAssign:
-    return operation == '+';
-  case CXBinaryOperator_Sub:
-  case CXBinaryOperator_SubAssign:
-    return operation == '+' && is_first;
-  case CXBinaryOperator_Mul:
-  case CXBinaryOperator_MulAssign:
-    return operation == '*';
-  case CXBinaryOperator_Div:
-  case CXBinaryOperator_DivAssign:
-    return operation == '*' && is_first;
-  default: {
-    const Node *callee = user->kind == CXCursor_CallExpr ? named_callee(user) : NULL;
-    CXString name = clang_getCursorSpelling(callee ? callee->cursor : clang_getNullCursor());
-    bool is_addend = is_one_of(clang_getCString(name), "fma fmaf fmal") &&
-                     without_wrappers(last_child(user)) == operand;
-    clang_disposeString(name);
-    return operation == '+' && is_addend;
-  }
-  }
-}
-
-// Whether a use only adds to the variable, or multiplies it: `s += e`, `s++`, `s = a + s + b`.
-static bool is_update(Frontend *frontend, Node *name, CXCursor variable, char operation) {
-  Node *operand = whole_object(name);
-  Node *user = user_of(operand);
-  enum CXUnaryOperatorKind step = unary_operator(user);
-  bool is_target = user->children.count && without_wrappers(CHILD(user, 0)) == operand;
-  if (user->kind == CXCursor_CompoundAssignOperator ||
-      (step >= CXUnaryOperator_PostInc && step <= CXUnaryOperator_PreDec)) {
-    return is_target && (step ? operation == '+' : combines_by(user, operand, operation)) &&
-           !clang_isExpression(user_of(user)->kind);
-  }
-  while (user->kind != CXCursor_CompoundAssignOperator && combines_by(user, operand, operation)) {
-    operand = user;
-    user = user_of(user);
-  }
-  return binary_operator(user) == CXBinaryOperator_Assign &&
-         uses_within(frontend->arena, CHILD(user, 0), variable).count == 1 &&
-         uses_within(frontend->arena, CHILD(user, 1), variable).count == 1;
-}
-
-static Node *find_other_use(Frontend *frontend, Node *node, CXCursor variable, char operation) {
-  NodeList uses = uses_within(frontend->arena, node, variable);
-  EACH (index, uses) {
-    if (!is_update(frontend, uses.items[index], variable, operation)) {
-      return uses.items[index];
-    }
-  }
-  return NULL;
-}
-
 // What one iteration, or one section, starts from.
 static Node *piece_of_work(Frontend *frontend, const Directive *directive) {
   NodeList loops = directive->constructs & OPENMP_LOOP ? governed_loops(frontend->arena, directive)
@@ -194,11 +121,13 @@ static Reason judge_clauses(Frontend *frontend, Directive *directive) {
   Node *work = piece_of_work(frontend, directive);
   EACH (index, sharings) {
     Sharing sharing = sharings.items[index];
-    // A sum or product that is looked at shows how the work was divided. Extremes are taken on
-    // trust.
-    Node *look = sharing.kind == SHARING_REDUCTION && is_one_of(sharing.operation, "+ - *")
-                     ? find_other_use(frontend, work, sharing.variable,
-                                      *sharing.operation == '*' ? '*' : '+')
+    // A partial result that is looked at shows how the work was divided.
+    const char *operation = is_one_of(sharing.operation, "+ -")           ? "+"
+                            : is_one_of(sharing.operation, "& | ^ && ||") ? "&"
+                            : is_one_of(sharing.operation, "* max min")   ? sharing.operation
+                                                                          : NULL;
+    Node *look = sharing.kind == SHARING_REDUCTION && operation
+                     ? find_other_use(frontend->arena, work, sharing.variable, *operation)
                      : NULL;
     if (look) {
       return because(frontend, look, "this sees only one thread's part of '%s'", sharing.variable);
@@ -213,41 +142,90 @@ static Reason judge_clauses(Frontend *frontend, Directive *directive) {
   return none;
 }
 
+// What a thread's own variable, or the own memory that it points to, holds.
+typedef enum { HOLDS_NOTHING, HOLDS_ZERO, HOLDS_SOMETHING } Contents;
+
+typedef struct {
+  CXCursor variable;
+  Contents contents;
+  bool is_reduction;
+  bool has_memory; // An array or struct, or a pointer to memory of the thread's own.
+  char partial;    // '+' or 'm', once it holds the thread's part of a sum or an extreme.
+} Own;
+
 // The code of a region that every thread runs.
 typedef struct {
   Frontend *frontend;
   Directive *region;
-  SharingList own; // The variables that each thread has, so far.
-  Map is_sum;      // By variable: it starts at 0 and is only added to.
-  Map is_set;      // By variable: the common code gives it a value.
+  LIST(Own) own; // So far.
 } Common;
 
-static const void *key_of(const Common *common, CXCursor variable) {
-  return cursor_key(&common->frontend->keys, variable);
+static Own *add_own(Common *common, CXCursor variable, Contents contents) {
+  bool is_aggregate =
+      convert_type(common->frontend, clang_getCursorType(variable))->kind > TYPE_POINTER;
+  APPEND(common->frontend->arena, common->own, ((Own){variable, contents, false, is_aggregate, 0}));
+  return &common->own.items[common->own.count - 1];
 }
 
-static const Sharing *own_variable(const Common *common, const Node *node) {
+// The variable that `node` is, or is in the memory of.
+static Own *own_variable(const Common *common, Node *node) {
   EACH (index, common->own) {
-    if (names_variable(node, common->own.items[index].variable)) {
-      return &common->own.items[index];
+    Own *own = &common->own.items[index];
+    if (names_variable(own->has_memory ? base_of(node) : node, own->variable)) {
+      return own;
     }
   }
   return NULL;
 }
 
-static bool is_zero(const Node *node) {
-  CXEvalResult result = clang_Cursor_Evaluate(node->cursor);
-  CXEvalResultKind kind = result ? clang_EvalResult_getKind(result) : CXEval_UnExposed;
-  bool is_zero = kind == CXEval_Int
-                     ? clang_EvalResult_getAsLongLong(result) == 0
-                     : kind == CXEval_Float && clang_EvalResult_getAsDouble(result) == 0;
-  clang_EvalResult_dispose(result);
-  return is_zero;
+static const char *callee_name(Frontend *frontend, const Node *call) {
+  const Node *name = call->kind == CXCursor_CallExpr ? named_callee(call) : NULL;
+  return name ? spelling_of(frontend->arena, name->cursor) : "?";
 }
 
-static void note_value(Common *common, CXCursor variable, const Node *value) {
-  map_add(&common->is_set, key_of(common, variable));
-  map_put(&common->is_sum, key_of(common, variable), value && is_zero(value) ? common : NULL);
+static bool is_zero(const Node *node) {
+  bool is_so = node->kind == CXCursor_InitListExpr;
+  for (size_t index = 0; is_so && index < node->children.count; index++) {
+    is_so = is_zero(CHILD(node, index));
+  }
+  CXEvalResult result = clang_Cursor_Evaluate(node->cursor);
+  CXEvalResultKind kind = result ? clang_EvalResult_getKind(result) : CXEval_UnExposed;
+  is_so |= kind == CXEval_Int ? clang_EvalResult_getAsLongLong(result) == 0
+                              : kind == CXEval_Float && clang_EvalResult_getAsDouble(result) == 0;
+  clang_EvalResult_dispose(result);
+  return is_so;
+}
+
+static void note_pointer(Common *common, Own *own, Node *value) {
+  const Own *other = own_variable(common, base_of(value));
+  const char *callee = callee_name(common->frontend, base_of(value));
+  bool is_fresh = strstr(callee, "alloc") != NULL;
+  own->has_memory =
+      is_fresh || (other && (other->has_memory ||
+                             unary_operator(without_wrappers(value)) == CXUnaryOperator_AddrOf));
+  own->contents = !is_fresh                  ? HOLDS_SOMETHING
+                  : strcmp(callee, "calloc") ? HOLDS_NOTHING
+                                             : HOLDS_ZERO;
+}
+
+// `value` is null if it is computed from the old one. A part that is cleared leaves the rest.
+static void note_value(Common *common, Own *own, Node *value, bool is_whole) {
+  own->partial = 0;
+  if (value && is_whole && is_pointer_variable(own->variable)) {
+    note_pointer(common, own, value);
+  } else {
+    own->contents = value && is_zero(value) && (is_whole || own->contents != HOLDS_SOMETHING)
+                        ? HOLDS_ZERO
+                        : HOLDS_SOMETHING;
+  }
+}
+
+static bool may_leave_trace(Frontend *frontend, Node *work, const Own *own) {
+  CXType pointee = clang_getPointeeType(canonical_type_of(own->variable));
+  bool writes_through =
+      own->has_memory && is_pointer_variable(own->variable) && !is_const_type(pointee);
+  return writes_through ? uses_within(frontend->arena, work, own->variable).count
+                        : may_change_within(frontend, work, own->variable);
 }
 
 static Reason judge_divided(Common *common, Directive *directive) {
@@ -255,49 +233,95 @@ static Reason judge_divided(Common *common, Directive *directive) {
   Node *work = piece_of_work(frontend, directive);
   SharingList inner = sharing_of(frontend, directive);
   EACH (index, common->own) {
-    Sharing own = common->own.items[index];
-    const void *key = key_of(common, own.variable);
-    bool is_scratch =
-        convert_type(frontend, clang_getCursorType(own.variable))->kind > TYPE_POINTER &&
-        own.kind == SHARING_PRIVATE && !map_has(&common->is_set, key);
-    bool is_covered = is_scratch || own.kind == SHARING_REDUCTION;
+    Own *own = &common->own.items[index];
+    bool is_covered = own->is_reduction;
     EACH (at, inner) {
-      is_covered |= key_of(common, inner.items[at].variable) == key;
+      is_covered |= clang_equalCursors(inner.items[at].variable, own->variable);
     }
-    if (is_covered || !may_change_within(frontend, work, own.variable)) {
+    if (is_covered || !may_leave_trace(frontend, work, own)) {
       continue;
     }
-    if (map_has(&common->is_sum, key) && !find_other_use(frontend, work, own.variable, '+')) {
-      common->own.items[index].operation = "+";
-    } else if (is_read_on_entry(frontend, work, own.variable) ||
-               is_read_after(frontend, directive->statement, common->region->statement,
-                             own.variable)) {
+    bool is_carried = false;
+    if (own->contents == HOLDS_ZERO && !find_other_use(frontend->arena, work, own->variable, '+')) {
+      own->partial = '+';
+    } else if (!find_other_use(frontend->arena, work, own->variable, 'm')) {
+      own->partial = 'm';
+    } else if (own->has_memory) {
+      // Memory that holds nothing yet is scratch, or the first iteration would read garbage.
+      is_carried =
+          own->contents != HOLDS_NOTHING && !is_filled_first(frontend, work, own->variable);
+      own->contents = HOLDS_SOMETHING;
+    } else {
+      is_carried =
+          is_read_on_entry(frontend, work, own->variable) ||
+          is_read_after(frontend, directive->statement, common->region->statement, own->variable);
+    }
+    if (is_carried) {
       return because(frontend, work, "what this leaves in '%s' depends on the thread",
-                     own.variable);
+                     own->variable);
     }
   }
   return judge_clauses(frontend, directive);
 }
 
-static bool is_partial_sum(const Sharing *own) {
-  return own && (own->kind == SHARING_REDUCTION || *own->operation);
+// Whether it names a thread's part of anything but a result of the kind `allowed`.
+static bool names_partial(const Common *common, Node *node, char allowed) {
+  EACH (index, common->own) {
+    const Own *own = &common->own.items[index];
+    if (own->partial && own->partial != allowed &&
+        uses_within(common->frontend->arena, node, own->variable).count) {
+      return true;
+    }
+  }
+  return false;
 }
 
-// Whether all that it does is add partial sums to their totals.
+// Whether it is a sum of partial sums, each times what all the threads agree on.
+static bool is_linear(const Common *common, Node *node) {
+  node = without_wrappers(node);
+  const Own *own = own_variable(common, node);
+  switch (binary_operator(node)) {
+  case CXBinaryOperator_Add:
+  case CXBinaryOperator_Sub:
+    return is_linear(common, CHILD(node, 0)) && is_linear(common, CHILD(node, 1));
+  case CXBinaryOperator_Mul: {
+    size_t side = is_linear(common, CHILD(node, 1));
+    return is_linear(common, CHILD(node, side)) && !names_partial(common, CHILD(node, !side), 0);
+  }
+  case CXBinaryOperator_Div:
+    return convert_type(common->frontend, clang_getCursorType(node->cursor))->kind == TYPE_FLOAT &&
+           is_linear(common, CHILD(node, 0)) && !names_partial(common, CHILD(node, 1), 0);
+  default:
+    return own && own->partial == '+';
+  }
+}
+
+// Whether all that it does is take partial results into their totals.
 static bool only_merges(const Common *common, Node *node) {
+  if (node->kind == CXCursor_ForStmt) {
+    bool is_same_for_all = node->children.count == 4;
+    for (size_t part = 0; is_same_for_all && part < 3; part++) {
+      is_same_for_all = !names_partial(common, CHILD(node, part), 0);
+    }
+    return is_same_for_all && only_merges(common, last_child(node));
+  }
   bool merges = node->kind == CXCursor_CompoundStmt;
   for (size_t index = 0; merges && index < node->children.count; index++) {
     merges = only_merges(common, CHILD(node, index));
   }
-  const Node *sum =
+  Arena *arena = common->frontend->arena;
+  Node *sum =
       binary_operator(node) == CXBinaryOperator_Assign ? without_wrappers(CHILD(node, 1)) : node;
   enum CXBinaryOperatorKind kind = binary_operator(sum);
   bool adds_to_target =
-      sum == node
-          ? kind == CXBinaryOperator_AddAssign
-          : kind == CXBinaryOperator_Add &&
-                names_variable(CHILD(sum, 0), clang_getCursorReferenced(CHILD(node, 0)->cursor));
-  return merges || (adds_to_target && is_partial_sum(own_variable(common, CHILD(sum, 1))));
+      sum == node ? kind == CXBinaryOperator_AddAssign || kind == CXBinaryOperator_SubAssign
+                  : kind == CXBinaryOperator_Add &&
+                        uses_within(arena, CHILD(sum, 0),
+                                    clang_getCursorReferenced(base_of(CHILD(node, 0))->cursor))
+                                .count == 1 &&
+                        base_of(CHILD(sum, 0))->kind == CXCursor_DeclRefExpr;
+  return merges || (adds_to_target && is_linear(common, CHILD(sum, 1))) ||
+         (keeps_extreme(node) && !names_partial(common, node, 'm'));
 }
 
 static bool is_harmless_call(Frontend *frontend, const Node *call) {
@@ -305,17 +329,8 @@ static bool is_harmless_call(Frontend *frontend, const Node *call) {
   Symbol *callee = name ? symbol_of(frontend, clang_getCursorReferenced(name->cursor)) : NULL;
   const char *header = callee ? function_of(frontend, callee)->header : NULL;
   return callee && !callee->is_defined &&
-         (is_one_of(callee->name, "malloc aligned_alloc free") ||
+         (is_one_of(callee->name, "malloc calloc aligned_alloc free") ||
           (header && !strcmp(header, "<math.h>")));
-}
-
-// The part of an expression that it changes; null if it changes nothing.
-static Node *target_of(const Node *node) {
-  enum CXBinaryOperatorKind kind = binary_operator(node);
-  enum CXUnaryOperatorKind step = unary_operator(node);
-  bool changes = (kind >= CXBinaryOperator_Assign && kind <= CXBinaryOperator_OrAssign) ||
-                 (step >= CXUnaryOperator_PostInc && step <= CXUnaryOperator_PreDec);
-  return changes ? CHILD(node, 0) : NULL;
 }
 
 static Reason judge_common(Common *common, Node *node, Directive *directive) {
@@ -328,27 +343,34 @@ static Reason judge_common(Common *common, Node *node, Directive *directive) {
       return none;
     }
   }
-  const Node *target = target_of(node);
-  const Sharing *own = own_variable(common, target ? target : node);
+  const char *callee = callee_name(frontend, node);
+  if (!strcmp(callee, "free") && own_variable(common, last_child(node))) {
+    return none;
+  }
+  bool clears = !strcmp(callee, "memset") && node->children.count == 4;
+  Node *target = clears ? CHILD(node, 1) : target_of(node);
+  Own *own = own_variable(common, target ? target : node);
   bool is_reset =
-      own && binary_operator(node) == CXBinaryOperator_Assign && own->kind != SHARING_REDUCTION;
-  if ((target && !own) || (is_partial_sum(own) && !is_reset) ||
-      (node->kind == CXCursor_CallExpr && !is_harmless_call(frontend, node))) {
+      own && (clears || binary_operator(node) == CXBinaryOperator_Assign) && !own->is_reduction;
+  if ((target && !own) || (own && own->partial && !is_reset) ||
+      (node->kind == CXCursor_CallExpr && !clears && !is_harmless_call(frontend, node))) {
     return because(frontend, node, "every thread does this", node->cursor);
   }
-  if (node->kind == CXCursor_VarDecl && !clang_Cursor_hasVarDeclGlobalStorage(node->cursor)) {
-    APPEND(frontend->arena, common->own, ((Sharing){node->cursor, SHARING_PRIVATE, "", NULL}));
-  }
-  if (target || initializer_of(node)) {
-    note_value(common, target ? own->variable : node->cursor,
-               is_reset || !target ? last_child(node) : NULL);
-  }
-  for (size_t index = is_reset; index < node->children.count; index++) {
+  for (size_t index = is_reset + clears; index < node->children.count; index++) {
     Reason reason =
         judge_common(common, CHILD(node, index), directives_before(frontend, CHILD(node, index)));
     if (reason.text) {
       return reason;
     }
+  }
+  if (node->kind == CXCursor_VarDecl && !clang_Cursor_hasVarDeclGlobalStorage(node->cursor)) {
+    own = add_own(common, node->cursor, HOLDS_NOTHING);
+    if (initializer_of(node)) {
+      note_value(common, own, initializer_of(node), true);
+    }
+  } else if (target) {
+    note_value(common, own_variable(common, target), is_reset ? CHILD(node, 1 + clears) : NULL,
+               !clears && names_variable(target, own->variable));
   }
   return none;
 }
@@ -365,8 +387,15 @@ Reason find_team_dependence(Frontend *frontend, Directive *region) {
   walk_node(&walk, region->statement, true);
   note(&walk, judge_clauses(frontend, region));
   if (!(region->constructs & OPENMP_DIVIDES)) {
-    Map empty = {.arena = frontend->arena};
-    Common common = {frontend, region, sharing_of(frontend, region), empty, empty};
+    Common common = {frontend, region, {0}};
+    SharingList sharings = sharing_of(frontend, region);
+    EACH (index, sharings) {
+      SharingKind kind = sharings.items[index].kind;
+      Own *own = add_own(&common, sharings.items[index].variable,
+                         kind == SHARING_PRIVATE ? HOLDS_NOTHING : HOLDS_SOMETHING);
+      own->is_reduction = kind == SHARING_REDUCTION;
+      own->partial = own->is_reduction ? '+' : 0;
+    }
     note(&walk, judge_common(&common, region->statement, region->inner));
   }
   return *known = walk.reason;

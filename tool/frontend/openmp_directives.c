@@ -31,7 +31,8 @@ static const char idle_clauses[] =
     "shared default proc_bind order safelen simdlen aligned nontemporal untied mergeable final "
     "priority depend affinity grainsize num_tasks nogroup hint read write update capture compare "
     "weak seq_cst acq_rel acquire release relaxed threads simd task_reduction in_reduction map "
-    "defaultmap device is_device_ptr use_device_ptr thread_limit dist_schedule bind allocate";
+    "defaultmap device is_device_ptr use_device_ptr num_teams thread_limit dist_schedule bind "
+    "allocate";
 static const char meaningful_clauses[] = "private firstprivate lastprivate reduction linear copyin "
                                          "copyprivate if num_threads schedule collapse ordered "
                                          "nowait filter";
@@ -98,6 +99,9 @@ static void read_directive(Arena *arena, Directive *directive, const char *text)
   for (const char *name; *(name = next_word(arena, &text));) {
     Clause clause = read_clause(arena, name, &text);
     APPEND(arena, directive->clauses, clause);
+    if (!strcmp(name, "bind") && clause.items.count && !strcmp(clause.items.items[0], "thread")) {
+      directive->constructs &= ~(unsigned)OPENMP_FOR;
+    }
     if (*name != ',' && !is_one_of(name, idle_clauses) && !is_one_of(name, meaningful_clauses)) {
       directive->obstacle = arena_format(arena, "the OpenMP clause '%s'", name);
     }

@@ -18,7 +18,7 @@ static Value *as_long(Lowering *lowering, Operand operand) {
 // Null unless it is `i++`, `i -= s`, `i = s + i` or the like.
 static Value *lower_step(Lowering *lowering, Node *node, CXCursor variable) {
   enum CXUnaryOperatorKind unary = unary_operator(node);
-  if (unary >= CXUnaryOperator_PostInc && unary <= CXUnaryOperator_PreDec) {
+  if (is_step(node)) {
     return long_constant(
         lowering, unary == CXUnaryOperator_PostInc || unary == CXUnaryOperator_PreInc ? 1 : -1);
   }
@@ -75,19 +75,26 @@ static void find_chunk(Lowering *lowering, const Directive *directive, Value *co
   Builder *builder = &lowering->builder;
   Value *number = build_convert(builder, lowering->team->number, &type_long);
   Value *size = build_convert(builder, lowering->team->size, &type_long);
+  Value *least = build_binary(builder, OP_DIVIDE, count, size);
+  Value *spare = build_binary(builder, OP_REMAINDER, count, size);
+  for (int end = 0; end < 2; end++) {
+    Value *threads = build_with_number(builder, OP_ADD, number, end);
+    Value *even = build_binary(builder, OP_MULTIPLY, threads, least);
+    ends[end] = build_binary(builder, OP_ADD, even, smaller(builder, threads, spare));
+  }
   const Clause *schedule = find_clause(directive, "schedule");
-  if (!schedule || schedule->items.count < 2) {
-    Value *least = build_binary(builder, OP_DIVIDE, count, size);
-    Value *spare = build_binary(builder, OP_REMAINDER, count, size);
-    for (int end = 0; end < 2; end++) {
-      Value *threads = build_with_number(builder, OP_ADD, number, end);
-      Value *even = build_binary(builder, OP_MULTIPLY, threads, least);
-      ends[end] = build_binary(builder, OP_ADD, even, smaller(builder, threads, spare));
-    }
+  StringList items = schedule ? schedule->items : (StringList){0};
+  bool is_set_at_run_time = items.count && !strcmp(items.items[0], "runtime");
+  if (items.count < 2 && !is_set_at_run_time) {
     return;
   }
-  Value *chunk = lower_clause_value(lowering, directive, schedule->items.items[1]);
-  Value *round = build_binary(builder, OP_MULTIPLY, chunk, size);
+  Value *chunk =
+      is_set_at_run_time
+          ? RESULT(build_support(builder, "schedule_chunk", &type_long, NULL, NULL, NULL))
+          : lower_clause_value(lowering, directive, items.items[1]);
+  Value *has_chunks = build_with_number(builder, OP_GREATER, chunk, 0);
+  Value *round = build_select(builder, has_chunks, build_binary(builder, OP_MULTIPLY, chunk, size),
+                              build_with_number(builder, OP_ADD, count, 1));
   Value *most =
       build_with_number(builder, OP_SUBTRACT, build_binary(builder, OP_ADD, count, round), 1);
   Instruction *rounds = build_for(builder, long_constant(lowering, 0),
@@ -98,9 +105,12 @@ static void find_chunk(Lowering *lowering, const Directive *directive, Value *co
     build_barrier(lowering);
   }
   Value *before = build_binary(builder, OP_MULTIPLY, loop_index(rounds), round);
-  ends[0] =
+  Value *start =
       build_binary(builder, OP_ADD, before, build_binary(builder, OP_MULTIPLY, number, chunk));
-  ends[1] = smaller(builder, build_binary(builder, OP_ADD, ends[0], chunk), count);
+  ends[0] = build_select(builder, has_chunks, start, ends[0]);
+  ends[1] =
+      build_select(builder, has_chunks,
+                   smaller(builder, build_binary(builder, OP_ADD, start, chunk), count), ends[1]);
 }
 
 static void set_variable(Lowering *lowering, const Level *level, Value *steps) {

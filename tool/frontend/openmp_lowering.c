@@ -122,6 +122,16 @@ static void require_no_team(Lowering *lowering) {
                                          "differentiate the function that starts them"));
 }
 
+static bool changes_global(const Node *node) {
+  Node *target = node ? target_of(node) : NULL;
+  bool found = target && clang_Cursor_hasVarDeclGlobalStorage(
+                             clang_getCursorReferenced(base_of(target)->cursor)) == 1;
+  for (size_t index = 0; node && !found && index < node->children.count; index++) {
+    found = changes_global(CHILD(node, index));
+  }
+  return found;
+}
+
 static void note_parallel_loop(Lowering *lowering, const Directive *directive) {
   NodeList loops = governed_loops(lowering->arena, directive);
   if (lowering->openmp == OPENMP_ON && (directive->constructs & OPENMP_FOR) && loops.count) {
@@ -150,6 +160,8 @@ void lower_directives(Lowering *lowering, Directive *directive, Node *statement)
   if (!lowering->is_in_region && !(constructs & OPENMP_PARALLEL) && (constructs & OPENMP_DIVIDES)) {
     require_no_team(lowering);
   }
+  lowering->module->has_critical_code |=
+      (constructs & OPENMP_EXCLUSIVE) && (!lowering->is_in_region || changes_global(statement));
   if (lowering->is_in_region || (constructs & OPENMP_PARALLEL)) {
     note_parallel_loop(lowering, directive);
   }

@@ -1,10 +1,10 @@
 // Turns the code of one thread into the code of a team, whose threads take turns between barriers.
 // What a thread keeps from one phase to another goes into an array with a place for each thread.
 //
-//   mine = part(thread);              for (thread...) mine_of[thread] = parts[thread] =
-//   part(thread); parts[thread] = mine;       =>    for (thread...) use(mine_of[thread], parts);
-//   barrier;
-//   use(mine, parts);
+//   mine = part(thread);            for (thread...)
+//   parts[thread] = mine;      =>     parts[thread] = mine_of[thread] = part(thread);
+//   barrier;                        for (thread...)
+//   use(mine, parts);                 use(mine_of[thread], parts);
 #include "analyses/uses.h"
 #include "tool/frontend/openmp.h"
 

@@ -154,6 +154,13 @@ static Operand answer_query(Lowering *lowering, const char *name) {
   return scalar(ends_with(name, "_num") ? team->number : team->size);
 }
 
+static bool is_hidden(Frontend *frontend, Symbol *callee) {
+  return !callee->is_defined && !starts_with(callee->name, "omp_") &&
+         !starts_with(callee->name, "__") && !is_in_system_header(callee->cursor) &&
+         !has_rule(frontend, callee) && function_of(frontend, callee)->effects == EFFECTS_UNKNOWN &&
+         !function_of(frontend, callee)->header;
+}
+
 bool lower_call_in_team(Lowering *lowering, Symbol *callee, Node *call, Operand *result) {
   Frontend *frontend = lowering->frontend;
   for (size_t index = 0; !callee && index < frontend->defined.count; index++) {
@@ -166,7 +173,13 @@ bool lower_call_in_team(Lowering *lowering, Symbol *callee, Node *call, Operand 
                        target->name));
     }
   }
-  if (!callee || !function_uses_team(frontend, callee)) {
+  if (!callee || !(function_uses_team(frontend, callee) || is_hidden(frontend, callee))) {
+    return false;
+  }
+  if (is_hidden(frontend, callee)) {
+    refuse(lowering, ERROR_CONSTRUCT, "give gadc the file that defines it",
+           "each thread calls '%s', which has no body and may ask for its thread number",
+           callee->name);
     return false;
   }
   if (!callee->is_defined) {

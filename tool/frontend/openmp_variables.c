@@ -119,6 +119,10 @@ static void add_listed(Frontend *frontend, Directive *directive, const Clause *c
       [SHARING_LAST] = "lastprivate", [SHARING_FIRST_AND_LAST] = "",
       [SHARING_LINEAR] = "linear",    [SHARING_REDUCTION] = "reduction",
       [SHARING_COPY_IN] = "copyin",   [SHARING_COPY_OUT] = "copyprivate"};
+  // A scan gives each iteration the total so far, as one variable for all does.
+  if (starts_with(clause->modifier, "inscan")) {
+    return;
+  }
   SharingKind kind = SHARING_PRIVATE;
   while (kind <= SHARING_COPY_OUT && strcmp(names[kind], clause->name) != 0) {
     kind++;
@@ -249,13 +253,20 @@ static Fate fate_in_children(Frontend *frontend, const Node *node, size_t first,
   return FATE_UNTOUCHED;
 }
 
-static Fate fate_in(Frontend *frontend, const Node *node, CXCursor variable) {
+static bool is_made_private(Frontend *frontend, const Node *node, CXCursor variable) {
   for (Directive *directive = directives_before(frontend, node); directive;
        directive = directive->inner) {
     const Sharing *sharing = find_sharing(sharing_of(frontend, directive), variable);
     if (sharing && sharing->kind == SHARING_PRIVATE) {
-      return FATE_UNTOUCHED;
+      return true;
     }
+  }
+  return false;
+}
+
+static Fate fate_in(Frontend *frontend, const Node *node, CXCursor variable) {
+  if (is_made_private(frontend, node, variable)) {
+    return FATE_UNTOUCHED;
   }
   if (node->kind == CXCursor_DeclRefExpr || node->kind == CXCursor_VarDecl) {
     if (names_variable(node, variable) || declares(node, variable)) {
@@ -282,39 +293,37 @@ bool is_read_on_entry(Frontend *frontend, const Node *node, CXCursor variable) {
   return fate_in(frontend, node, variable) == FATE_READ;
 }
 
-static bool has_label(const Node *node) {
-  bool found = node->kind == CXCursor_LabelStmt;
+typedef struct {
+  Frontend *frontend;
+  const Node *statement;
+  CXCursor variable;
+  bool is_past_label;
+} Escape;
+
+// Whether a use outside the statement may be reached in a way that the syntax does not show:
+// through the variable's address, or by a jump.
+static bool has_hidden_use(Escape *escape, const Node *node) {
+  if (node == escape->statement || is_made_private(escape->frontend, node, escape->variable)) {
+    return false;
+  }
+  escape->is_past_label |= node->kind == CXCursor_LabelStmt;
+  if (node->kind == CXCursor_DeclRefExpr && names_variable(node, escape->variable)) {
+    return escape->is_past_label || unary_operator(node->parent) == CXUnaryOperator_AddrOf ||
+           (is_array_type(canonical_type_of(node->cursor)) &&
+            !is_pointer_variable(escape->variable) &&
+            node->parent->parent->kind != CXCursor_ArraySubscriptExpr);
+  }
+  bool found = false;
   for (size_t index = 0; !found && index < node->children.count; index++) {
-    found = has_label(CHILD(node, index));
+    found = has_hidden_use(escape, CHILD(node, index));
   }
   return found;
-}
-
-// Whether a use outside `statement` may be reached in a way that the syntax does not show.
-static bool has_hidden_use(Frontend *frontend, const Node *statement, Node *scope,
-                           CXCursor variable) {
-  NodeList uses = uses_within(frontend->arena, scope, variable);
-  bool has_gotos = has_label(scope);
-  EACH (index, uses) {
-    const Node *user = uses.items[index];
-    bool is_address =
-        unary_operator(user->parent) == CXUnaryOperator_AddrOf ||
-        (is_array_type(canonical_type_of(user->cursor)) && !is_pointer_variable(variable) &&
-         user->parent->parent->kind != CXCursor_ArraySubscriptExpr);
-    while (user && user != statement) {
-      user = user->parent;
-    }
-    if (!user && (is_address || has_gotos)) {
-      return true;
-    }
-  }
-  return false;
 }
 
 bool is_read_after(Frontend *frontend, const Node *statement, const Node *scope,
                    CXCursor variable) {
   if (clang_Cursor_hasVarDeclGlobalStorage(variable) == 1 ||
-      has_hidden_use(frontend, statement, (Node *)scope, variable)) {
+      has_hidden_use(&(Escape){frontend, statement, variable, false}, scope)) {
     return true;
   }
   for (const Node *node = statement; node != scope; node = node->parent) {

@@ -35,7 +35,7 @@ static Parse start_parse(Frontend *frontend, const char *path) {
                                       "-fno-spell-checking",
                                       "-Wno-everything",
                                       "-Xclang",
-                                      "-include" VIRTUAL_FOLDER "/forced.h",
+                                      ("-include" VIRTUAL_FOLDER "/forced.h"),
                                       "-isystem",
                                       VIRTUAL_FOLDER};
   Arena *arena = frontend->arena;

@@ -11,6 +11,36 @@ typedef struct {
   CXCursor found;
 } Search;
 
+static bool is_skipped(const Pragma *pragma, size_t offset) {
+  CXSourceRangeList *ranges = clang_getSkippedRanges(pragma->unit->parsed, pragma->expansion.file);
+  bool found = false;
+  for (unsigned index = 0; index < ranges->count; index++) {
+    unsigned start;
+    unsigned end;
+    clang_getFileLocation(clang_getRangeStart(ranges->ranges[index]), NULL, NULL, NULL, &start);
+    clang_getFileLocation(clang_getRangeEnd(ranges->ranges[index]), NULL, NULL, NULL, &end);
+    found |= offset >= start && offset < end;
+  }
+  clang_disposeSourceRangeList(ranges);
+  return found;
+}
+
+// Libclang does not list #undef, so this looks for one ahead of the pragma, in its file.
+static bool is_undefined_since(const Search *search, Spot definition) {
+  Spot limit = search->pragma->expansion;
+  const SourceFile *source = map_get(&search->pragma->frontend->sources, limit.file);
+  size_t offset = clang_File_isEqual(definition.file, limit.file) ? definition.offset : 0;
+  for (; source && source->text && offset < limit.offset;
+       offset += strcspn(source->text + offset, "\n") + 1) {
+    const char *line = source->text + offset;
+    if (accept_token(&line, "#") && accept_token(&line, "undef") &&
+        accept_token(&line, search->name) && !is_skipped(search->pragma, offset)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static enum CXChildVisitResult find_macro(CXCursor cursor, CXCursor parent, CXClientData data) {
   (void)parent;
   Search *search = data;
@@ -23,7 +53,7 @@ static enum CXChildVisitResult find_macro(CXCursor cursor, CXCursor parent, CXCl
   CXString name = clang_getCursorSpelling(cursor);
   if (!strcmp(clang_getCString(name), search->name) &&
       !(clang_File_isEqual(spot.file, limit.file) && spot.offset > limit.offset)) {
-    search->found = cursor;
+    search->found = is_undefined_since(search, spot) ? clang_getNullCursor() : cursor;
   }
   clang_disposeString(name);
   return CXChildVisit_Continue;

@@ -115,8 +115,8 @@ static void read_trail(Pragma *pragma, CXDiagnostic trace) {
   }
 }
 
-// False if the poisoned word does not start a pragma. `made` is the last line that _Pragma made.
-static bool read_pragma(Pragma *pragma, unsigned *made) {
+// False if the poisoned word does not start a pragma. `made` tells the last _Pragma from the next.
+static bool read_pragma(Pragma *pragma, uint64_t *made) {
   Frontend *frontend = pragma->frontend;
   CXTranslationUnit parsed = pragma->unit->parsed;
   unsigned line = 0;
@@ -128,8 +128,9 @@ static bool read_pragma(Pragma *pragma, unsigned *made) {
   const char *text;
   if (start != SIZE_MAX) {
     text = rest_of_line(frontend->arena, source->text + spelled.offset);
-  } else if (!spelled.file && place->file && line != *made) {
-    text = made_line(frontend->arena, parsed, pragma->word, *made = line);
+  } else if (!spelled.file && place->file && ((uint64_t)place->offset << 32 | line) != *made) {
+    *made = (uint64_t)place->offset << 32 | line;
+    text = made_line(frontend->arena, parsed, pragma->word, line);
     start = place->offset;
   } else {
     return false;
@@ -143,7 +144,7 @@ static bool read_pragma(Pragma *pragma, unsigned *made) {
 
 PragmaList find_pragmas(Frontend *frontend, const Unit *unit) {
   PragmaList pragmas = {0};
-  unsigned made = 0;
+  uint64_t made = 0;
   CXDiagnosticSet errors = clang_getDiagnosticSetFromTU(unit->parsed);
   for (unsigned index = 0; index < clang_getNumDiagnosticsInSet(errors); index++) {
     CXDiagnostic error = clang_getDiagnosticInSet(errors, index);

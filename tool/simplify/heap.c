@@ -114,28 +114,25 @@ static void find_movable(const Aliases *aliases, const Uses *uses, Map *movable)
   }
 }
 
-static bool is_null_test(const Instruction *test) {
-  bool compares = (test->opcode == OP_EQUAL || test->opcode == OP_NOT_EQUAL) &&
-                  value_is_number(OPERAND(test, 1), 0);
-  return (compares || (test->opcode == OP_CONVERT && RESULT(test)->type == &type_bool)) &&
-         OPERAND(test, 0)->type->kind == TYPE_POINTER;
+// The pointer that an instruction compares with null, if any.
+static Value *tested_pointer(const Instruction *test) {
+  bool compares = test->opcode == OP_EQUAL || test->opcode == OP_NOT_EQUAL;
+  size_t side = compares && value_is_number(OPERAND(test, 0), 0);
+  bool tests = compares ? value_is_number(OPERAND(test, !side), 0)
+                        : test->opcode == OP_CONVERT && RESULT(test)->type == &type_bool;
+  return tests && OPERAND(test, side)->type->kind == TYPE_POINTER ? OPERAND(test, side) : NULL;
 }
 
-// Whether `malloc` would give this many bytes. In a loop, only sizes that no machine has are told
-// apart, and any other failure is an error.
+// Whether `malloc` would give this many bytes. A way out of a loop would cost it its lanes, so
+// there the derivative fails instead, as it does when its own memory runs out.
 static Value *build_would_succeed(const Context *context, Builder *builder,
                                   const Instruction *site) {
-  enum { SURELY_THERE = 1 << 24, ADDRESS_BITS = 48 };
+  enum { SURELY_THERE = 1 << 30 }; // As in the support code.
   Value *bytes = OPERAND(site, 0);
-  if (bytes->kind == VALUE_INTEGER && (uint64_t)bytes->integer < SURELY_THERE) {
-    return build_number(builder, &type_bool, 1);
-  }
-  if (!enclosing_loop(site) && !context->settings->targets_cuda) {
-    return RESULT(build_support(builder, "can_allocate", &type_bool, bytes, NULL, NULL));
-  }
-  int64_t most = type_address.size < sizeof(int64_t) ? INT32_MAX : INT64_C(1) << ADDRESS_BITS;
-  return build_binary(builder, OP_LESS_EQUAL, bytes,
-                      constant_integer(builder->module, bytes->type, most));
+  bool is_small = bytes->kind == VALUE_INTEGER && (uint64_t)bytes->integer < SURELY_THERE;
+  return is_small || enclosing_loop(site) || context->settings->targets_cuda
+             ? build_number(builder, &type_bool, 1)
+             : RESULT(build_support(builder, "can_allocate", &type_bool, bytes, NULL, NULL));
 }
 
 // Answers the source's tests of a block's pointer as the heap would. Returns whether the block is
@@ -146,11 +143,11 @@ static Value *answer_null_tests(const Context *context, const Aliases *aliases,
   Builder at_site = builder_before(context->module, object->site);
   EACH (index, tests) {
     Instruction *test = tests.items[index];
-    if (!objects_contain(aliases_targets(aliases, OPERAND(test, 0)), object)) {
+    if (!objects_contain(aliases_targets(aliases, tested_pointer(test)), object)) {
       continue;
     }
     succeeds = succeeds ? succeeds : build_would_succeed(context, &at_site, object->site);
-    if (pointer_root(OPERAND(test, 0)) != RESULT(object->site)) {
+    if (pointer_root(tested_pointer(test)) != RESULT(object->site)) {
       *is_asked_later = true;
       continue;
     }
@@ -206,7 +203,7 @@ bool localize_heap(const Context *context, const Aliases *aliases) {
       if (instruction->opcode == OP_FREE &&
           all_movable(&movable, aliases_targets(aliases, OPERAND(instruction, 0)))) {
         APPEND(aliases->arena, frees, instruction);
-      } else if (is_null_test(instruction)) {
+      } else if (tested_pointer(instruction)) {
         APPEND(aliases->arena, tests, instruction);
       }
     }

@@ -17,14 +17,19 @@ typedef struct {
 } omp_nest_lock_t;
 #endif
 
+static inline void __gadc_lock(void *lock) {
+#pragma omp critical
+  (void)lock;
+}
+
 #define omp_init_lock(lock) ((void)(lock))
 #define omp_destroy_lock(lock) ((void)(lock))
-#define omp_set_lock(lock) ((void)(lock))
+#define omp_set_lock(lock) __gadc_lock(lock)
 #define omp_unset_lock(lock) ((void)(lock))
 #define omp_test_lock(lock) ((void)(lock), 1)
 #define omp_init_nest_lock(lock) ((void)(lock))
 #define omp_destroy_nest_lock(lock) ((void)(lock))
-#define omp_set_nest_lock(lock) ((void)(lock))
+#define omp_set_nest_lock(lock) __gadc_lock(lock)
 #define omp_unset_nest_lock(lock) ((void)(lock))
 
 typedef enum {
