@@ -24,7 +24,8 @@ class Caches(Project):
     def test_one_entry(self):
         self.twice(
             """double at = -9, kept;
-            static double g(double a) { if (a != at) { at = a; kept = a * sin(a); } return kept; }"""
+            static double g(double a) { if (a != at) { at = a; kept = a * sin(a); } return kept;
+              }"""
             + SUM
         )
 
@@ -63,6 +64,10 @@ class Caches(Project):
         for test in (
             "int same = 1; for (int i = 0; i < n; i++) if (x[i] != at[i]) same = 0;",
             "int i = 0; while (i < n && x[i] == at[i]) i++; int same = i == n;",
+            "double d = 0; for (int i = 0; i < n; i++) d = fmax(d, fabs(x[i] - at[i])); "
+            "int same = !d;",
+            "double d = 0; for (int i = 0; i < n; i++) d += (x[i] - at[i]) * (x[i] - at[i]);"
+            "int same = d < 1e-30;",
             "int same = !memcmp(at, x, n * sizeof *x);",
         ):
             with self.subTest(test):
@@ -90,8 +95,12 @@ class Caches(Project):
     def test_other_forms(self):
         for lookup in (
             "if (a < at || a > at) at = a, kept = exp(a);",
+            "if (!(a > at - 1e-12 && a < at + 1e-12)) at = a, kept = exp(a);",
+            "if (fabs(a / at - 1) > 1e-12) at = a, kept = exp(at);",
+            "if (kept != a) kept = a;",
             "if (a == 0) at = 0, kept = 1; else if (a != at) at = a, kept = exp(a);",
-            "if (a > 99) at = kept = valid = 0; if (!valid || a != at) at = a, kept = exp(a), valid = 1;",
+            "if (a > 99) at = kept = valid = 0; "
+            "if (!valid || a != at) at = a, kept = exp(a), valid = 1;",
             "int k = 2 + (a > 0); if (k != valid || a != at) valid = k, at = a, kept = pow(a, k);",
             "if (a != at || gain != valid) at = a, valid = gain, kept = gain * a * data[1];",
         ):
@@ -104,7 +113,8 @@ class Caches(Project):
     def test_an_entry_for_each_input_and_keys_of_two_numbers(self):
         for lookup in (
             "if (x[i] != at[i]) at[i] = x[i], kept[i] = (i + 1) * exp(x[i]);",
-            "if (x[i] != at[i] || x[0] != by[i]) at[i] = x[i], by[i] = x[0], kept[i] = sin(x[i] * x[0]);",
+            "if (x[i] != at[i] || x[0] != by[i]) "
+            "at[i] = x[i], by[i] = x[0], kept[i] = sin(x[i] * x[0]);",
         ):
             with self.subTest(lookup):
                 self.twice(
@@ -129,7 +139,21 @@ class Caches(Project):
                     static inline int update(double a) {{ if (a == last) return 0;
                       last = a, held = 0.25 * cos(a); return 1; }}
                     double f(int n, const double *x) {{ double sum = 0; last = held = count = -9;
-                      for (int i = 0; i < n; i++) {{ double u = x[0] * (i / 4 + 1); {step} sum += held; }}
+                      for (int i = 0; i < n; i++) {{ double u = x[0] * (i / 4 + 1);
+                        {step} sum += held; }}
+                      return sum; }}"""
+                )
+
+    def test_a_copy_that_is_made_only_if_it_differs(self):
+        for copy in (
+            "for (int i = 0; i < n; i++) if (at[i] != x[i]) at[i] = x[i];",
+            "if (memcmp(at, x, n * sizeof *x)) memcpy(at, x, n * sizeof *x);",
+        ):
+            with self.subTest(copy):
+                self.twice(
+                    f"""double at[32];
+                    double f(int n, const double *x) {{ double sum = 0; {copy}
+                      for (int i = 0; i < n; i++) sum += sin(at[i]);
                       return sum; }}"""
                 )
 
@@ -156,7 +180,8 @@ class Caches(Project):
     def test_a_models_state_is_no_cache(self):
         self.check(
             """double last, rate;
-            double f(double a) { if (a != last) rate = a * a / (a - last), last = a; return rate; }""",
+            double f(double a) { if (a != last) rate = a * a / (a - last), last = a;
+              return rate; }""",
             "double d_a = 0; CLOSE(f(2), 2); CLOSE(f_grad(2, &d_a), 2); CLOSE(d_a, 0);",
         )
 
@@ -172,14 +197,29 @@ class Caches(Project):
               }
               for (int k = 0; k < count; k++) sum += square[k];
               return sum; }""",
-            "double x[] = {2, 3, 2}, d_x[3] = {0}; CLOSE(f_grad(3, x, d_x), 13); HOLDS(d_x, 4, 6, 0);",
+            "double x[] = {2, 3, 2}, d_x[3] = {0}; CLOSE(f_grad(3, x, d_x), 13); "
+            "HOLDS(d_x, 4, 6, 0);",
         )
 
     def test_a_hit_fails_where_the_result_cannot_be_computed_again(self):
-        done = self.check(
-            """double at, kept;
-            double f(double a) { if (a != at) at = a, kept = a * a + rand(); return kept; }""",
-            """double d_a = 0; f_grad(2, &d_a); CLOSE(d_a, 4);
-            CHECK(isnan(f_grad(2, &d_a)) && errno == EINVAL);""",
-        )
-        self.assertIn("f.c:5: this reuses a result of an earlier call", done.stderr)
+        for lookup in (
+            "if (a != at[0]) at[0] = a, kept[0] = a * a + rand();",
+            "long bits; memcpy(&bits, &a, 8); if (bits != key) key = bits, kept[0] = a * a;",
+            "long near = llround(1e12 * a); if (near != key) key = near, kept[0] = a * a;",
+            'char own[32]; sprintf(own, "%a", a); '
+            "if (strcmp(own, text)) strcpy(text, own), kept[0] = a * a;",
+            "for (k = (int)a % 4; at[k]; k = (k + 1) % 4) if (at[k] == a) return kept[k];"
+            "at[k] = a, kept[k] = a * a;",
+            "for (; k < key; k++) if (at[k] == a) return kept[k]; "
+            "at[key] = a, kept[key++] = a * a;",
+        ):
+            with self.subTest(lookup):
+                done = self.check(
+                    f"""#include <stdio.h>
+                    double at[4], kept[4]; long key; char text[32];
+                    static double g(double a) {{ int k = 0; {lookup} return kept[k]; }}
+                    double f(double a) {{ return g(a) + g(a); }}""",
+                    """double d_a = 0; f_grad(2, &d_a); CLOSE(d_a, 8);
+                    CHECK(isnan(f_grad(2, &d_a)) && errno == EINVAL);""",
+                )
+                self.assertIn("f.c:6: this reuses a result of an earlier call", done.stderr)

@@ -1,4 +1,5 @@
-#include "tool/simplify/cache_misses.h"
+// Whether the code behind a miss fills a cache, and may be run on a hit as well.
+#include "tool/simplify/cache_lookup.h"
 
 Value *unconverted(Value *value) {
   return defined_by(value, OP_CONVERT) ? unconverted(OPERAND(value->definition, 0)) : value;
@@ -63,24 +64,29 @@ static bool is_written_elsewhere(const Miss *miss, const Place *place) {
   return false;
 }
 
-bool fills_cache(const Miss *miss) {
-  const Program *program = miss->lookup->program;
+InstructionList stored_results(const Miss *miss) {
+  const Lookup *lookup = miss->lookup;
+  const Program *program = lookup->program;
+  InstructionList results = {0};
   EACH (index, miss->contents) {
-    const Instruction *store = miss->contents.items[index];
-    if (store->opcode != OP_STORE || !activity_is_active(program->activity, OPERAND(store, 1)) ||
-        stores_key(miss->lookup, store)) {
+    Instruction *store = miss->contents.items[index];
+    if (store->opcode != OP_STORE || !activity_is_active(program->activity, OPERAND(store, 1))) {
       continue;
     }
+    // The key may be the result too, as in `if (kept != x) kept = x`.
     Place place = aliases_place(program->aliases, store);
+    bool is_used = false;
     EACH (at, program->loads) {
       const Instruction *load = program->loads.items[at];
-      if (!map_has(&miss->is_inside, load) && value_is_useful(program->usefulness, RESULT(load)) &&
-          touches(program, load, &place) && !is_written_elsewhere(miss, &place)) {
-        return true;
-      }
+      is_used = is_used || (!map_has(&miss->is_inside, load) &&
+                            value_is_useful(program->usefulness, RESULT(load)) &&
+                            touches(program, load, &place));
+    }
+    if (is_used && !is_written_elsewhere(miss, &place)) {
+      APPEND(program->aliases->arena, results, store);
     }
   }
-  return false;
+  return results;
 }
 
 // The first write in the miss to what a load reads, as a position; the count if there is none.
@@ -136,7 +142,9 @@ static bool moves_on(const Miss *miss) {
     const Instruction *instruction = miss->contents.items[index];
     EACH (at, instruction->operands) {
       const Value *operand = OPERAND(instruction, at);
-      if (builds_on_past(miss, operand, NULL, operand->type->kind == TYPE_FLOAT, seen)) {
+      // Where an entry goes may well depend on what the table holds.
+      if ((operand->type->kind == TYPE_FLOAT || instruction->regions[0]) &&
+          builds_on_past(miss, operand, NULL, operand->type->kind == TYPE_FLOAT, seen)) {
         return true;
       }
     }
@@ -195,72 +203,80 @@ static bool has_array_as_key(const Lookup *lookup, const Region *miss) {
                           !region_is_inside(miss, loop->regions[0]));
 }
 
-static bool is_settled(const Miss *miss, const Value *value, Map *known);
+static Repeat worse(Repeat a, Repeat b) {
+  return a > b ? a : b;
+}
 
-static bool is_settled_load(const Miss *miss, const Instruction *load, Map *known) {
+static Repeat judge_value(const Miss *miss, const Value *value, Map *known);
+
+static Repeat judge_load(const Miss *miss, const Instruction *load, Map *known) {
   const Lookup *lookup = miss->lookup;
   const Program *program = lookup->program;
   Place place = aliases_place(program->aliases, load);
   UseList readers = uses_of(&program->uses, OPERAND(load, 0));
+  bool is_known =
+      first_write(miss, load) < miss->contents.count || places_overlap(&place, &lookup->keys);
   EACH (index, readers) {
     const Instruction *other = readers.items[index].user;
-    if (other && other->opcode == OP_LOAD && is_part_of_key(program, RESULT(load), RESULT(other))) {
-      return true;
-    }
+    is_known |=
+        other && other->opcode == OP_LOAD && is_part_of_key(program, RESULT(load), RESULT(other));
   }
-  bool is_known =
-      first_write(miss, load) < miss->contents.count || places_overlap(&place, &lookup->keys) ||
+  if (is_known) {
+    return REPEAT_SAME;
+  }
+  bool is_fixed =
       (places_overlap(&place, &lookup->inputs) && has_array_as_key(lookup, miss->region)) ||
       (!activity_is_active(program->activity, RESULT(load)) && !is_written_elsewhere(miss, &place));
-  return is_known && is_settled(miss, OPERAND(load, 0), known);
+  return worse(is_fixed ? REPEAT_SAME : REPEAT_UNKNOWN, judge_value(miss, OPERAND(load, 0), known));
 }
 
-// A function's argument is settled if every call passes the same.
-static bool is_settled_argument(const Miss *miss, const Value *argument, Map *known) {
+// A function's argument stays put if every call passes the same.
+static Repeat judge_argument(const Miss *miss, const Value *argument, Map *known) {
   const Program *program = miss->lookup->program;
+  size_t position = 0;
+  while (argument->region->arguments.items[position] != argument) {
+    position++;
+  }
   const Value *passed = NULL;
+  Repeat repeat = REPEAT_SAME;
   EACH (index, program->aliases->functions) {
     EACH_NESTED (call, program->aliases->functions.items[index]->body) {
-      bool calls_it = call_is_entered(call) && call->callee->body == argument->region;
-      for (size_t at = 0; calls_it && at < call->operands.count; at++) {
-        if (argument->region->arguments.items[at] != argument) {
-          continue;
-        }
-        if (passed && passed != OPERAND(call, at)) {
-          return false;
-        }
-        passed = OPERAND(call, at);
+      if (call_is_entered(call) && call->callee->body == argument->region) {
+        repeat = worse(repeat, passed && passed != OPERAND(call, position)
+                                   ? REPEAT_UNKNOWN
+                                   : judge_value(miss, OPERAND(call, position), known));
+        passed = OPERAND(call, position);
       }
     }
   }
-  return passed ? is_settled(miss, passed, known)
-                : !activity_is_active(program->activity, argument);
+  return !passed && activity_is_active(program->activity, argument) ? REPEAT_UNKNOWN : repeat;
 }
 
-// Whether a value is the same whenever the key is: it comes from the key, from which entry is
-// looked up, or from constant data that stays put during the call.
-static bool is_settled(const Miss *miss, const Value *value, Map *known) {
+// A value is the same whenever the key is if it comes from the key, from which entry is looked up,
+// and from constant data that stays put during the call.
+static Repeat judge_value(const Miss *miss, const Value *value, Map *known) {
   const Instruction *source = value->definition;
   if (value_is_constant(value) || !map_add(known, value) || value == miss->lookup->input ||
       is_part_of_key(miss->lookup->program, value, value)) {
-    return true;
+    return REPEAT_SAME;
   }
   if (!source) {
     const Region *home = value->region;
-    return home->owner ? map_has(&miss->is_inside, home->owner)
-                       : map_has(&miss->is_inside, home) || is_settled_argument(miss, value, known);
+    bool is_inside = map_has(&miss->is_inside, home->owner ? (const void *)home->owner : home);
+    return is_inside     ? REPEAT_SAME
+           : home->owner ? REPEAT_MOVES_ON
+                         : judge_argument(miss, value, known);
   }
   if (source->opcode == OP_LOAD) {
-    return is_settled_load(miss, source, known);
+    return judge_load(miss, source, known);
   }
-  if (map_has(&miss->is_inside, source) || has_trait(source, TRAIT_ALLOCATES)) {
-    return true;
+  bool is_followed =
+      map_has(&miss->is_inside, source) || has_trait(source, TRAIT_PURE | TRAIT_ALLOCATES);
+  Repeat repeat = is_followed ? REPEAT_SAME : REPEAT_UNKNOWN;
+  for (size_t index = 0; is_followed && index < source->operands.count; index++) {
+    repeat = worse(repeat, judge_value(miss, OPERAND(source, index), known));
   }
-  bool is_so = has_trait(source, TRAIT_PURE);
-  EACH (index, source->operands) {
-    is_so = is_so && is_settled(miss, OPERAND(source, index), known);
-  }
-  return is_so;
+  return repeat;
 }
 
 static void add_slice(const Value *value, Map *values) {
@@ -271,32 +287,69 @@ static void add_slice(const Value *value, Map *values) {
   }
 }
 
-static bool is_function_of_key(const Miss *miss) {
-  const Lookup *lookup = miss->lookup;
-  Map known = {.arena = miss->is_inside.arena};
-  if (lookup->key) {
-    add_slice(OPERAND(lookup->key, 0), &known);
-  }
-  bool is_so = true;
+static bool only_grows(const Miss *miss, const Instruction *count) {
+  const Program *program = miss->lookup->program;
+  Place place = aliases_place(program->aliases, count);
+  bool grows = first_write(miss, count) < miss->contents.count;
   EACH (index, miss->contents) {
-    const Instruction *instruction = miss->contents.items[index];
-    Effects effects = effects_of(instruction);
-    is_so &= !instruction_is_opaque(instruction) || call_has_rule(instruction) ||
-             effects == EFFECTS_NONE || effects == EFFECTS_OUTPUT;
-    // Counts are judged by where they go.
-    bool is_count =
-        instruction->opcode == OP_STORE && OPERAND(instruction, 1)->type->kind <= TYPE_INTEGER;
-    bool is_copy = instruction->opcode == OP_STORE && stores_key(lookup, instruction);
-    for (size_t at = 0;
-         !is_count && !is_copy && effects != EFFECTS_OUTPUT && at < instruction->operands.count;
-         at++) {
-      const Value *operand = OPERAND(instruction, at);
-      is_so = is_so && is_settled(miss, operand, &known);
-    }
+    const Instruction *store = miss->contents.items[index];
+    grows &= store->opcode != OP_STORE || !touches(program, store, &place) ||
+             defined_by(OPERAND(store, 1), OP_ADD);
   }
-  return is_so;
+  return grows;
+}
+
+// Whether an address is that of a fresh entry: a new block, the end of a table, or where a search
+// gave up. Misses that the source never has would then use up the room.
+static bool is_fresh_entry(const Miss *miss, const Value *value) {
+  const Instruction *source = value->definition;
+  if (!source || source->opcode == OP_REMAINDER || source->opcode == OP_AND) {
+    return false;
+  }
+  if (source->opcode == OP_LOAD) {
+    return only_grows(miss, source);
+  }
+  bool is_fresh = map_has(&miss->is_inside, source) ? has_trait(source, TRAIT_ALLOCATES)
+                                                    : instruction_is_loop(source);
+  for (size_t index = 0; has_trait(source, TRAIT_PURE) && index < source->operands.count; index++) {
+    is_fresh = is_fresh || is_fresh_entry(miss, OPERAND(source, index));
+  }
+  return is_fresh;
+}
+
+static Repeat judge_instruction(const Miss *miss, const Instruction *instruction, Map *known) {
+  Effects effects = effects_of(instruction);
+  if (instruction_is_opaque(instruction) && !call_has_rule(instruction) &&
+      effects != EFFECTS_NONE) {
+    return effects == EFFECTS_OUTPUT ? REPEAT_SAME : REPEAT_UNKNOWN;
+  }
+  Repeat repeat = REPEAT_SAME;
+  // Counts and places do not matter, unless a float comes of them.
+  if (instruction->opcode == OP_STORE && OPERAND(instruction, 1)->type->kind == TYPE_FLOAT) {
+    repeat = !stores_key(miss->lookup, instruction)
+                 ? judge_value(miss, OPERAND(instruction, 1), known)
+             : is_fresh_entry(miss, OPERAND(instruction, 0)) ? REPEAT_UNKNOWN
+                                                             : REPEAT_SAME;
+  }
+  for (size_t index = 0;
+       (instruction->regions[0] || instruction->callee) && index < instruction->operands.count;
+       index++) {
+    repeat = worse(repeat, judge_value(miss, OPERAND(instruction, index), known));
+  }
+  if (instruction->results.count && RESULT(instruction)->type->kind == TYPE_FLOAT) {
+    repeat = worse(repeat, judge_value(miss, RESULT(instruction), known));
+  }
+  return repeat;
 }
 
 Repeat judge_repeat(const Miss *miss) {
-  return moves_on(miss) ? REPEAT_MOVES_ON : is_function_of_key(miss) ? REPEAT_SAME : REPEAT_UNKNOWN;
+  Map known = {.arena = miss->is_inside.arena};
+  if (miss->lookup->key) {
+    add_slice(OPERAND(miss->lookup->key, 0), &known);
+  }
+  Repeat repeat = moves_on(miss) ? REPEAT_MOVES_ON : REPEAT_SAME;
+  EACH (index, miss->contents) {
+    repeat = worse(repeat, judge_instruction(miss, miss->contents.items[index], &known));
+  }
+  return repeat;
 }

@@ -13,271 +13,263 @@
 #include <string.h>
 
 #include "ir/builder.h"
-#include "tool/simplify/cache_misses.h"
+#include "tool/simplify/cache_lookup.h"
 #include "tool/simplify/simplify.h"
 
-static bool is_memcmp(const Instruction *call) {
-  return call->callee && !call->callee->body && !strcmp(call->callee->name, "memcmp") &&
-         call->operands.count == 3;
+enum { DEEPEST_TEST = 4 };
+
+static bool compares_memory(const Instruction *call) {
+  const char *name =
+      call->callee && !call->callee->body && call->operands.count >= 2 ? call->callee->name : "";
+  return !strcmp(name, "memcmp") || !strcmp(name, "strcmp") || !strcmp(name, "strncmp");
 }
 
-static bool is_ordered(const Instruction *test) {
-  return test->opcode == OP_LESS || test->opcode == OP_GREATER;
+static bool is_equality(const Instruction *test) {
+  return test->opcode == OP_EQUAL || test->opcode == OP_NOT_EQUAL;
 }
 
-// As in `a < key || a > key`.
-static bool has_opposite(const Program *program, const Instruction *test) {
-  UseList uses = uses_of(&program->uses, OPERAND(test, 0));
+// What a test works on, back through a little arithmetic, as in `fabs(x / key - 1) < tolerance`.
+static void list_terms(Arena *arena, const Instruction *test, int depth, ValueList *terms) {
+  EACH (index, test->operands) {
+    Value *term = unconverted(OPERAND(test, index));
+    if (!value_is_constant(term)) {
+      APPEND(arena, *terms, term);
+    }
+    if (depth && term->type->kind == TYPE_FLOAT && term->definition &&
+        has_trait(term->definition, TRAIT_PURE)) {
+      list_terms(arena, term->definition, depth - 1, terms);
+    }
+  }
+}
+
+static bool may_be_key(const Instruction *test, const Value *term) {
+  const Instruction *load = defined_by(term, OP_LOAD);
+  return load && (term->type->kind == TYPE_FLOAT ||
+                  (term->type->kind == TYPE_INTEGER && is_equality(test) &&
+                   !value_is_constant(OPERAND(test, 1)) &&
+                   pointer_root(OPERAND(load, 0))->kind == VALUE_GLOBAL));
+}
+
+static ValueList terms_of(Arena *arena, const Instruction *test) {
+  ValueList terms = {0};
+  // A difference may go into a distance that is tested later.
+  if (has_trait(test, TRAIT_COMPARES) || test->opcode == OP_SUBTRACT) {
+    list_terms(arena, test, test->opcode == OP_SUBTRACT ? 0 : DEEPEST_TEST, &terms);
+  }
+  return terms;
+}
+
+static bool may_be_lookup(Arena *arena, const Instruction *test) {
+  ValueList terms = terms_of(arena, test);
+  bool may_be = compares_memory(test);
+  EACH (index, terms) {
+    may_be |= terms.count > 1 && may_be_key(test, terms.items[index]);
+  }
+  return may_be;
+}
+
+// How many sides of `key` are tested. With one, it is a maximum or a threshold and not a key.
+static size_t count_sides(const Program *program, const Value *key, int depth) {
+  UseList uses = uses_of(&program->uses, key);
+  size_t count = 0;
   EACH (index, uses) {
-    const Instruction *other = uses.items[index].user;
-    size_t side = uses.items[index].index;
-    if (other && is_ordered(other) && OPERAND(other, !side) == OPERAND(test, 1) &&
-        (other->opcode == test->opcode) == side) {
-      return true;
+    const Instruction *user = uses.items[index].user;
+    if (user && has_trait(user, TRAIT_COMPARES)) {
+      count += 1 + is_equality(user);
+    } else if (user && depth && has_trait(user, TRAIT_PURE) &&
+               !value_is_useful(program->usefulness, RESULT(user))) {
+      bool folds = user->opcode == OP_FABS ||
+                   (user->opcode == OP_MULTIPLY && OPERAND(user, 0) == OPERAND(user, 1));
+      count += folds ? 2 : count_sides(program, RESULT(user), depth - 1);
     }
   }
-  return false;
+  return count;
 }
 
-static bool may_be_lookup(const Instruction *test) {
-  bool compares = is_ordered(test) || test->opcode == OP_EQUAL || test->opcode == OP_NOT_EQUAL ||
-                  test->opcode == OP_SUBTRACT;
-  return is_memcmp(test) || (compares && OPERAND(test, 0)->type->kind == TYPE_FLOAT &&
-                             (defined_by(unconverted(OPERAND(test, 0)), OP_LOAD) ||
-                              defined_by(unconverted(OPERAND(test, 1)), OP_LOAD)));
+// Whether an integer is made from an input, as its bits, a hash or a rounded value are.
+static bool comes_from_input(const Program *program, const Value *value, Map *seen) {
+  const Instruction *source = value->definition;
+  if (!source || !map_add(seen, value) || activity_is_active(program->activity, value)) {
+    return activity_is_active(program->activity, value);
+  }
+  if (source->opcode == OP_LOAD) {
+    Place place = aliases_place(program->aliases, source);
+    return activity_of_place(program->activity, source, &place);
+  }
+  bool comes = false;
+  EACH (index, source->operands) {
+    comes = comes || comes_from_input(program, OPERAND(source, index), seen);
+  }
+  EACH_REGION (region, source) {
+    EACH (index, region->yields) {
+      comes = comes || comes_from_input(program, region->yields.items[index], seen);
+    }
+  }
+  return comes;
 }
 
-// Whether operand `side` of the test is a key that the program makes a copy of the other.
-static bool read_lookup(Lookup *lookup, size_t side) {
+static bool is_key_stored(const Lookup *lookup) {
   const Program *program = lookup->program;
-  Instruction *test = lookup->test;
-  if (is_memcmp(test)) {
-    lookup->keys = (Place){.objects = aliases_targets(program->aliases, OPERAND(test, side))};
-    lookup->inputs = (Place){.objects = aliases_targets(program->aliases, OPERAND(test, !side))};
-  } else {
-    lookup->key = defined_by(unconverted(OPERAND(test, side)), OP_LOAD);
-    lookup->input = unconverted(OPERAND(test, !side));
-    if (!lookup->key || value_is_useful(program->usefulness, RESULT(test)) ||
-        (is_ordered(test) && !has_opposite(program, test))) {
-      return false;
-    }
-    lookup->keys = aliases_place(program->aliases, lookup->key);
-    const Instruction *load = defined_by(lookup->input, OP_LOAD);
-    lookup->inputs = load ? aliases_place(program->aliases, load) : (Place){0};
-  }
+  bool is_stored = false;
   EACH (index, program->stores) {
-    const Instruction *store = program->stores.items[index];
-    if (activity_is_active(program->activity, OPERAND(store, 1)) && stores_key(lookup, store)) {
+    is_stored = is_stored || stores_key(lookup, program->stores.items[index]);
+  }
+  return is_stored;
+}
+
+static bool read_memory_lookup(Lookup *lookup) {
+  const Program *program = lookup->program;
+  for (size_t side = 0; side < 2; side++) {
+    lookup->keys =
+        (Place){.objects = aliases_targets(program->aliases, OPERAND(lookup->test, side))};
+    lookup->inputs =
+        (Place){.objects = aliases_targets(program->aliases, OPERAND(lookup->test, !side))};
+    // Text may hold an input that was printed into a local.
+    bool is_text = *lookup->test->callee->name == 's' &&
+                   defined_by(pointer_root(OPERAND(lookup->test, !side)), OP_LOCAL);
+    if (is_text || (activity_of_place(program->activity, lookup->test, &lookup->inputs) &&
+                    is_key_stored(lookup))) {
       return true;
     }
   }
   return false;
 }
 
-// Adds what a branch or loop decides: its results, and the flags that it stores.
-static bool add_decided(const Program *program, const Instruction *control, Map *values,
-                        Marks *flags) {
-  bool changed = false;
-  EACH (index, control->results) {
-    changed |= !activity_is_active(program->activity, control->results.items[index]) &&
-               map_add(values, control->results.items[index]);
-  }
-  EACH_REGION (region, control) {
-    EACH_NESTED (store, region) {
-      if (store->opcode == OP_STORE && OPERAND(store, 1)->type->kind <= TYPE_INTEGER) {
-        Place place = aliases_place(program->aliases, store);
-        changed |= marks_add(flags, store, &place);
-      }
-    }
-  }
-  return changed;
-}
-
-static bool add_dependent(const Program *program, const Instruction *instruction, Map *values,
-                          Marks *flags) {
-  bool is_given =
-      instruction->opcode == OP_LOOP && map_has(values, instruction->regions[0]->condition);
-  for (size_t index = 0; !instruction_is_loop(instruction) && index < instruction->operands.count;
-       index++) {
-    is_given |= map_has(values, OPERAND(instruction, index));
-  }
-  if (is_given && has_trait(instruction, TRAIT_CONTROL)) {
-    return add_decided(program, instruction, values, flags);
-  }
-  if (is_scalar_access(instruction) &&
-      OPERAND(instruction, 0)->type->element->kind <= TYPE_INTEGER) {
-    Place place = aliases_place(program->aliases, instruction);
-    return instruction->opcode == OP_LOAD
-               ? marks_before(flags, instruction, &place) && map_add(values, RESULT(instruction))
-               : is_given && marks_add(flags, instruction, &place);
-  }
-  return is_given && has_trait(instruction, TRAIT_PURE) && map_add(values, RESULT(instruction));
-}
-
-// The branches whose way depends on the lookup. Adds the values that do to `decided`.
-static InstructionList find_branches(const Lookup *lookup, Map *decided) {
+// Looks among the terms of a test for an input, and a key that the program makes a copy of it.
+static bool read_lookup(Lookup *lookup) {
   const Program *program = lookup->program;
   Arena *arena = program->aliases->arena;
-  Marks flags = marks_create(program->order, arena);
-  HandoverList handovers = {0};
-  InstructionList branches = {0};
-  map_add(decided, RESULT(lookup->test));
-  for (bool changed = true; changed;) {
-    changed = false;
-    branches.count = 0;
-    EACH (index, program->aliases->functions) {
-      EACH_NESTED (instruction, program->aliases->functions.items[index]->body) {
-        changed |= add_dependent(program, instruction, decided, &flags);
-        handovers_of(arena, instruction, &handovers);
-        EACH (at, handovers) {
-          changed |= map_has(decided, handovers.items[at].from) &&
-                     map_add(decided, handovers.items[at].to);
-        }
-        if (instruction->opcode == OP_IF && map_has(decided, OPERAND(instruction, 0))) {
-          APPEND(arena, branches, instruction);
-        }
+  if (value_is_useful(program->usefulness, RESULT(lookup->test)) &&
+      lookup->test->opcode == OP_SUBTRACT) {
+    return false;
+  }
+  ValueList terms = terms_of(arena, lookup->test);
+  EACH (index, terms) {
+    Value *key = terms.items[index];
+    for (size_t at = 0; may_be_key(lookup->test, key) && at < terms.count; at++) {
+      const Instruction *load = defined_by(terms.items[at], OP_LOAD);
+      lookup->key = key->definition;
+      lookup->input = terms.items[at];
+      lookup->keys = aliases_place(program->aliases, lookup->key);
+      lookup->inputs = load ? aliases_place(program->aliases, load) : (Place){0};
+      if (lookup->input != key && count_sides(program, key, DEEPEST_TEST) > 1 &&
+          is_key_stored(lookup) &&
+          comes_from_input(program, lookup->input, &(Map){.arena = arena})) {
+        return true;
       }
     }
   }
-  return branches;
+  return compares_memory(lookup->test) && read_memory_lookup(lookup);
 }
 
-static void force_miss(Module *module, Instruction *test) {
-  Value *result = RESULT(test);
-  if (is_ordered(test)) {
-    test->opcode = test->opcode == OP_LESS ? OP_LESS_EQUAL : OP_GREATER_EQUAL;
-    return;
-  }
-  if (test->opcode != OP_SUBTRACT) {
-    value_replace(result, constant_number(module, result->type, test->opcode != OP_EQUAL));
-    return;
-  }
-  // Within a tolerance the function really is constant, so only an exact repeat is made a miss.
-  Builder builder = builder_after(module, test);
-  Instruction *far = build_instruction(&builder, OP_SELECT, result->type, NULL, NULL, NULL);
-  exchange_results(test, 0, far, 0);
-  builder.before = far;
-  Value *is_same = build_with_number(&builder, OP_EQUAL, RESULT(test), 0);
-  APPEND(module->arena, far->operands, is_same);
-  APPEND(module->arena, far->operands, constant_float(module, result->type, 1e15L));
-  APPEND(module->arena, far->operands, RESULT(test));
+// Within a tolerance the function really is constant, so only an exact repeat counts.
+static Value *build_is_hit(Builder *builder, const Lookup *lookup) {
+  Value *key = lookup->key ? RESULT(lookup->key) : RESULT(lookup->test);
+  return build_binary(builder, OP_EQUAL, key,
+                      lookup->key ? build_convert(builder, lookup->input, key->type)
+                                  : build_number(builder, key->type, 0));
 }
 
-// A key that is only ever compared, and was left in a global by an earlier call, marks a cache and
-// not the state of a model.
-static void fail_on_hit(Module *module, const Miss *miss) {
-  const Lookup *lookup = miss->lookup;
+static Value *with_other_key(Builder *builder, Value *term, const Value *key, Value *other,
+                             int depth) {
+  const Instruction *source = term->definition;
+  if (term == key || !depth || !source || !has_trait(source, TRAIT_PURE) ||
+      term->type->kind != TYPE_FLOAT) {
+    return term == key ? other : term;
+  }
+  Value *operands[3] = {0};
+  EACH (index, source->operands) {
+    operands[index] = with_other_key(builder, OPERAND(source, index), key, other,
+                                     depth - (source->opcode != OP_CONVERT));
+  }
+  return build_pure(builder, source->opcode, term->type, operands[0], operands[1], operands[2]);
+}
+
+static void force_miss(Module *module, const Lookup *lookup) {
+  Instruction *test = lookup->test;
+  if (!lookup->key ||
+      (is_equality(test) && unconverted(OPERAND(test, 0))->definition == lookup->key)) {
+    value_replace(RESULT(test),
+                  constant_number(module, RESULT(test)->type, test->opcode != OP_EQUAL));
+    return;
+  }
+  Builder builder = builder_before(module, test);
+  Value *key = RESULT(lookup->key);
+  Value *other = build_select(&builder, build_is_hit(&builder, lookup),
+                              constant_float(module, key->type, 1e15L), key);
+  EACH (index, test->operands) {
+    OPERAND(test, index) =
+        with_other_key(&builder, OPERAND(test, index), key, other, DEEPEST_TEST + 1);
+  }
+}
+
+// Notes in a variable whether the lookup has hit, and whether this call has stored the result.
+static void fail_on_earlier_result(Module *module, const Lookup *lookup,
+                                   const Instruction *result) {
+  enum { NO_HIT, HAS_HIT, IS_STORED };
   const Program *program = lookup->program;
-  Instruction *branch = miss->region->owner;
-  if (lookup->keys.objects.items[0]->root->kind != OBJECT_GLOBAL ||
-      lookup->test->opcode == OP_SUBTRACT || is_ordered(lookup->test) ||
-      (lookup->key && uses_of(&program->uses, RESULT(lookup->key)).count > 1) ||
-      activity_of_place(program->activity, lookup->test, &lookup->keys)) {
+  Place place = aliases_place(program->aliases, result);
+  // In a parameter, the earlier result has an adjoint of its own.
+  bool is_in_global = false;
+  EACH (index, lookup->keys.objects) {
+    is_in_global |= lookup->keys.objects.items[index]->root->kind == OBJECT_GLOBAL;
+  }
+  if (!is_in_global) {
     return;
   }
-  Builder builder = builder_before(module, lookup->test);
-  builder = builder_in(&builder, branch->regions[miss->region == branch->regions[0]]);
-  bool is_visible = region_is_inside(branch->parent, lookup->test->parent);
-  Value *is_hit = build_number(&builder, &type_bool, 1);
-  if (is_visible) {
-    is_hit = build_with_number(&builder, OP_EQUAL, RESULT(lookup->test),
-                               lookup->test->opcode == OP_EQUAL);
+  Global *global = NEW(module->arena, Global);
+  *global = (Global){.name = "lookup_state",
+                     .type = &type_int,
+                     .declared = &type_int,
+                     .location = lookup->test->location,
+                     .is_defined = true,
+                     .is_static = true,
+                     .is_thread_local = true,
+                     .is_local = true};
+  APPEND(module->arena, module->globals, global);
+  Value *state = constant_global(module, global);
+  Builder builder = builder_before(module, program->aliases->functions.items[0]->body->first);
+  build_store(&builder, state, build_number(&builder, &type_int, NO_HIT));
+  builder = builder_after(module, lookup->test);
+  Value *old = build_load(&builder, state);
+  Value *is_first_hit = build_binary(&builder, OP_AND, build_is_hit(&builder, lookup),
+                                     build_with_number(&builder, OP_EQUAL, old, NO_HIT));
+  build_store(
+      &builder, state,
+      build_select(&builder, is_first_hit, build_number(&builder, &type_int, HAS_HIT), old));
+  EACH (index, program->stores) {
+    if (touches(program, program->stores.items[index], &place)) {
+      builder = builder_after(module, program->stores.items[index]);
+      build_store(&builder, state, build_number(&builder, &type_int, IS_STORED));
+    }
   }
-  build_fail_if(&builder, is_hit,
-                located_message(&builder,
-                                "this reuses a result of an earlier call, which has no derivative; "
-                                "skip the lookup under '#ifdef __GADC__'"));
+  EACH (index, program->loads) {
+    Instruction *load = program->loads.items[index];
+    if (value_is_useful(program->usefulness, RESULT(load)) && touches(program, load, &place)) {
+      builder = builder_before(module, load);
+      builder.location = lookup->test->location;
+      build_fail_if(
+          &builder, build_with_number(&builder, OP_EQUAL, build_load(&builder, state), HAS_HIT),
+          located_message(&builder,
+                          "this reuses a result of an earlier call, which has no derivative; "
+                          "skip the lookup under '#ifdef __GADC__'"));
+    }
+  }
 }
 
 static bool is_side_of_hit(const Instruction *test, const Instruction *branch,
                            const Region *region) {
-  return OPERAND(branch, 0) == RESULT(test) &&
+  return is_equality(test) && OPERAND(branch, 0) == RESULT(test) &&
          (region == branch->regions[0]) == (test->opcode == OP_EQUAL);
 }
 
-typedef LIST(Miss) MissList;
+typedef struct {
+  Lookup lookup;
+  const Instruction *result; // A store of it, if the lookup cannot be made to miss.
+} Cache;
 
-static bool is_in_miss(MissList misses, const Instruction *instruction) {
-  bool found = false;
-  EACH (index, misses) {
-    found |= map_has(&misses.items[index].is_inside, instruction);
-  }
-  return found;
-}
-
-// A load, perhaps as the branches and loops of a search hand it out.
-static bool is_stored_result(const Value *value) {
-  const Instruction *source = value->definition;
-  bool found = source && source->opcode == OP_LOAD;
-  for (size_t side = 1; source && source->opcode == OP_SELECT && side < 3; side++) {
-    found |= is_stored_result(OPERAND(source, side));
-  }
-  for (size_t index = 0; source && index < source->results.count; index++) {
-    EACH_REGION (region, source) {
-      found |=
-          source->results.items[index] == value && is_stored_result(region->yields.items[index]);
-    }
-  }
-  return found;
-}
-
-// Whether this would come out otherwise if a hit became a miss: a number made of a flag or a count,
-// a loop that goes on while it misses, or floats that only a hit works on.
-static bool shows_way(const Lookup *lookup, const Map *decided, MissList misses,
-                      const Instruction *instruction) {
-  const Program *program = lookup->program;
-  if (instruction->opcode == OP_LOOP && map_has(decided, instruction->regions[0]->condition)) {
-    Miss loop = miss_in(lookup, instruction->regions[0]);
-    return map_has(&loop.is_inside, misses.items[0].region->owner);
-  }
-  if (instruction->opcode == OP_CONVERT && OPERAND(instruction, 0)->type->kind <= TYPE_INTEGER) {
-    return RESULT(instruction)->type->kind == TYPE_FLOAT &&
-           map_has(decided, OPERAND(instruction, 0));
-  }
-  bool chooses = instruction->opcode == OP_SELECT || instruction->opcode == OP_IF;
-  if (!chooses || !map_has(decided, OPERAND(instruction, 0)) || is_in_miss(misses, instruction)) {
-    return false;
-  }
-  bool shows = false;
-  EACH (index, instruction->results) {
-    const Value *sides[2];
-    for (size_t side = 0; side < 2; side++) {
-      sides[side] = instruction->regions[0] ? instruction->regions[side]->yields.items[index]
-                                            : OPERAND(instruction, 1 + side);
-    }
-    bool hands_back = is_stored_result(sides[0]) || is_stored_result(sides[1]);
-    shows |= sides[0]->type->kind == TYPE_FLOAT && sides[0] != sides[1] && !hands_back;
-  }
-  EACH_REGION (region, instruction) {
-    EACH_NESTED (inner, region) {
-      const Value *value = inner->opcode == OP_STORE      ? OPERAND(inner, 1)
-                           : has_trait(inner, TRAIT_PURE) ? RESULT(inner)
-                                                          : NULL;
-      shows |= value && value->type->kind == TYPE_FLOAT && !is_in_miss(misses, inner) &&
-               !defined_by(value, OP_LOAD) &&
-               (inner->opcode == OP_STORE ? !stores_key(lookup, inner)
-                                          : value_is_useful(program->usefulness, value));
-    }
-  }
-  return shows;
-}
-
-static bool is_way_hidden(const Lookup *lookup, const Map *decided, MissList misses) {
-  FunctionList functions = lookup->program->aliases->functions;
-  bool is_hidden = true;
-  EACH (index, functions) {
-    EACH_NESTED (instruction, functions.items[index]->body) {
-      is_hidden = is_hidden && !shows_way(lookup, decided, misses, instruction);
-    }
-  }
-  EACH (index, functions.items[0]->body->yields) {
-    const Value *result = functions.items[0]->body->yields.items[index];
-    is_hidden &= result->type->kind == TYPE_FLOAT || !map_has(decided, result);
-  }
-  return is_hidden;
-}
-
-static bool open_cache(Module *module, const Lookup *lookup) {
+static bool find_cache(Cache *cache) {
+  const Lookup *lookup = &cache->lookup;
   Arena *arena = lookup->program->aliases->arena;
   Map decided = {.arena = arena};
   InstructionList branches = find_branches(lookup, &decided);
@@ -287,22 +279,23 @@ static bool open_cache(Module *module, const Lookup *lookup) {
     Instruction *branch = branches.items[index];
     EACH_REGION (region, branch) {
       Miss miss = miss_in(lookup, region);
-      if (!is_side_of_hit(lookup->test, branch, region) && fills_cache(&miss)) {
+      InstructionList results = is_side_of_hit(lookup->test, branch, region)
+                                    ? (InstructionList){0}
+                                    : stored_results(&miss);
+      if (results.count) {
         APPEND(arena, misses, miss);
+        cache->result = results.items[results.count - 1];
         Repeat repeat = judge_repeat(&miss);
         worst = repeat > worst ? repeat : worst;
       }
     }
   }
-  if (!misses.count || worst == REPEAT_MOVES_ON) {
-    return false;
+  bool has_float_key = !lookup->key || RESULT(lookup->key)->type->kind == TYPE_FLOAT;
+  if (misses.count && worst == REPEAT_SAME && has_float_key &&
+      is_way_hidden(lookup, &decided, misses)) {
+    cache->result = NULL;
   }
-  if (worst == REPEAT_SAME && is_way_hidden(lookup, &decided, misses)) {
-    force_miss(module, lookup->test);
-  } else {
-    fail_on_hit(module, &misses.items[0]);
-  }
-  return true;
+  return misses.count && worst != REPEAT_MOVES_ON;
 }
 
 static bool open_all(Module *module, Arena *arena, Function *root, InputList inputs) {
@@ -311,10 +304,10 @@ static bool open_all(Module *module, Arena *arena, Function *root, InputList inp
   InstructionList tests = {0};
   EACH (index, functions) {
     EACH_NESTED (instruction, functions.items[index]->body) {
-      InstructionList *list = instruction->opcode == OP_LOAD    ? &program.loads
-                              : instruction->opcode == OP_STORE ? &program.stores
-                              : may_be_lookup(instruction)      ? &tests
-                                                                : NULL;
+      InstructionList *list = instruction->opcode == OP_LOAD      ? &program.loads
+                              : instruction->opcode == OP_STORE   ? &program.stores
+                              : may_be_lookup(arena, instruction) ? &tests
+                                                                  : NULL;
       if (list) {
         APPEND(arena, *list, instruction);
       }
@@ -330,15 +323,25 @@ static bool open_all(Module *module, Arena *arena, Function *root, InputList inp
   program.order = order_analyze(arena, program.aliases);
   program.activity = activity_analyze(arena, program.order, inputs, (Switch){0});
   program.usefulness = usefulness_analyze(arena, program.order, inputs, (Switch){0});
-  bool changed = false;
+  LIST(Cache) caches = {0};
   EACH (index, tests) {
-    Lookup lookup = {.program = &program, .test = tests.items[index]};
-    changed |= (read_lookup(&lookup, 0) || read_lookup(&lookup, 1)) && open_cache(module, &lookup);
+    Cache cache = {{.program = &program, .test = tests.items[index]}, NULL};
+    if (read_lookup(&cache.lookup) && find_cache(&cache)) {
+      APPEND(arena, caches, cache);
+    }
+  }
+  EACH (index, caches) {
+    const Cache *cache = &caches.items[index];
+    if (cache->result) {
+      fail_on_earlier_result(module, &cache->lookup, cache->result);
+    } else {
+      force_miss(module, &cache->lookup);
+    }
   }
   EACH (index, functions) {
     region_resolve(functions.items[index]->body);
   }
-  return changed;
+  return caches.count;
 }
 
 void open_caches(Module *module, Function *root, InputList inputs) {

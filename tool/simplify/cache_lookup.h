@@ -1,6 +1,6 @@
-// Whether the code behind a lookup's miss fills a cache, and may be run on a hit as well.
-#ifndef GADC_TOOL_SIMPLIFY_CACHE_MISSES_H
-#define GADC_TOOL_SIMPLIFY_CACHE_MISSES_H
+// What the files that open caches share.
+#ifndef GADC_TOOL_SIMPLIFY_CACHE_LOOKUP_H
+#define GADC_TOOL_SIMPLIFY_CACHE_LOOKUP_H
 
 #include "analyses/useful.h"
 #include "analyses/uses.h"
@@ -16,8 +16,8 @@ typedef struct {
 
 typedef struct {
   const Program *program;
-  Instruction *test;  // A comparison, a difference or a memcmp.
-  Instruction *key;   // Its load; null for a memcmp.
+  Instruction *test;  // A comparison, a difference, or a call such as memcmp.
+  Instruction *key;   // Its load; null for a call.
   Value *input;       // Likewise.
   Place keys, inputs; // Where they are read from. The latter has no objects if it is computed.
 } Lookup;
@@ -29,20 +29,28 @@ typedef struct {
   InstructionList contents;
   Map is_inside;
 } Miss;
+typedef LIST(Miss) MissList;
 
 typedef enum {
   REPEAT_SAME,     // It stores again what is there.
   REPEAT_UNKNOWN,  // It may store something else.
-  REPEAT_MOVES_ON, // It builds on what it left before, as the state of a model does.
+  REPEAT_MOVES_ON, // It depends on its past or on when it runs, as the state of a model does.
 } Repeat;
 
+// cache_branches.c
+// The branches whose way depends on the lookup. Adds the values that do to `decided`.
+InstructionList find_branches(const Lookup *lookup, Map *decided);
+// Whether nothing but the cache would change if a hit became a miss.
+bool is_way_hidden(const Lookup *lookup, const Map *decided, MissList misses);
+
+// cache_misses.c
 Value *unconverted(Value *value);
 bool touches(const Program *program, const Instruction *access, const Place *place);
 bool stores_key(const Lookup *lookup, const Instruction *store);
 // What a region runs, with the functions that it calls.
 Miss miss_in(const Lookup *lookup, Region *region);
-// Whether it stores a result that only it keeps up to date, and that is used without it.
-bool fills_cache(const Miss *miss);
+// Its stores of results that only it keeps up to date, and that are used without it.
+InstructionList stored_results(const Miss *miss);
 Repeat judge_repeat(const Miss *miss);
 
 #endif
