@@ -16,7 +16,10 @@ static Sign weaker(Sign a, Sign b) {
 }
 
 static Sign stronger(Sign a, Sign b) {
-  return a > b ? a : b;
+  if (a > b) {
+    return a;
+  }
+  return b;
 }
 
 static Sign of_carried(const Instruction *loop, size_t index, const Assumption *assumed,
@@ -24,10 +27,8 @@ static Sign of_carried(const Instruction *loop, size_t index, const Assumption *
   Assumption own = {loop_argument(loop, index),
                     weaker(find(*loop_start(loop, index), assumed, visits), SIGN_POSITIVE),
                     assumed};
-  for (; own.sign > SIGN_UNKNOWN; own.sign--) {
-    if (find(*loop_next(loop, index), &own, visits) >= own.sign) {
-      break;
-    }
+  while (own.sign != SIGN_UNKNOWN && find(*loop_next(loop, index), &own, visits) < own.sign) {
+    own.sign = own.sign == SIGN_POSITIVE ? SIGN_NONNEGATIVE : SIGN_UNKNOWN;
   }
   return own.sign;
 }

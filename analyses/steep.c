@@ -87,7 +87,7 @@ static void undo_roots(Steepness *steepness, Value *operand, double power) {
   EACH (index, factors) {
     const Instruction *root = factors.items[index]->definition;
     double total = root ? power * times_as_factor(operand, RESULT(root)) : 0;
-    if (total > 1 && is_steep(steepness->activity, root) && order_of(root) > 0 &&
+    if (root && total > 1 && is_steep(steepness->activity, root) && order_of(root) > 0 &&
         total * order_of(root) < 1.001) {
       map_add(&steepness->undone, root);
     }

@@ -1,5 +1,6 @@
 #include "tool/derive/pure_tangent.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "tool/derive/partials.h"
@@ -121,6 +122,7 @@ static void forgive_overflow(Step *step) {
     return;
   }
   Value **tangent = &step->tangents[index];
+  assert(*tangent);
   const Type *type = (*tangent)->type;
   Value *is_flat = both(builder, build_is_infinite(builder, *tangent),
                         compare_size(builder, OP_GREATER, operand_of(step, index),
@@ -152,6 +154,7 @@ static Value *mark_passing_zeros(const Step *step, Value *tangent) {
   Builder *builder = step->builder;
   if (undoes_zeros(facts->true_activity, step->original)) {
     Value *inner = step->tangents[0];
+    assert(inner);
     Value *is_tiny =
         compare_size(builder, OP_LESS, inner, power_of_two(builder, inner->type, -80, -900));
     tangent = spoil_where(builder,

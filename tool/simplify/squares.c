@@ -7,10 +7,9 @@
 #include "tool/simplify/simplify.h"
 
 static Instruction *root_of(const Value *value) {
-  Instruction *root = value->definition;
-  bool is_half_power = defined_by(value, OP_POW) && OPERAND(root, 1)->kind == VALUE_FLOAT &&
-                       OPERAND(root, 1)->real == 0.5;
-  return is_half_power || defined_by(value, OP_SQRT) ? root : NULL;
+  Instruction *power = defined_by(value, OP_POW);
+  bool is_half = power && OPERAND(power, 1)->kind == VALUE_FLOAT && OPERAND(power, 1)->real == 0.5;
+  return is_half ? power : defined_by(value, OP_SQRT);
 }
 
 // `product`, with `replacement` in the first place where `factor` is a factor.
@@ -20,7 +19,7 @@ static Value *replaced(Builder *builder, Value *product, const Value *factor, Va
   }
   const Instruction *step = product->definition;
   Value *operands[2] = {OPERAND(step, 0), step->operands.count > 1 ? OPERAND(step, 1) : NULL};
-  size_t side = !times_as_factor(operands[0], factor);
+  size_t side = operands[1] && !times_as_factor(operands[0], factor);
   operands[side] = replaced(builder, operands[side], factor, replacement);
   return build_pure(builder, step->opcode, product->type, operands[0], operands[1], NULL);
 }
