@@ -13,15 +13,14 @@ static Value *passed_value(Lowering *lowering, Operand argument, bool is_copy) {
   return place_address(lowering, copy).value;
 }
 
-// A record is copied at once, as a later argument may change it.
-OperandList lower_arguments(Lowering *lowering, const Node *call) {
-  OperandList arguments = {0};
-  for (size_t index = 1; index < call->children.count; index++) {
-    Operand argument = lower_value(lowering, CHILD(call, index));
-    if (argument.type->kind == TYPE_RECORD) {
-      argument.value = passed_value(lowering, argument, false);
+// Compilers copy a record only when all the arguments have been computed.
+OperandList lower_arguments(Lowering *lowering, Node *call) {
+  OperandList arguments = lower_operands(lowering, call);
+  EACH (index, arguments) {
+    Operand *argument = &arguments.items[index];
+    if (argument->type->kind == TYPE_RECORD) {
+      argument->value = passed_value(lowering, *argument, false);
     }
-    APPEND(lowering->arena, arguments, argument);
   }
   return arguments;
 }
@@ -134,7 +133,8 @@ static Operand call_pointer(Lowering *lowering, Node *node) {
   Operand result;
   Instruction *call = build_any_call(lowering, OP_CALL_INDIRECT, signature, arguments, &result);
   APPEND(lowering->arena, call->operands, pointer);
-  APPEND(lowering->arena, lowering->frontend->dispatches, ((Dispatch){lowering->symbol, call, 0}));
+  APPEND(lowering->arena, lowering->frontend->dispatches,
+         ((Dispatch){.caller = lowering->symbol, .call = call}));
   return result;
 }
 

@@ -96,6 +96,7 @@ bool extend_dispatches(Frontend *frontend) {
       Value *pointer = OPERAND(call, call->operands.count - 1);
       if (pointer->type->kind == TYPE_POINTER && is_compatible(pointer->type->element, signature)) {
         add_test(frontend, call, pointer, candidate, signature);
+        dispatch->tests = dispatch->tests ? dispatch->tests : call->parent->owner;
         add_reference(frontend, dispatch->caller, candidate, call->location);
         has_grown = frontend->has_dispatched = true;
       }

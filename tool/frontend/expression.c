@@ -1,4 +1,4 @@
-// Lowers expressions, each side effect once and in an order that C allows.
+// Lowers expressions, each side effect once and in the order of the build's compiler.
 #include <string.h>
 
 #include "tool/frontend/lowering.h"
@@ -182,19 +182,21 @@ static Operand lower_binary(Lowering *lowering, Node *node) {
   if (kind == CXBinaryOperator_LAnd || kind == CXBinaryOperator_LOr) {
     return scalar(lower_logic(lowering, node, kind == CXBinaryOperator_LOr));
   }
-  if (kind >= CXBinaryOperator_Assign && kind <= CXBinaryOperator_OrAssign) {
+  if (kind == CXBinaryOperator_Assign) {
+    return lower_assignment(lowering, node);
+  }
+  if (kind == CXBinaryOperator_Comma) {
+    lower_value(lowering, CHILD(node, 0));
+    return lower_value(lowering, CHILD(node, 1));
+  }
+  if (node->kind == CXCursor_CompoundAssignOperator) {
     // The right side goes first, as in GCC and Clang: a call in it may change the left.
     Operand right = lower_value(lowering, CHILD(node, 1));
-    Place place = lower_place(lowering, CHILD(node, 0));
-    return kind == CXBinaryOperator_Assign
-               ? store_place(lowering, place, right)
-               : update(lowering, node, place, opcode_of(kind), right, false);
+    return update(lowering, node, lower_place(lowering, CHILD(node, 0)), opcode_of(kind), right,
+                  false);
   }
-  Operand left = lower_value(lowering, CHILD(node, 0));
-  Operand right = lower_value(lowering, CHILD(node, 1));
-  return kind == CXBinaryOperator_Comma
-             ? right
-             : apply_source_operator(lowering, node, opcode_of(kind), left, right);
+  const Operand *operands = lower_operands(lowering, node).items;
+  return apply_source_operator(lowering, node, opcode_of(kind), operands[0], operands[1]);
 }
 
 static Operand lower_step(Lowering *lowering, Node *node, enum CXUnaryOperatorKind kind) {

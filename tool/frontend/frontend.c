@@ -202,5 +202,8 @@ bool frontend_lower(Frontend *frontend, Function *function) {
   if (reads_math_state) {
     pin_mathematics(reach.symbols);
   }
+  if (function->body && diagnostics_error_count(frontend->diagnostics) == earlier_errors) {
+    judge_races(frontend, function);
+  }
   return diagnostics_error_count(frontend->diagnostics) == earlier_errors;
 }

@@ -29,6 +29,14 @@ typedef struct {
 } Definition;
 typedef LIST(Definition) DefinitionList;
 
+// A place whose meaning would be another under other compilers.
+typedef struct {
+  Location location;
+  const char *what;
+  unsigned others; // A bit for each CompilerKind.
+} CompilerChoice;
+typedef LIST(CompilerChoice) CompilerChoiceList;
+
 // Parses the files as one program. Null after reporting errors. It needs a thread with a large
 // stack, which lowering and every later pass share.
 Frontend *frontend_open(Module *module, const FrontendOptions *options, Diagnostics *diagnostics);
@@ -46,5 +54,7 @@ StringList frontend_stand_ins(const Frontend *frontend);
 // Gives a body to `function` and to all that it reaches, rules included. Every variable is a
 // local, and every loop a `loop`. False after reporting errors.
 bool frontend_lower(Frontend *frontend, Function *function);
+// Those in what has been lowered.
+CompilerChoiceList frontend_choices(const Frontend *frontend);
 
 #endif

@@ -257,8 +257,50 @@ static Operand item_value(Lowering *lowering, const Item *item) {
   return item->constant ? scalar(item->constant) : (Operand){0};
 }
 
+static size_t first_bit(const Slot *slot) {
+  return 8 * slot->offset + (slot->member ? slot->member->bit_offset % 8 : 0);
+}
+
+static size_t end_bit(const Slot *slot) {
+  bool is_bit_field = slot->member && !slot->member->field;
+  return first_bit(slot) + (is_bit_field ? slot->member->bit_width : 8 * slot->type->size);
+}
+
+// Compilers compute the values in the order of their places, and none that a later one replaces.
+static void sort_by_place(Plan *plan) {
+  EACH (index, plan->items) {
+    if (repeat_count(plan->items.items[index].slot) > 1) {
+      return;
+    }
+  }
+  Item *items = plan->items.items;
+  size_t count = 0;
+  EACH (index, plan->items) {
+    Item item = items[index];
+    size_t place = count, end = count;
+    while (place && first_bit(items[place - 1].slot) >= first_bit(item.slot)) {
+      place--;
+    }
+    // What holds it stays ahead of it.
+    while (place < count && first_bit(items[place].slot) == first_bit(item.slot) &&
+           end_bit(items[place].slot) > end_bit(item.slot)) {
+      place++;
+    }
+    while (end > place && first_bit(items[end - 1].slot) >= end_bit(item.slot)) {
+      end--;
+    }
+    memmove(&items[place + 1], &items[end], (count - end) * sizeof *items);
+    items[place] = item;
+    count += 1 + place - end;
+  }
+  plan->items.count = count;
+}
+
 void initialize_local(Lowering *lowering, Place place, Node *initializer) {
   Plan plan = plan_initializer(lowering, place.type, initializer);
+  if (plan.has_designators) {
+    sort_by_place(&plan);
+  }
   if (!covers_all(&plan, place.type)) {
     clear_place(lowering, place);
   }

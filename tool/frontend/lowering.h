@@ -22,6 +22,14 @@ typedef struct {
   bool is_punned, is_volatile, is_atomic;
 } Place;
 
+// One whose right side is being lowered.
+typedef struct {
+  Node *target;
+  const Node *call; // If the place is to be found just before this is made.
+  Place place;
+  Race *race;
+} Assignment;
+
 typedef struct Team Team;
 
 typedef struct {
@@ -39,6 +47,7 @@ typedef struct {
   Label *exit, *on_break, *on_continue;
   Value *more; // Of the loop that a break would leave.
   Place result;
+  Assignment *assignment;
   bool is_static_initializer, has_printed;
   Openmp openmp;
   bool is_in_region; // A parallel one, of this function or of the one that it is lowered in.
@@ -96,6 +105,11 @@ Value *lower_condition(Lowering *lowering, Node *node);
 // The operand of a parenthesis, _Generic or the like; null for any other node.
 Node *transparent_child(Lowering *lowering, Node *node);
 
+// sequence.c
+// A call's arguments, or the operands of a subscript or operator, in the order of the build.
+OperandList lower_operands(Lowering *lowering, Node *node);
+Operand lower_assignment(Lowering *lowering, Node *node);
+
 // literal.c
 Operand lower_number(Lowering *lowering, Node *node);
 // The characters of a string literal, without the final zero.
@@ -128,7 +142,7 @@ Operand lower_label_address(Lowering *lowering, Node *node);
 
 // call.c
 Operand lower_call(Lowering *lowering, Node *node);
-OperandList lower_arguments(Lowering *lowering, const Node *call);
+OperandList lower_arguments(Lowering *lowering, Node *call);
 Operand call_symbol(Lowering *lowering, Symbol *symbol, OperandList arguments);
 
 // intrinsics.c, mathematics.c: false if the function is not one of theirs.

@@ -240,8 +240,8 @@ static Place lower_member(Lowering *lowering, Node *node) {
 }
 
 static Place lower_subscript(Lowering *lowering, Node *node) {
-  Operand base = lower_value(lowering, CHILD(node, 0));
-  Operand element = apply_operator(lowering, OP_ADD, base, lower_value(lowering, CHILD(node, 1)));
+  const Operand *operands = lower_operands(lowering, node).items;
+  Operand element = apply_operator(lowering, OP_ADD, operands[0], operands[1]);
   return element.type->kind == TYPE_POINTER ? place_at(element)
                                             : missing_place(lowering, node, "this subscript");
 }

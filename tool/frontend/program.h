@@ -52,6 +52,15 @@ typedef struct {
   const char *message, *advice;
 } Refusal;
 
+// Operands that compilers compute in different orders.
+typedef struct {
+  Location location;
+  LIST(InstructionList) sides; // What each operand became.
+  Map seen;
+  unsigned others;       // A bit for each CompilerKind whose order is not the build's.
+  bool is_unforeseeable; // Not even the build's is known.
+} Race;
+
 typedef struct Symbol Symbol;
 typedef LIST(Symbol *) SymbolList;
 
@@ -68,6 +77,7 @@ struct Symbol {
   Function *function;
   Global *global;
   LIST(Refusal) refusals;
+  LIST(Race *) races;
   LIST(Reference) references; // From its lowered body or initialiser.
   Initializer slot;  // Of a static function: a global that holds the original's address, and where.
   const char *label; // The linker's name for it, if that is another.
@@ -82,8 +92,9 @@ struct Symbol {
 // An indirect call, which becomes a choice among direct ones.
 typedef struct {
   Symbol *caller;
-  Instruction *call; // For the targets not yet tested.
-  size_t tested;     // How many of the program's `candidates` have been considered.
+  Instruction *call;  // For the targets not yet tested.
+  Instruction *tests; // The first `if`, which holds the rest and the call.
+  size_t tested;      // How many of the program's `candidates` have been considered.
 } Dispatch;
 
 // A member of a record as C has it: unlike a Field, it may be a bit-field.
@@ -133,6 +144,7 @@ struct Frontend {
   Map directives;       // OpenMP's, by statement.
   Map team_dependences; // By parallel region.
   Map assumed;          // Facts and records that are in the module's assumptions.
+  CompilerChoiceList choices;
   Map label_numbers;
   Map strings; // Globals, by spelling.
 
@@ -263,6 +275,11 @@ void link_rules(Frontend *frontend, Symbol *symbol);
 
 // function.c
 void lower_function(Frontend *frontend, Symbol *symbol);
+
+// races.c
+// Of the races that can change a result of `root`, reports the unforeseeable, and notes the rest.
+void judge_races(Frontend *frontend, Function *root);
+void add_choice(Frontend *frontend, Location location, const char *what, unsigned others);
 
 // dispatch.c
 void add_candidate(Frontend *frontend, Symbol *symbol);

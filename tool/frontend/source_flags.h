@@ -6,13 +6,18 @@
 
 #include "ir/arena.h"
 
+// Compilers that choose alike where C leaves the choice to them.
+typedef enum { COMPILER_CLANG, COMPILER_GCC, COMPILER_GCC_X86, COMPILER_COUNT } CompilerKind;
+
 typedef struct {
+  CompilerKind compiler;
   StringList flags; // That Clang takes, each one word: -Ifolder, -includeheader, -Xclang=flag.
   // What the build's compiler predefines, each as NAME=BODY. If there are none, Clang's own hold.
   StringList macros;
   StringList library_folders; // Where that compiler finds the C library's headers, if known.
   bool has_single_constants;  // -fsingle-precision-constant.
   bool wraps_signed;          // -fwrapv.
+  bool has_fast_math;
   // What GCC does and Clang cannot.
   bool has_unsigned_bit_fields;
   const char *charset_flag;

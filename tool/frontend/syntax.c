@@ -85,6 +85,10 @@ CXType canonical_type_of(CXCursor cursor) {
   return clang_getCanonicalType(clang_getCursorType(cursor));
 }
 
+enum CXTypeKind type_kind_of(const Node *node) {
+  return canonical_type_of(node->cursor).kind;
+}
+
 bool is_array_type(CXType type) {
   return type.kind == CXType_ConstantArray || type.kind == CXType_IncompleteArray ||
          type.kind == CXType_VariableArray;

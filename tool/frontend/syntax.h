@@ -15,7 +15,8 @@ struct Node {
   enum CXCursorKind kind;
   Node *parent;
   NodeList children;
-  Location location; // Filled in on first use.
+  Location location;          // Filled in on first use.
+  bool is_searched, has_call; // Likewise.
 };
 
 #define CHILD(node, index) ((node)->children.items[index])
@@ -33,6 +34,7 @@ Node *without_wrappers(Node *node);
 enum CXBinaryOperatorKind binary_operator(const Node *node);
 enum CXUnaryOperatorKind unary_operator(const Node *node);
 CXType canonical_type_of(CXCursor cursor);
+enum CXTypeKind type_kind_of(const Node *node); // Of its canonical type.
 bool is_array_type(CXType type);
 // Also true of an array of const elements.
 bool is_const_type(CXType type);

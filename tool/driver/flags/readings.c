@@ -179,6 +179,42 @@ static const char *plain_name(Arena *arena, const char *path) {
   return name;
 }
 
+static void add_guard(Compilation *compilation, const char *condition, const char *path,
+                      unsigned line, const char *what) {
+  Arena *arena = compilation->arena;
+  APPEND(
+      arena, compilation->guards,
+      arena_format(arena,
+                   "\n#if %s\n#error \"%s:%u %s; give gadc the build's command, as in 'gadc FILE "
+                   "-- $CC $CFLAGS'\"\n#endif\n",
+                   condition, plain_name(arena, path), line, what));
+}
+
+static void guard_choices(Compilation *compilation) {
+#define X86 "(defined __x86_64__ || defined __i386__)"
+  // By the bits of the other compilers.
+  static const char *const conditions[] = {NULL,
+                                           "defined __clang__",
+                                           "!defined __clang__ && !" X86,
+                                           "defined __clang__ || !" X86,
+                                           "!defined __clang__ && " X86,
+                                           "defined __clang__ || " X86,
+                                           "!defined __clang__"};
+#undef X86
+  CompilerChoiceList choices = frontend_choices(compilation->frontend);
+  unsigned guarded = 0;
+  EACH (index, choices) {
+    const CompilerChoice *choice = &choices.items[index];
+    if (choice->others & ~guarded) {
+      add_guard(
+          compilation, conditions[choice->others], choice->location.file->path,
+          choice->location.line,
+          arena_format(compilation->arena, "%s, and gadc followed another compiler", choice->what));
+    }
+    guarded |= choice->others;
+  }
+}
+
 // A branch that gadc refuses, as for its intrinsics or another system's headers, cannot be
 // compared. It is taken for another spelling of the one that was read.
 static void guard_if_different(Guards *guards, const MacroTest *test, StringList names) {
@@ -198,13 +234,9 @@ static void guard_if_different(Guards *guards, const MacroTest *test, StringList
     return;
   }
   guards->guarded = flags_joined(arena, guards->guarded, names);
-  const char *message =
-      arena_format(arena,
-                   "%s:%u tests %s, and gadc read the other branch; give gadc the build's command, "
-                   "as in 'gadc FILE -- $CC $CFLAGS'",
-                   plain_name(arena, test->path), test->line, names.items[names.count - 1]);
-  APPEND(arena, compilation->guards,
-         arena_format(arena, "\n#if %s\n#error \"%s\"\n#endif\n", condition, message));
+  add_guard(compilation, condition, test->path, test->line,
+            arena_format(arena, "tests %s, and gadc read the other branch",
+                         names.items[names.count - 1]));
 }
 
 static void guard_test(Guards *guards, const MacroTest *test) {
@@ -236,8 +268,11 @@ bool compare_readings(Compilation *compilation) {
     is_built_once &= compilation->builds.files[file].count == 1;
   }
   // nvcc compiles the output, so its flags say nothing about the source's.
-  bool needs_guards = !is_settled && compilation->macro_tests.count > 0 &&
-                      !compilation->options->settings.targets_cuda;
+  is_settled |= compilation->options->settings.targets_cuda;
+  if (!is_settled) {
+    guard_choices(compilation);
+  }
+  bool needs_guards = !is_settled && compilation->macro_tests.count > 0;
   compilation->reads_jointly = true;
   if (is_built_once && !needs_guards) {
     return true;

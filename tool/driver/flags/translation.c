@@ -196,6 +196,11 @@ bool translate_command(Arena *arena, const Command *command, const CompilerFacts
   StringList clang_macros =
       frontend_predefines(arena, flags_without(arena, reading->flags, PREPROCESSOR_FLAGS));
   reading->macros = facts ? facts->macros : clang_macros;
+  bool is_x86 =
+      macro_body(reading->macros, "__x86_64__") || macro_body(reading->macros, "__i386__");
+  reading->compiler = is_clang ? COMPILER_CLANG : is_x86 ? COMPILER_GCC_X86 : COMPILER_GCC;
+  reading->has_fast_math = macro_body(reading->macros, "__FAST_MATH__") ||
+                           macro_body(reading->macros, "__NO_SIGNED_ZEROS__");
   reading->library_folders = facts ? facts->library_folders : (StringList){0};
   return !facts || check_types(&translation, clang_macros);
 }
