@@ -1,4 +1,4 @@
-"""A factorisation saves no more than a few copies of its matrix."""
+"""What a derivative saves: a few copies of a matrix to factorise it, and no more for a test."""
 
 from workplace import ROOT, Workplace
 
@@ -31,3 +31,20 @@ class Tapes(Workplace):
     def test_finished_rows_are_not_saved(self):
         self.assertLess(self.matrices_taken(""), 30)
         self.assertGreater(self.matrices_taken("-fdisable-analysis=tbr"), 150)
+
+    def test_a_test_of_malloc_costs_no_fusion(self):
+        reports = []
+        for test in ("", "if (!a) return NAN;"):
+            self.write(
+                "f.c",
+                f"""#include <math.h>
+                #include <stdlib.h>
+                double f(int n, const double *x) {{
+                  double s = 0, *a = malloc(n * sizeof *a); {test}
+                  for (int i = 0; i < n; i++) a[i] = exp(x[i]);
+                  for (int i = 1; i < n; i++) s += a[i] * a[i - 1];
+                  free(a); return s; }}""",
+            )
+            errors = self.gadc("f.c -fsyntax-only -Rgad-analysis=loop").stderr
+            reports.append(errors.splitlines()[-1])
+        self.assertEqual(reports, ["gadc: f_grad: 2 loops examined, 1 fused, 2 in SIMD lanes"] * 2)

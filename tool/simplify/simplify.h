@@ -30,6 +30,8 @@ bool expand_typed_copies(Module *module, Function *function);
 bool expand_untyped_copies(const Context *context, const Aliases *aliases);
 // Moves heap blocks that never leave the call into the workspace.
 bool localize_heap(const Context *context, const Aliases *aliases);
+// Moves each array of a run-time size into the one branch that uses it.
+bool sink_locals(const Context *context, const Aliases *aliases);
 
 // Makes a table of row pointers, and its rows, into one array.
 bool flatten_row_tables(const Context *context, const Aliases *aliases);

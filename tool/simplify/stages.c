@@ -50,7 +50,9 @@ void normalize(const Context *context, Function *root) {
        round++) {
   }
   with_aliases(context, root, expand_untyped_copies);
-  with_aliases(context, root, localize_heap);
+  if (with_aliases(context, root, localize_heap)) {
+    with_aliases(context, root, sink_locals);
+  }
 }
 
 static bool hoist_for_derivation(const Context *context, const Aliases *aliases) {
