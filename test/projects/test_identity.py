@@ -1,6 +1,6 @@
 """Statics, symbols and allocations must be in the derivative what they are in the source."""
 
-from project import Project
+from project import HERE, SETTINGS, Project
 
 ONE_POINT = """
 double x = 3, d_x = 0, plain; {before} plain = f(&x);
@@ -82,6 +82,38 @@ class Addresses(Identity):
         main = "double x = 1, d_x = 0; f_grad(&x, &d_x); CHECK(is_done());"
         self.check(source, main, "--fn f --embed")
 
+    def test_an_address_as_an_integer(self):
+        self.needs_the_source(
+            """static const double gains[] = {1, 2};
+            unsigned long handle; void choose(void) { handle = (unsigned long)gains; }
+            double f(const double *x) { return handle == (unsigned long)gains ? *x * *x : *x; } // here""",
+            "choose();",
+            9,
+            6,
+        )
+
+    def test_a_key_that_unseen_code_compares(self):
+        source = """static const int key = 1; void put(const void *); int has(const void *);
+            void start(void) { put(&key); }
+            double f(const double *x) { return has(&key) ? *x * *x : *x; } // here"""
+        unseen = """static const void *held; void put(const void *key) { held = key; }
+            int has(const void *key) { return key == held; }"""
+        self.refused(source, 2013)
+        self.gives(source, "start();", 9, 6, "--embed", unseen=unseen)
+        self.gives(source.replace("put(&key)", "has(&key)"), "", 3, 1, unseen=unseen)
+
+    def test_a_helper_is_judged_at_each_call(self):
+        source = """static const double table[] = {1, 2}; const double *stop;
+            void start(void) { stop = table + 1; }
+            __attribute__((noinline)) static double sum(const double *a, const double *end) {
+              double s = 0; for (; a != end; a++) s += *a; return s; } // here
+            static double walk(const double *a, const double *end) {
+              return a == end ? 0 : *a + walk(a + 1, end); }
+            double f(const double *x) {
+              return sum(table, END) * sum(x, x + 1) + walk(table, table + 2) * walk(x, x + 1); }"""
+        self.needs_the_source(source.replace("END", "stop"), "start();", 12, 4)
+        self.gives(source.replace("END", "table + 2"), "", 18, 6)
+
     def test_a_copy_serves_where_nothing_can_tell(self):
         self.gives(
             """struct node { double weight; const struct node *next; };
@@ -146,9 +178,67 @@ class State(Identity):
         )
 
     def test_a_static_that_cannot_move_is_refused(self):
-        source = """double f(double a) { typedef double real;
-            static real last; return last += a; } // here"""
-        self.assertIn("file scope", self.refused(source, 2007, "--embed"))
+        source = """double f(double a) { struct sum { double value; };
+            static struct sum last; return last.value += a; } // here"""
+        self.assertIn("with the types", self.refused(source, 2007, "--embed"))
+        source = """#define COUNT(n) do { static int calls; if (++calls > 1) n++; } while (0)
+            double f(double a) { int n = 1; COUNT(n); return n * a; } // here"""
+        self.assertIn("a macro declares it", self.refused(source, 2007, "--embed"))
+
+    def test_a_static_takes_its_meaning_along(self):
+        self.check(
+            """#define GAIN 1
+            double gain_in_f;
+            double f(double a) {
+              double first = GAIN;
+              enum { SLOTS = 4 };
+              typedef float real;
+            #if GAIN == 1
+            #undef GAIN
+            #define GAIN 2
+              static real gain = GAIN, history[SLOTS] = {[SLOTS - 1] = SLOTS};
+            #endif
+              static const char *name = __func__;
+              static int line = __LINE__; int here = __LINE__;
+              if (strcmp(name, "f") || line != here || sizeof history != 16) name++, line++, a = 0;
+              return first * gain++ * a + history[3]++; }""",
+            "double d_a = 0; CLOSE(f(1), 6); CLOSE(f_grad(1, &d_a), 8); CLOSE(d_a, 3);",
+            "--fn f --embed",
+        )
+
+    def test_a_static_moves_ahead_of_its_functions_pragmas(self):
+        source = """#define SIMD _Pragma("omp declare simd")
+            #ifdef _OPENMP
+            #pragma omp declare simd
+            #endif
+            double g(double a) { static int calls; return ++calls * a; }
+            SIMD
+            double h(double a) { static int calls; return ++calls * a; }
+            double f(const double *x) { return g(*x) * h(*x); }"""
+        main = "double x = 3, d_x = 0; f(&x); CLOSE(f_grad(&x, &d_x), 36); CLOSE(d_x, 24);"
+        self.check(source, main, "--fn f --embed -fopenmp", cc=["-fopenmp"])
+
+    def test_a_flag_that_only_guards_output_may_be_copied(self):
+        source = """#include <stdio.h>
+            #define ONCE(text) do { static int said; if (!said) { said = 1; puts(text); } } while (0)
+            double f(const double *x) { ONCE("careful"); return *x * *x; }"""
+        self.assertIn("careful", self.gives(source, "", 9, 6, "--embed").stdout)
+
+    def test_a_static_that_other_files_can_write(self):
+        for door, pointer in (
+            ("const double *weights(void) { return w; }", "weights()"),
+            ("const double *const weights = w;", "weights"),
+            ('extern double weights[1] __attribute__((alias("w")));', "weights"),
+        ):
+            source = f"""static double w[] = {{1}}; {door}
+              double f(const double *x) {{ return *w * *x; }} // here"""
+            with self.subTest(door):
+                self.needs_the_source(source, f"*(double *){pointer} = 2;", 6, 2, 2007)
+
+    def test_an_alias_is_its_variable(self):
+        source = """double t; extern double u __attribute__((alias("t")));
+            double f(const double *x) { t = *x * *x; return u; }"""
+        self.gives(source, "", 9, 6)
 
     def test_a_compound_literal_that_is_written(self):
         for holder, use in (
@@ -175,6 +265,121 @@ class State(Identity):
                 27,
                 27,
             )
+
+
+class SeveralFiles(Identity):
+    """Under --embed, f.c and g.c become one file."""
+
+    F = "static int calls; double g(double); double f(const double *x) { calls++; return %s; }"
+
+    def joined(self, first, second, value, slope, result="g(*x)", before=""):
+        self.write("f.c", f"{first}\n{self.F % result}")
+        self.write("g.c", second)
+        main = ONE_POINT.format(before=before, value=value, slope=slope)
+        self.write(
+            "main.c",
+            '#include "d.h"\n#include "checks.h"\ndouble f(const double *); void start(void);\n'
+            f"int main(void) {{ {main} }}",
+        )
+        for setting in SETTINGS:
+            self.gadc(f"f.c g.c --fn f --embed {setting} -o d.c")
+            self.call("gcc", "-Wall", "-Werror", f"-I{HERE}", "main.c", "d.c", "-lm")
+            self.call("./a.out")
+
+    def apart(self, first, second):
+        self.write("f.c", f"{first}\n{self.F % 'g(*x)'}")
+        self.write("g.c", second)
+        errors = self.gadc("f.c g.c --fn f --embed -o d.c", status=1).stderr
+        self.assertRegex(errors, r"(?s)^\S+:\d+:\d+: error: .*leave out --embed.*GAD2002")
+        self.assertFalse((self.folder / "d.c").exists())
+        return errors
+
+    def test_macros_stay_in_their_files(self):
+        self.write("size.h", "#pragma once\n#ifndef SIZE\n#define SIZE (1 + 1)\n#endif\n")
+        self.joined(
+            """#define SIZE 7
+            #define RIDGE 5
+            #define NDEBUG
+            #include <complex.h>
+            #include "size.h" """,
+            """#include <assert.h>
+            #include "size.h"
+            #ifndef RIDGE
+            #define RIDGE 1
+            #endif
+            double g(double I) { int n = 0; assert(++n); return n * SIZE * RIDGE * I * I; }""",
+            123,
+            47,
+            "SIZE * RIDGE * *x + g(*x)",
+        )
+
+    def test_private_names_stay_apart(self):
+        private = """static double gain; typedef %s real; enum { POWER = %d };
+            static real map(real a) { static int turn; turn = !turn; return POWER * gain * a; }"""
+        self.joined(
+            private % ("double", 1) + "static double bump(void) { return gain = 2; }",
+            private % ("float", 3)
+            + """void start(void) { gain = 5; } void bump(void) {}
+            double g(double a) { return map(a); }""",
+            102,
+            34,
+            "0 * bump() + 2 * (map(*x + 0 * bump()) + g(*x))",
+            "start();",
+        )
+        checked = self.gadc("f.c g.c --fn f --wrt x[1] --check --setup start").stdout
+        self.assertNotIn("FAIL", checked)
+
+    def test_each_file_has_its_own_static_of_a_header(self):
+        body = """static double gain = 1;
+            static inline void set(double a) { gain = a; } static inline double get(void) { return gain; }
+            """
+        for header in (body, f"#ifndef H\n#define H\n{body}#endif\n"):
+            self.write("h.h", header)
+            self.joined(
+                '#include "h.h"\nvoid start(void) { set(5); }',
+                '#include "h.h"\ndouble g(double a) { return get() * a * a; }',
+                24,
+                11,
+                "get() * *x + g(*x)",
+                "start();",
+            )
+
+    def test_a_header_is_shared_where_nothing_can_tell(self):
+        self.write(
+            "h.h",
+            """#pragma once
+            #include <assert.h>
+            struct pair { double a, b; }; static const char *names[] = {"a", "bb"};
+            static inline int draw(void) { static int next; return ++next; }
+            static inline double product(struct pair p) { assert(*names[0]); return p.a * p.b; }""",
+        )
+        self.joined(
+            '#include "h.h"\nvoid start(void) { draw(); }',
+            '#include "./h.h"\ndouble g(double a) { return product((struct pair){a, a}); }',
+            15,
+            8,
+            "product((struct pair){2, *x}) + g(*x)",
+        )
+
+    def test_what_cannot_be_kept_apart_is_refused(self):
+        identity = "double g(double a) { return a; }"
+        errors = self.apart("struct cell { int a; };", "struct cell { double b; };" + identity)
+        self.assertIn("redefinition of 'cell'", errors)
+        self.write("real.h", "#pragma once\ntypedef REAL real;\n")
+        errors = self.apart(
+            '#define REAL float\n#include "real.h"',
+            '#define REAL double\n#include "real.h"\ndouble g(double a) { real b = a; return b; }',
+        )
+        self.assertIn("'g' of g.c would mean something else", errors)
+        self.apart(
+            "#pragma pack(1)", "double g(double a) { return a * sizeof(struct { char c; int i; }); }"
+        )
+        self.write("h.h", "#pragma once\nstatic int count;\n")
+        errors = self.apart(
+            '#include "h.h"\nvoid start(void) { count++; }',
+            '#include "h.h"\ndouble g(double a) { return count * a; }',
+        )
+        self.assertIn("each file has its own 'count'", errors)
 
 
 class Symbols(Identity):

@@ -14,10 +14,6 @@ typedef struct {
 typedef struct {
   const Aliases *aliases;
   Finding found;
-  // Addresses that become integers are not followed, so any two may meet.
-  Finding copy_as_integer;
-  bool has_outsider_as_integer;
-  Finding copied_function; // One whose original may be held outside.
   const Instruction *function_comparison;
   bool has_outside_function;
 } Search;
@@ -69,15 +65,86 @@ static bool is_function_pointer(const Value *value) {
   return value->type->kind == TYPE_POINTER && value->type->element->kind == TYPE_FUNCTION;
 }
 
-static void note_comparison(Search *search, const Instruction *test) {
-  Value *roots[] = {pointer_root(OPERAND(test, 0)), pointer_root(OPERAND(test, 1))};
-  for (size_t side = 0; roots[0] != roots[1] && side < 2; side++) {
-    const Global *copy = find_copy(search->aliases, roots[side], false);
+// The one value that `pointer` comes from, by arithmetic, branches and loops. If there are several,
+// it is `pointer` itself.
+static Value *origin_of(Arena *arena, Value *pointer) {
+  Map seen = {.arena = arena};
+  ValueList pending = {0};
+  HandoverList handovers = {0};
+  Value *origin = NULL;
+  APPEND(arena, pending, pointer);
+  EACH (index, pending) {
+    Value *root = pointer_root(pending.items[index]);
+    if (!map_add(&seen, root)) {
+      continue;
+    }
+    const Instruction *owner =
+        root->kind == VALUE_ARGUMENT ? root->region->owner : root->definition;
+    if (!owner || !has_trait(owner, TRAIT_CONTROL)) {
+      if (origin) {
+        return pointer_root(pointer);
+      }
+      origin = root;
+      continue;
+    }
+    handovers_of(arena, owner, &handovers);
+    EACH (position, handovers) {
+      if (handovers.items[position].to == root) {
+        APPEND(arena, pending, handovers.items[position].from);
+      }
+    }
+  }
+  return origin ? origin : pointer_root(pointer);
+}
+
+static size_t position_of(const Value *argument) {
+  size_t position = 0;
+  while (argument->region->arguments.items[position] != argument) {
+    position++;
+  }
+  return position;
+}
+
+typedef struct {
+  const Value *left, *right;
+} Pair;
+typedef LIST(Pair) PairList;
+
+// Two parameters of a helper are judged at each of its calls.
+static void note_comparison(Search *search, const Instruction *test, Value *left, Value *right,
+                            PairList *seen) {
+  const Aliases *aliases = search->aliases;
+  Value *roots[] = {origin_of(aliases->arena, left), origin_of(aliases->arena, right)};
+  const Global *copy = NULL;
+  for (size_t side = 0; !copy && roots[0] != roots[1] && side < 2; side++) {
     // The ends of one array may both be anything that a function is given.
     bool is_any_array = test->opcode != OP_EQUAL && test->opcode != OP_NOT_EQUAL &&
-                        may_be_outside(search->aliases, roots[side]);
-    if (copy && !is_any_array && may_be_outside(search->aliases, roots[!side])) {
-      search->found = describe(copy, test);
+                        may_be_outside(aliases, roots[side]);
+    copy = !is_any_array && may_be_outside(aliases, roots[!side])
+               ? find_copy(aliases, roots[side], false)
+               : NULL;
+  }
+  if (!copy) {
+    return;
+  }
+  const Region *body = roots[0]->region;
+  if (roots[0]->kind != VALUE_ARGUMENT || roots[1]->kind != VALUE_ARGUMENT || body->owner ||
+      roots[1]->region != body || body == aliases->functions.items[0]->body) {
+    search->found = describe(copy, test);
+    return;
+  }
+  EACH (index, *seen) {
+    if (seen->items[index].left == roots[0] && seen->items[index].right == roots[1]) {
+      return;
+    }
+  }
+  APPEND(aliases->arena, *seen, ((Pair){roots[0], roots[1]}));
+  EACH (index, aliases->functions) {
+    EACH_NESTED (call, aliases->functions.items[index]->body) {
+      if (call_is_entered(call) && call->callee->body == body) {
+        note_comparison(search, test, OPERAND(call, position_of(roots[0])),
+                        OPERAND(call, position_of(roots[1])), seen);
+      }
     }
   }
 }
@@ -89,10 +156,11 @@ static void note_conversion(Search *search, const Instruction *conversion) {
     search->function_comparison = conversion;
     return;
   }
+  // Integers are not followed, so any other may hold the original's address.
   const Global *copy = find_copy(search->aliases, pointer, true);
-  search->copy_as_integer =
-      copy && copy->address.is_kept ? describe(copy, conversion) : search->copy_as_integer;
-  search->has_outsider_as_integer |= may_be_outside(search->aliases, pointer);
+  if (copy && copy->address.is_kept) {
+    search->found = describe(copy, conversion);
+  }
 }
 
 static void note_departure(Search *search, Value *pointer, const Instruction *use) {
@@ -112,7 +180,8 @@ static void note_instruction(Search *search, const Instruction *instruction) {
   bool takes_pointer =
       instruction->operands.count && OPERAND(instruction, 0)->type->kind == TYPE_POINTER;
   if (takes_pointer && (has_trait(instruction, TRAIT_COMPARES) || opcode == OP_DISTANCE)) {
-    note_comparison(search, instruction);
+    note_comparison(search, instruction, OPERAND(instruction, 0), OPERAND(instruction, 1),
+                    &(PairList){0});
   } else if (takes_pointer && opcode == OP_CONVERT &&
              RESULT(instruction)->type->kind == TYPE_INTEGER) {
     note_conversion(search, instruction);
@@ -155,8 +224,7 @@ static Finding find_mistaken_copy(Arena *arena, Function *root) {
                        false};
     }
   }
-  return search.found.name || !search.has_outsider_as_integer ? search.found
-                                                              : search.copy_as_integer;
+  return search.found;
 }
 
 bool check_identities(const Context *context, Function *root) {

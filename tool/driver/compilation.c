@@ -83,6 +83,12 @@ bool compilation_read(Compilation *compilation, const SourceFlags *flags) {
   return is_sound;
 }
 
+bool compilation_can_embed(const Compilation *compilation) {
+  const Builds *builds = &compilation->builds;
+  const Build *build = builds->joint ? builds->joint : builds->files[0].items;
+  return frontend_check_embedding(compilation->frontend, &build->reading);
+}
+
 Status compilation_open(Compilation *compilation) {
   const Options *options = compilation->options;
   Arena *arena = compilation->arena;
@@ -105,7 +111,10 @@ Status compilation_open(Compilation *compilation) {
   compilation->inputs =
       flags_joined(arena, frontend_dependencies(compilation->frontend),
                    flags_joined(arena, compilation->builds.flag_files, options->options_files));
-  return compare_readings(compilation) ? STATUS_DONE : STATUS_FAILED;
+  // A run may not have to join the files, and finds out later.
+  is_sound = compare_readings(compilation) &&
+             (options_run_program(options) || compilation_can_embed(compilation));
+  return is_sound ? STATUS_DONE : STATUS_FAILED;
 }
 
 bool compilation_differentiate(Compilation *compilation) {

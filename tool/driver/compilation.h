@@ -30,6 +30,8 @@ Status compilation_open(Compilation *compilation);
 SourceFlags *compilation_flags(const Compilation *compilation);
 // Parses the files, chooses the functions and lowers them. False after reporting errors.
 bool compilation_read(Compilation *compilation, const SourceFlags *flags);
+// Whether the files keep their meanings when they are built as one. Reports if not.
+bool compilation_can_embed(const Compilation *compilation);
 // Fills `product`, by the command line's settings. False after reporting errors.
 bool compilation_differentiate(Compilation *compilation);
 void compilation_close(Compilation *compilation);

@@ -81,6 +81,7 @@ static EmitOptions emit_options(const Compilation *compilation) {
   const Options *options = compilation->options;
   const char *header = generated_header_path(arena, options);
   EmitOptions emit = {.sources = options->files,
+                      .seams = frontend_seams(compilation->frontend),
                       .folder = path_folder(arena, header),
                       .forced_names = frontend_forced_names(compilation->frontend),
                       .unnameable = NEW(arena, const char *),

@@ -1,5 +1,6 @@
 // Under --embed the source comes first in the file, so its macros and names must not disturb what
 // follows. They are found by reading its text, and that of the headers beside it.
+#include <stdlib.h>
 #include <string.h>
 
 #include "ir/files.h"
@@ -133,35 +134,42 @@ static void print_relocated(Emitter *emitter, const char *route, const char *tex
   text_add_bytes(emitter->out, text, (size_t)(end - text));
 }
 
-// The edit of this source that comes first from `offset` on, or null.
-static const SourceEdit *next_edit(Emitter *emitter, const char *route, unsigned offset) {
-  const SourceEdit *next = NULL;
-  EACH (index, emitter->module->edits) {
-    const SourceEdit *edit = &emitter->module->edits.items[index];
-    if (edit->start >= offset && (!next || edit->start < next->start) &&
-        path_is_same_file(edit->file->path, source_path(emitter, route))) {
-      next = edit;
-    }
-  }
-  return next;
+typedef LIST(const SourceEdit *) EditList;
+
+// Insertions at one place keep their order.
+static int compare_edits(const void *left, const void *right) {
+  const SourceEdit *a = *(const SourceEdit *const *)left, *b = *(const SourceEdit *const *)right;
+  return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : (a > b) - (a < b);
 }
 
 static void print_source(Emitter *emitter, const char *route) {
-  const SourceEdit *edit = next_edit(emitter, route, 0);
-  if (!edit) {
+  EditList edits = {0};
+  EACH (index, emitter->module->edits) {
+    const SourceEdit *edit = &emitter->module->edits.items[index];
+    if (path_is_same_file(edit->file->path, source_path(emitter, route))) {
+      APPEND(emitter->arena, edits, edit);
+    }
+  }
+  if (!edits.count) {
     text_add(emitter->out, include_line(emitter->arena, emitter->options, route));
     return;
   }
-  const SourceFile *source = edit->file;
+  qsort((void *)edits.items, edits.count, sizeof *edits.items, compare_edits);
+  const SourceFile *source = edits.items[0]->file;
   const char *text = source->text + (starts_with(source->text, "\xEF\xBB\xBF") ? 3 : 0);
   text_comment(
       emitter->out,
       "The source, with the statics that the derivative shares moved out of their functions.");
+  LINE("#pragma GCC diagnostic ignored \"-Wunused-local-typedefs\"");
   LINE("#line 1 %s", string_literal(emitter->arena, source->path, strlen(source->path)));
-  for (; edit; edit = next_edit(emitter, route, edit->end)) {
-    print_relocated(emitter, route, text, source->text + edit->start);
-    print_relocated(emitter, route, edit->text, edit->text + strlen(edit->text));
-    text = source->text + edit->end;
+  EACH (index, edits) {
+    const SourceEdit *edit = edits.items[index];
+    // One inside a declaration that has moved is passed over.
+    if (source->text + edit->start >= text) {
+      print_relocated(emitter, route, text, source->text + edit->start);
+      print_relocated(emitter, route, edit->text, edit->text + strlen(edit->text));
+      text = source->text + edit->end;
+    }
   }
   print_relocated(emitter, route, text, source->text + source->size);
   size_t line = 4;
@@ -175,8 +183,11 @@ void print_embedded(Emitter *emitter, const char *code, const char *includes) {
   Map used = words_of(emitter, code);
   LINE("#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"");
   LINE("#pragma GCC diagnostic ignored \"-Wunused-function\"");
+  StringList seams = emitter->options->seams;
+  text_add(emitter->out, seams.count ? seams.items[0] : "");
   EACH (index, emitter->options->embedded) {
     print_source(emitter, emitter->options->embedded.items[index]);
+    text_add(emitter->out, seams.count ? seams.items[index + 1] : "");
   }
   text_gap(emitter->out);
   EACH (index, emitter->source_macros) {

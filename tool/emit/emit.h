@@ -12,6 +12,7 @@
 typedef struct {
   StringList sources;        // As the user named them, for comments.
   StringList embedded;       // What to #include under --embed, as seen from the output.
+  StringList seams;          // What goes ahead of each of those and after the last, if any.
   const char *folder;        // Where the output goes, for the paths of the user's headers.
   bool has_single_constants; // The output is compiled with GCC's -fsingle-precision-constant.
   StringList forced_names;   // What headers declare that -include puts ahead of the output too.

@@ -190,13 +190,15 @@ static void name_outsiders(Emitter *emitter, const Product *product) {
   EACH (index, emitter->originals) {
     const Function *function = emitter->originals.items[index];
     bool is_declared = emitter->embeds || (function->header && !function->body);
-    map_put(&emitter->addresses, function, outside_name(emitter, function->name, is_declared));
+    const char *name = function->is_static && function->label ? function->label : function->name;
+    map_put(&emitter->addresses, function, outside_name(emitter, name, is_declared));
   }
   EACH (index, emitter->globals) {
     const Global *global = emitter->globals.items[index];
     if (!global_is_copied(emitter, global)) {
+      const char *name = global->is_static && global->label ? global->label : global->name;
       map_put(&emitter->spellings, global,
-              outside_name(emitter, global->name, emitter->embeds || global->header));
+              outside_name(emitter, name, emitter->embeds || global->header));
     }
   }
 }

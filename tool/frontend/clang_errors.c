@@ -87,7 +87,7 @@ static Symbol *function_excused(Frontend *frontend, const Unit *unit, CXDiagnost
   return NULL;
 }
 
-static void report_notes(Frontend *frontend, CXDiagnostic error) {
+void report_clang_notes(Frontend *frontend, CXDiagnostic error) {
   CXDiagnosticSet notes = clang_getChildDiagnostics(error);
   for (unsigned index = 0; index < clang_getNumDiagnosticsInSet(notes); index++) {
     CXDiagnostic note = clang_getDiagnosticInSet(notes, index);
@@ -109,7 +109,7 @@ static void report_one(Frontend *frontend, CXDiagnostic error, Location location
     return;
   }
   report_error(diagnostics, ERROR_INVALID_C, location, "%s", message);
-  report_notes(frontend, error);
+  report_clang_notes(frontend, error);
   if (strstr(message, "file not found")) {
     report_note(diagnostics, (Location){0}, "%s",
                 frontend->resource_folder

@@ -1,7 +1,7 @@
 // Opens a program, and lowers what a function reaches.
 #include "tool/frontend/frontend.h"
 
-#include "tool/frontend/program.h"
+#include "tool/frontend/seams.h"
 
 static Frontend *frontend_create(Module *module, const FrontendOptions *options,
                                  Diagnostics *diagnostics) {
@@ -13,7 +13,7 @@ static Frontend *frontend_create(Module *module, const FrontendOptions *options,
           frontend->file_statics = frontend->function_symbols = frontend->uses =
               frontend->checkpoints = frontend->label_numbers = frontend->strings =
                   frontend->reports = frontend->preludes = frontend->directives =
-                      frontend->team_dependences = frontend->assumed =
+                      frontend->team_dependences = frontend->assumed = frontend->original_names =
                           (Map){.arena = module->arena};
   module->embeds = options->embeds;
   frontend->index = create_index();
@@ -36,6 +36,9 @@ Frontend *frontend_open(Module *module, const FrontendOptions *options, Diagnost
     }
   }
   if (diagnostics_error_count(diagnostics) == earlier_errors) {
+    EACH (index, frontend->units) {
+      join_aliases(frontend, frontend->units.items[index]);
+    }
     survey_program(frontend);
     EACH (index, frontend->units) {
       apply_pragmas(frontend, frontend->units.items[index]);
@@ -46,6 +49,9 @@ Frontend *frontend_open(Module *module, const FrontendOptions *options, Diagnost
   if (diagnostics_error_count(diagnostics) > earlier_errors) {
     frontend_close(frontend);
     return NULL;
+  }
+  if (options->embeds && options->files.count > 1) {
+    make_seams(frontend);
   }
   return frontend;
 }

@@ -105,13 +105,61 @@ static void create_global(Lowering *lowering, Symbol *symbol) {
     lower_static_initializer(frontend, symbol);
   }
   bool must_be_shared = !global->is_read_only || global->address.is_kept;
-  const char *shared_name = global->is_local && must_be_shared && frontend->options.embeds
-                                ? share_local_static(frontend, symbol)
-                                : NULL;
-  if (shared_name) {
-    global->name = shared_name;
+  if (global->is_local && must_be_shared && frontend->options.embeds &&
+      !share_local_static(frontend, symbol)) {
+    global->label = symbol->shared_name;
     global->is_local = false;
   }
+}
+
+// Whether this changes nothing but `flag` and what is printed, and goes on to the next statement.
+static bool only_prints(Frontend *frontend, const Node *node, const Symbol *flag) {
+  if (node->kind == CXCursor_CallExpr) {
+    const Node *name = named_callee(node);
+    const Function *callee =
+        name ? function_of(frontend, symbol_of(frontend, clang_getCursorReferenced(name->cursor)))
+             : NULL;
+    if (!callee || callee->is_noreturn || !callee->header || strstr(callee->name, "longjmp") ||
+        (callee->effects != EFFECTS_OUTPUT && strcmp(callee->header, "<math.h>") != 0)) {
+      return false;
+    }
+  }
+  enum CXUnaryOperatorKind unary = unary_operator(node);
+  if (node->kind == CXCursor_CompoundAssignOperator ||
+      binary_operator(node) == CXBinaryOperator_Assign ||
+      (unary >= CXUnaryOperator_PostInc && unary <= CXUnaryOperator_AddrOf)) {
+    const Node *target = without_wrappers(CHILD(node, 0));
+    if (unary == CXUnaryOperator_AddrOf || target->kind != CXCursor_DeclRefExpr ||
+        !clang_equalCursors(clang_getCursorReferenced(target->cursor), flag->cursor)) {
+      return false;
+    }
+  }
+  bool prints = clang_isExpression(node->kind) || clang_isReference(node->kind) ||
+                node->kind == CXCursor_IfStmt || node->kind == CXCursor_CompoundStmt ||
+                node->kind == CXCursor_NullStmt;
+  EACH (index, node->children) {
+    prints = prints && only_prints(frontend, CHILD(node, index), flag);
+  }
+  return prints;
+}
+
+// Such a flag, as in a macro that warns once, can have a copy: no result depends on it.
+static bool only_guards_output(Frontend *frontend, const Symbol *flag) {
+  const NodeList *uses = map_get(&frontend->uses, flag);
+  bool guards = uses && canonical_type_of(flag->cursor).kind <= CXType_Int128;
+  for (size_t index = 0; guards && index < uses->count; index++) {
+    const Node *use = uses->items[index];
+    while (clang_isExpression(use->parent->kind)) {
+      use = use->parent;
+    }
+    const Node *holder = use->parent;
+    guards = holder->kind == CXCursor_IfStmt
+                 ? only_prints(frontend, use == CHILD(holder, 0) ? holder : use, flag)
+                 : holder->kind == CXCursor_CompoundStmt &&
+                       holder->parent->kind != CXCursor_StmtExpr &&
+                       only_prints(frontend, use, flag);
+  }
+  return guards;
 }
 
 Place global_place(Lowering *lowering, CXCursor declaration) {
@@ -123,10 +171,11 @@ Place global_place(Lowering *lowering, CXCursor declaration) {
   Global *global = symbol->global;
   add_reference(frontend, lowering->symbol, symbol, lowering->builder.location);
   bool embeds = frontend->options.embeds;
-  if (global->is_static && !global->is_read_only && (!embeds || global->is_local)) {
+  if (global->is_static && !global->is_read_only &&
+      (!embeds || (global->is_local && !only_guards_output(frontend, symbol)))) {
     refuse(lowering, ERROR_MUTABLE_STATIC,
            embeds
-               ? "move it out of its function, to file scope"
+               ? share_local_static(frontend, symbol)
                : "pass --embed and build the output in place of this file, or declare it const if "
                  "nothing changes it",
            "'%s' is static and may change, so code in another file cannot share it", symbol->name);

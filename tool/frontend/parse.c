@@ -18,6 +18,7 @@ enum { MAXIMUM_PARSES = 16 };
 typedef struct {
   Frontend *frontend;
   const char *path;
+  const char *joint_text; // If set, this is read in place of the file, which it includes.
   StringList arguments;
   StringList stand_ins;     // The paths at which the generated header is replaced.
   const char *declarations; // What the stand-in declares.
@@ -57,8 +58,8 @@ static bool run_parser(Parse *parse) {
   add_unmarked_headers(arena, source_flags_of(parse->frontend, parse->path), &files);
   for (const EmbeddedFile *file = prelude_files; file->name; file++) {
     const char *text = arena_format(arena, GENERATED_MARK " */ %s", file->text);
-    const char *path = arena_format(arena, VIRTUAL_FOLDER "/%s", file->name);
-    APPEND(arena, files, ((struct CXUnsavedFile){path, text, strlen(text)}));
+    const char *name = arena_format(arena, VIRTUAL_FOLDER "/%s", file->name);
+    APPEND(arena, files, ((struct CXUnsavedFile){name, text, strlen(text)}));
   }
   const char *text =
       arena_format(arena, GENERATED_MARK " */\n#pragma once\n%s", parse->declarations);
@@ -66,11 +67,16 @@ static bool run_parser(Parse *parse) {
     APPEND(arena, files,
            ((struct CXUnsavedFile){parse->stand_ins.items[index], text, strlen(text)}));
   }
+  const char *path = parse->joint_text ? "gadc-embedded.c" : parse->path;
+  if (parse->joint_text) {
+    APPEND(arena, files,
+           ((struct CXUnsavedFile){path, parse->joint_text, strlen(parse->joint_text)}));
+  }
   clang_disposeTranslationUnit(parse->parsed);
   parse->parsed = NULL;
   guard_parser();
   enum CXErrorCode code = clang_parseTranslationUnit2(
-      parse->frontend->index, parse->path, arguments.items, (int)arguments.count, files.items,
+      parse->frontend->index, path, arguments.items, (int)arguments.count, files.items,
       (unsigned)files.count, CXTranslationUnit_DetailedPreprocessingRecord, &parse->parsed);
   unguard_parser();
   return code == CXError_Success;
@@ -294,6 +300,24 @@ const Unit *unit_of(const Frontend *frontend, CXCursor cursor) {
   return frontend->units.items[index];
 }
 
+// Parses again until the stand-in and the compiler's macros are settled. False after an error.
+static bool parse_fully(Parse *parse, const char *path) {
+  Frontend *frontend = parse->frontend;
+  if (!add_source_arguments(parse, path)) {
+    return false;
+  }
+  for (int count = 1; run_parser(parse); count++) {
+    if (count == MAXIMUM_PARSES || (!find_overrides(frontend, parse->path, parse->parsed,
+                                                    parse->arguments, &parse->overrides) &&
+                                    !improve_stand_in(parse))) {
+      return true;
+    }
+  }
+  report_error(frontend->diagnostics, ERROR_INVALID_C, (Location){0},
+               "Clang could not start on '%s'; check -std= and the flags after '--'", path);
+  return false;
+}
+
 Unit *parse_source(Frontend *frontend, const char *path) {
   SourceFile *source = NEW(frontend->arena, SourceFile);
   source->path = path;
@@ -304,19 +328,19 @@ Unit *parse_source(Frontend *frontend, const char *path) {
   }
   Parse parse =
       start_parse(frontend, path[0] == '-' ? arena_format(frontend->arena, "./%s", path) : path);
-  if (!check_input_limits(source, frontend->diagnostics) || !add_source_arguments(&parse, path)) {
-    return NULL;
-  }
-  for (int count = 1; run_parser(&parse); count++) {
-    if (count == MAXIMUM_PARSES ||
-        (!find_overrides(frontend, parse.path, parse.parsed, parse.arguments, &parse.overrides) &&
-         !improve_stand_in(&parse))) {
-      return add_source_unit(&parse);
-    }
-  }
-  report_error(frontend->diagnostics, ERROR_INVALID_C, (Location){0},
-               "Clang could not start on '%s'; check -std= and the flags after '--'", path);
-  return NULL;
+  bool is_parsed = check_input_limits(source, frontend->diagnostics) && parse_fully(&parse, path);
+  return is_parsed ? add_source_unit(&parse) : NULL;
+}
+
+const Unit *parse_joint(Frontend *frontend, const char *text, const SourceFlags *flags) {
+  FrontendOptions options = frontend->options;
+  frontend->options.flags = flags; // They stand in for the first file's.
+  frontend->options.macro_tests = NULL;
+  Parse parse = start_parse(frontend, options.files.items[0]);
+  parse.joint_text = arena_format(frontend->arena, GENERATED_MARK " */\n%s", text);
+  const Unit *unit = parse_fully(&parse, parse.path) ? add_unit(&parse) : NULL;
+  frontend->options = options;
+  return unit;
 }
 
 static const Unit *parse_prelude(Frontend *frontend, const Type *real) {

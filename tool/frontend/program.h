@@ -80,10 +80,10 @@ struct Symbol {
   LIST(Race *) races;
   LIST(Reference) references; // From its lowered body or initialiser.
   Initializer slot;  // Of a static function: a global that holds the original's address, and where.
-  const char *label; // The linker's name for it, if that is another.
+  const char *label; // The linker's name for it, if that is another, as when --embed renames it.
   const char *shared_name; // Of a function's static that --embed moves to file scope.
   Openmp thread_private;   // Of the file that makes it so.
-  bool has_moved_statics;
+  bool has_alias;          // Another name reaches this variable.
   unsigned char disabled, enabled;
   bool is_defined, is_lowered, is_address_taken, is_candidate;
   bool reads_math_state; // It looks at errno, signgam or the floating-point environment.
@@ -148,6 +148,11 @@ struct Frontend {
   Map label_numbers;
   Map strings; // Globals, by spelling.
 
+  StringList seams;              // See seams.h.
+  Map original_names;            // By each name that --embed makes up.
+  const Symbol *unshared_static; // One for which a header is read again.
+  bool is_joint_sound;
+
   Map preludes;          // By real type: a Unit.
   SymbolList candidates; // Possible targets of indirect calls.
   LIST(Dispatch) dispatches;
@@ -189,6 +194,8 @@ void compare_openmp_readings(Frontend *frontend, Unit *unit);
 // parse.c
 const Unit *unit_of(const Frontend *frontend, CXCursor cursor);
 Unit *parse_source(Frontend *frontend, const char *path); // Null after reporting errors.
+// Reads `text`, which includes the sources, with these flags.
+const Unit *parse_joint(Frontend *frontend, const char *text, const SourceFlags *flags);
 // The function `name` of prelude/library.c, in the precision of `real`.
 Symbol *prelude_function(Frontend *frontend, const char *name, const Type *real);
 
@@ -198,6 +205,7 @@ bool looks_generated(const char *name);
 const char *quoted_part(Arena *arena, const char *message);
 // Errors that may come from the absent generated header go to their function's refusals.
 void report_clang_errors(Frontend *frontend, const Unit *unit);
+void report_clang_notes(Frontend *frontend, CXDiagnostic error);
 
 // types.c
 const Type *convert_type(Frontend *frontend, CXType type);
@@ -218,6 +226,8 @@ Value *variable_array_length(const Type *type);
 
 // symbols.c
 void index_declarations(Frontend *frontend, const Unit *unit);
+// Makes each alias of a variable that variable's symbol, once all the units are indexed.
+void join_aliases(Frontend *frontend, const Unit *unit);
 Symbol *symbol_of(Frontend *frontend, CXCursor declaration);
 // The function that `name` means at the end of the file that declares `beside`, or null.
 Symbol *find_function(Frontend *frontend, CXCursor beside, const char *name);
@@ -250,8 +260,8 @@ bool use_may_write(Frontend *frontend, const Node *name);
 bool literal_may_be_written(Frontend *frontend, const Symbol *holder, const Type *type);
 AddressUses find_address_uses(Frontend *frontend, const Symbol *symbol);
 
-// local_statics.c: the name that it has at file scope in the embedded source; null if it cannot
-// move.
+// local_statics.c: moves it to file scope in the embedded source, and gives it a `shared_name`.
+// Returns advice if it cannot move, and else null.
 const char *share_local_static(Frontend *frontend, Symbol *variable);
 
 // pragmas.c

@@ -147,6 +147,32 @@ void index_declarations(Frontend *frontend, const Unit *unit) {
   }
 }
 
+void join_aliases(Frontend *frontend, const Unit *unit) {
+  Arena *arena = frontend->arena;
+  EACH (index, unit->declarations) {
+    CXCursor alias = unit->declarations.items[index];
+    const char *name = alias.kind == CXCursor_VarDecl && clang_Cursor_hasAttrs(alias)
+                           ? strstr(printed_text(arena, alias, false), "((alias(\"")
+                           : NULL;
+    for (size_t at = 0; name && at < unit->declarations.count; at++) {
+      CXCursor target = unit->declarations.items[at];
+      if (target.kind != CXCursor_VarDecl ||
+          !starts_with(strchr(name, '"'),
+                       arena_format(arena, "\"%s\"", spelling_of(arena, target)))) {
+        continue;
+      }
+      Symbol *symbol = symbol_of(frontend, target);
+      symbol->has_alias = true;
+      if (!is_weak(frontend, alias)) {
+        map_put(&frontend->symbols, cursor_key(&frontend->keys, alias), symbol);
+      }
+      if (!is_weak(frontend, alias) && !is_private(alias)) {
+        map_put(&frontend->symbols, name_key(&frontend->keys, spelling_of(arena, alias)), symbol);
+      }
+    }
+  }
+}
+
 static Parameter convert_parameter(Frontend *frontend, CXCursor function, unsigned index) {
   Arena *arena = frontend->arena;
   CXCursor cursor = clang_Cursor_getArgument(function, index);

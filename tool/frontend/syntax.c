@@ -208,6 +208,13 @@ const void *cursor_key(Map *keys, CXCursor cursor) {
   return add_key(keys, bucket, (Key){.cursor = cursor});
 }
 
+uint64_t hash_text(uint64_t hash, const char *text) {
+  while (*text) {
+    hash = (hash ^ (unsigned char)*text++) * UINT64_C(0x100000001B3);
+  }
+  return hash;
+}
+
 bool is_identifier_character(char character) {
   unsigned char byte = (unsigned char)character;
   return isalnum(byte) || byte == '_' || byte == '$' || byte >= 0x80;

@@ -53,6 +53,7 @@ const char *first_token(Arena *arena, CXCursor cursor);
 // These turn equal names, or cursors for the same thing, into one address, to use in a Map.
 const void *name_key(Map *keys, const char *name);
 const void *cursor_key(Map *keys, CXCursor cursor);
+uint64_t hash_text(uint64_t hash, const char *text); // Adds to `hash`.
 
 bool is_identifier_character(char character);
 // The end of the comment, quotation, word or single character at `text`.

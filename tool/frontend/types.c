@@ -133,13 +133,6 @@ static const char *linking_name(Frontend *frontend, CXCursor declaration) {
                                                   : "struct";
 }
 
-static uint64_t mix(uint64_t hash, const char *text) {
-  while (*text) {
-    hash = (hash ^ (unsigned char)*text++) * UINT64_C(0x100000001B3);
-  }
-  return hash;
-}
-
 // Equal for types that are compatible (C11 6.2.7). Tags end the recursion.
 static uint64_t hash_type(Frontend *frontend, CXType type, uint64_t hash, bool is_outermost) {
   Arena *arena = frontend->arena;
@@ -148,7 +141,7 @@ static uint64_t hash_type(Frontend *frontend, CXType type, uint64_t hash, bool i
   if (type.kind == CXType_Enum) {
     return hash_type(frontend, clang_getEnumDeclIntegerType(declaration), hash, false);
   }
-  hash = mix(hash, arena_format(arena, " %d %lld", type.kind, clang_getNumElements(type)));
+  hash = hash_text(hash, arena_format(arena, " %d %lld", type.kind, clang_getNumElements(type)));
   if (type.kind == CXType_Pointer || clang_getElementType(type).kind != CXType_Invalid) {
     return hash_type(frontend,
                      type.kind == CXType_Pointer ? clang_getPointeeType(type)
@@ -168,16 +161,16 @@ static uint64_t hash_type(Frontend *frontend, CXType type, uint64_t hash, bool i
       take_string(arena, clang_getTypeSpelling(clang_getCursorType(declaration)));
   bool has_tag = strchr(spelling, ' ') && !strchr(spelling, '(');
   if (type.kind != CXType_Record || (has_tag && !is_outermost)) {
-    return mix(hash, spelling);
+    return hash_text(hash, spelling);
   }
   CursorList fields = fields_of(arena, type);
-  hash = mix(hash, arena_format(arena, "%lld %lld", clang_Type_getSizeOf(type),
-                                clang_Type_getAlignOf(type)));
+  hash = hash_text(hash, arena_format(arena, "%lld %lld", clang_Type_getSizeOf(type),
+                                      clang_Type_getAlignOf(type)));
   EACH (index, fields) {
     CXCursor field = fields.items[index];
-    hash = mix(hash, arena_format(arena, " %s %lld %d", field_name(arena, field),
-                                  clang_Cursor_getOffsetOfField(field),
-                                  clang_getFieldDeclBitWidth(field)));
+    hash = hash_text(hash, arena_format(arena, " %s %lld %d", field_name(arena, field),
+                                        clang_Cursor_getOffsetOfField(field),
+                                        clang_getFieldDeclBitWidth(field)));
     hash = hash_type(frontend, clang_getCursorType(field), hash, false);
   }
   return hash;

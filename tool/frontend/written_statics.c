@@ -8,21 +8,40 @@ typedef struct {
   bool trusts_const;
   // If set, the trace notes these and takes nothing for a write, so that it goes everywhere.
   AddressUses *uses;
+  const void *receiver; // The last place, or function with no body, that got the address.
+  bool has_two_receivers, is_token;
 } Trace;
 
 static bool pointer_may_write(Trace *trace, const Node *pointer);
 
-static bool escape_may_write(const Trace *trace, const Node *pointer) {
+static void note_receiver(Trace *trace, const void *receiver) {
+  trace->uses->is_kept = true;
+  trace->has_two_receivers |= trace->receiver && trace->receiver != receiver;
+  trace->receiver = receiver;
+}
+
+// Whether files that gadc was not given can fetch the pointer. They may cast its const away.
+static bool is_exported(const Node *pointer) {
+  const Node *root = pointer;
+  while (root->parent) {
+    root = root->parent;
+  }
+  return clang_getCursorLinkage(root->cursor) == CXLinkage_External &&
+         (root->kind == CXCursor_VarDecl || pointer->parent->kind == CXCursor_ReturnStmt);
+}
+
+static bool escape_may_write(Trace *trace, const Node *pointer) {
   if (trace->uses) {
-    trace->uses->is_kept = true;
+    note_receiver(trace, pointer);
     return false;
   }
-  return !trace->trusts_const || !points_to_const(pointer);
+  return !trace->trusts_const || !points_to_const(pointer) || is_exported(pointer);
 }
 
 static bool variable_may_write(Trace *trace, CXCursor variable, const Node *source) {
-  if (!is_pointer_variable(variable) || clang_getCursorLinkage(variable) == CXLinkage_External) {
-    return escape_may_write(trace, source);
+  bool is_external = clang_getCursorLinkage(variable) == CXLinkage_External;
+  if (!is_pointer_variable(variable) || is_external) {
+    return escape_may_write(trace, source) || (is_external && !trace->uses);
   }
   const void *key = variable_key(trace->frontend, variable);
   const NodeList *uses = map_get(&trace->frontend->uses, key);
@@ -56,11 +75,15 @@ static bool argument_may_write(Trace *trace, const Node *call, const Node *argum
       canonical_type_of(call->cursor).kind == CXType_Pointer && pointer_may_write(trace, call)) {
     return true;
   }
-  if (trace->uses) {
-    return function->effects == EFFECTS_UNKNOWN && !function->header &&
-           escape_may_write(trace, argument);
+  enum CXTypeKind pointee = clang_getPointeeType(canonical_type_of(argument->cursor)).kind;
+  bool is_callback = (pointee == CXType_FunctionProto || pointee == CXType_FunctionNoProto) &&
+                     !is_one_of(callee->name, "qsort qsort_r bsearch");
+  if (trace->uses && function->effects == EFFECTS_UNKNOWN && (!function->header || is_callback)) {
+    note_receiver(trace, callee);
+    // Numbers and text are passed for their values, but a key or a sentinel for its address.
+    trace->is_token |= pointee == CXType_Void || pointee == CXType_Record;
   }
-  return function->effects != EFFECTS_OUTPUT && !points_to_const(argument);
+  return !trace->uses && function->effects != EFFECTS_OUTPUT && !points_to_const(argument);
 }
 
 static bool decays(const Node *object) {
@@ -141,6 +164,10 @@ static bool pointer_may_write(Trace *trace, const Node *pointer) {
   case CXCursor_BinaryOperator:
   case CXCursor_CompoundAssignOperator:
     if (canonical_type_of(pointer->cursor).kind <= CXType_LastBuiltin && trace->uses) {
+      // An address that has become an integer is not followed, so only a test lets go of it.
+      enum CXBinaryOperatorKind kind = binary_operator(user);
+      trace->uses->is_kept |= kind != CXBinaryOperator_Rem &&
+                              (kind < CXBinaryOperator_LT || kind > CXBinaryOperator_And);
       trace->uses->is_compared = true;
       return false;
     }
@@ -167,7 +194,8 @@ static bool pointer_may_write(Trace *trace, const Node *pointer) {
 static bool respects_const(Frontend *frontend) {
   if (frontend->const_discipline == CONST_UNCHECKED) {
     frontend->const_discipline = CONST_RESPECTED;
-    Trace trace = {frontend, {.arena = frontend->arena}, true, NULL};
+    Trace trace = {
+        .frontend = frontend, .followed = {.arena = frontend->arena}, .trusts_const = true};
     EACH (index, frontend->const_casts) {
       if (pointer_may_write(&trace, frontend->const_casts.items[index])) {
         frontend->const_discipline = CONST_IGNORED;
@@ -178,13 +206,16 @@ static bool respects_const(Frontend *frontend) {
 }
 
 static Trace start_trace(Frontend *frontend, AddressUses *uses) {
-  return (Trace){frontend, {.arena = frontend->arena}, respects_const(frontend), uses};
+  return (Trace){.frontend = frontend,
+                 .followed = {.arena = frontend->arena},
+                 .trusts_const = respects_const(frontend),
+                 .uses = uses};
 }
 
-static bool trace_uses(Trace trace, const Symbol *symbol) {
-  const NodeList *uses = map_get(&trace.frontend->uses, symbol);
+static bool trace_uses(Trace *trace, const Symbol *symbol) {
+  const NodeList *uses = map_get(&trace->frontend->uses, symbol);
   for (size_t index = 0; uses && index < uses->count; index++) {
-    if (object_may_be_written(&trace, uses->items[index])) {
+    if (object_may_be_written(trace, uses->items[index])) {
       return true;
     }
   }
@@ -192,7 +223,8 @@ static bool trace_uses(Trace trace, const Symbol *symbol) {
 }
 
 bool may_be_written(Frontend *frontend, const Symbol *symbol) {
-  return trace_uses(start_trace(frontend, NULL), symbol);
+  Trace trace = start_trace(frontend, NULL);
+  return symbol->has_alias || trace_uses(&trace, symbol);
 }
 
 bool use_may_write(Frontend *frontend, const Node *name) {
@@ -231,6 +263,8 @@ bool literal_may_be_written(Frontend *frontend, const Symbol *holder, const Type
 
 AddressUses find_address_uses(Frontend *frontend, const Symbol *symbol) {
   AddressUses uses = {0};
-  trace_uses(start_trace(frontend, &uses), symbol);
+  Trace trace = start_trace(frontend, &uses);
+  trace_uses(&trace, symbol);
+  uses.is_compared |= trace.is_token && trace.has_two_receivers;
   return uses;
 }

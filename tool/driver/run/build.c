@@ -212,6 +212,9 @@ static bool write_sources(const Run *run, const Product *product, StringList lin
     return run_error(run, "these files must be compiled as one here, but their flags differ in "
                           "meaning; move each file's own definitions into that file");
   }
+  if (sole == links.count && !compilation_can_embed(run->compilation)) {
+    return false;
+  }
   *command = flags_joined(arena, command_for(run, build_of(run, sole)), shared);
   for (size_t index = 0; sole < links.count && index < links.count; index++) {
     if (index != sole && !add_source(run, index, links.items[index], shared, command)) {
@@ -220,6 +223,8 @@ static bool write_sources(const Run *run, const Product *product, StringList lin
   }
   EmitOptions emit = {.sources = run->options->files,
                       .embedded = sole == links.count ? links : (StringList){0},
+                      .seams = sole == links.count ? frontend_seams(run->compilation->frontend)
+                                                   : (StringList){0},
                       .folder = run->folder,
                       .forced_names = frontend_forced_names(run->compilation->frontend),
                       .has_single_constants = build_of(run, sole)->reading.has_single_constants};
@@ -235,7 +240,9 @@ static bool write_sources(const Run *run, const Product *product, StringList lin
   }
   EACH (index, links) {
     if (index == sole || !has_code || (is_cuda && sole == links.count)) {
-      fprintf(thunks.stream, "#include \"%s\"\n", links.items[index]);
+      fprintf(thunks.stream, "%s#include \"%s\"\n%s",
+              emit.seams.count && !index ? emit.seams.items[0] : "", links.items[index],
+              emit.seams.count ? emit.seams.items[index + 1] : "");
     }
   }
   if (sole < links.count || is_cuda) {
