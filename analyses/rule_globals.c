@@ -27,17 +27,37 @@ static void search(RuleGlobals *globals, Map *seen, const Region *body) {
   }
 }
 
-RuleGlobals *rule_globals_find(Arena *arena, Function *callee) {
+static RuleGlobals *search_from(Arena *arena, Function *const *roots, size_t count) {
   RuleGlobals *globals = NEW(arena, RuleGlobals);
   Map seen = {.arena = arena};
   globals->written.arena = arena;
-  Function *roots[] = {callee, callee->pullback, callee->tangent};
-  for (size_t root = 0; root < sizeof roots / sizeof *roots; root++) {
+  for (size_t root = 0; root < count; root++) {
     FunctionList reached = roots[root] ? functions_reached(arena, roots[root]) : (FunctionList){0};
     EACH (index, reached) {
       if (reached.items[index]->body) {
         search(globals, &seen, reached.items[index]->body);
       }
+    }
+  }
+  return globals;
+}
+
+RuleGlobals *rule_globals_find(Arena *arena, Function *callee) {
+  RuleGlobals *globals =
+      search_from(arena, (Function *[]){callee, callee->pullback, callee->tangent}, 3);
+  if (!globals->written.count) {
+    return globals;
+  }
+  const RuleGlobals *forward = search_from(arena, &callee, 1);
+  const RuleGlobals *backward = search_from(arena, &callee->pullback, 1);
+  EACH (index, backward->addresses) {
+    Value *address = backward->addresses.items[index];
+    if (map_has(&forward->written, address) && map_has(&backward->written, address)) {
+      globals->handed.count = 0;
+      break;
+    }
+    if (map_has(&forward->written, address)) {
+      APPEND(arena, globals->handed, address);
     }
   }
   return globals;

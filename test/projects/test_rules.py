@@ -182,6 +182,32 @@ class Rules(Project):
         void counted_pullback(double u, double seed, double *d_u) { (void)u; *d_u += 2 * seed; }"""
         self.differences(source + f("calls = 1; s = counted(x[0]); s *= calls;"))
 
+    def test_a_global_in_which_the_function_leaves_a_value_for_its_rule(self):
+        source = """double last; double grow(double u) { return last = exp(u); }
+        void grow_pullback(double u, double seed, double *d_u) { (void)u; *d_u += last * seed; }"""
+        self.differences(source + f("for (int i = 0; i < n; i++) s = s / 2 + grow(x[i]);"))
+        self.differences(source + f("s = grow(x[0]); last = 0;"))
+
+    def test_a_rule_that_keeps_its_own_stack(self):
+        source = """double kept[9]; int top; double grow(double u) { return kept[top++ % 9] = exp(u); }
+        void grow_pullback(double u, double seed, double *d_u) { (void)u;
+              *d_u += kept[--top % 9] * seed; }"""
+        self.differences(source + f("s = grow(x[0]); s *= grow(x[1]);"))
+
+    def test_a_global_that_another_function_with_a_rule_changes(self):
+        source = """int gain; double amplify(double u) { return gain * u; }
+        void amplify_pullback(double u, double seed, double *d_u) { (void)u; *d_u += gain * seed; }
+        double turn(double u, int to) { gain = to; return u; }
+        void turn_pullback(double u, int to, double seed, double *d_u) { (void)u, (void)to;
+              *d_u += seed; }"""
+        self.differences(source + f("s = amplify(turn(x[0], 2)); s *= amplify(turn(x[1], 3));"))
+
+    def test_a_rule_cannot_see_both_sides_of_its_call(self):
+        source = """double last; void grow(double *u) { *u = last = exp(*u); }
+        void grow_pullback(double *u, double *d_u) { (void)u; *d_u *= last; }
+        double f(double a) { grow(&a); return a; } // here"""
+        self.assertIn("compute that value again", self.refused(source, 2108))
+
     def test_a_tangent_rule(self):
         self.check(
             """double cube(double u);

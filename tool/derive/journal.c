@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyses/rule_globals.h"
 #include "ir/builder.h"
 #include "ir/formula.h"
 #include "tool/derive/derive.h"
@@ -53,9 +54,10 @@ static void record_range_or_write(const Context *context, Instruction *write,
   arena_release(&arena);
 }
 
-static bool is_outside_any(ObjectList objects) {
+// With `only`, the object must hang from that global.
+static bool is_outside_any(ObjectList objects, const Value *only) {
   EACH (index, objects) {
-    if (!objects.items[index]->site) {
+    if (!objects.items[index]->site && (!only || objects.items[index]->root->address == only)) {
       return true;
     }
   }
@@ -69,20 +71,23 @@ static void keep_block(Instruction *site, const Function *root) {
 }
 
 // A callee that analyses do not enter, but whose body can record its own stores.
-static void record_in_callee(const Context *context, Function *callee, Map *done) {
-  if (!map_add(done, callee)) {
+static void record_in_callee(const Context *context, Function *callee, const Value *only,
+                             Map *done) {
+  const void *task = only ? (const void *)only : callee;
+  if (map_get(done, callee) == task) {
     return;
   }
+  map_put(done, callee, task);
   const Aliases *aliases = aliases_analyze(done->arena, callee, false);
   EACH (index, aliases->functions) {
     EACH_NESTED (write, aliases->functions.items[index]->body) {
       if (call_has_rule(write) && write->callee->body) {
-        record_in_callee(context, write->callee, done);
+        record_in_callee(context, write->callee, only, done);
       }
       ObjectList objects = has_trait(write, TRAIT_WRITES)
                                ? aliases_targets(aliases, OPERAND(write, 0))
                                : (ObjectList){0};
-      if (is_outside_any(objects)) {
+      if (is_outside_any(objects, only) && map_add(done, write)) {
         Builder builder = builder_before(context->module, write);
         record_write(&builder, write);
         EACH (position, objects) {
@@ -96,7 +101,7 @@ static void record_in_callee(const Context *context, Function *callee, Map *done
 Function *journal_tangent_rule(const Context *context, const Function *rule) {
   Arena arena = {0};
   Function *copy = inline_program(context->module, rule, RULES_NONE);
-  record_in_callee(context, copy, &(Map){.arena = &arena});
+  record_in_callee(context, copy, NULL, &(Map){.arena = &arena});
   arena_release(&arena);
   return copy;
 }
@@ -150,7 +155,7 @@ static bool record_access(const Context *context, Instruction *instruction, cons
   } else if (has_trait(instruction, TRAIT_WRITES)) {
     record_range_or_write(context, instruction, reader);
   } else if (instruction->callee && instruction->callee->body) {
-    record_in_callee(context, instruction->callee, done);
+    record_in_callee(context, instruction->callee, NULL, done);
   } else if (access->pointer && instruction_is_opaque(instruction)) {
     return record_operand(context, instruction, access->pointer);
   }
@@ -248,6 +253,66 @@ static void keep_in_steps(const Aliases *aliases, InstructionList calls, Map *ke
   }
 }
 
+static bool is_handed(const RuleGlobals *globals, const Value *address) {
+  EACH (index, globals->handed) {
+    if (globals->handed.items[index] == address) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Analyses do not see into a function with a rule, so each records its own stores to the variables
+// that a rule needs.
+static void record_named_stores(const Context *context, const Aliases *aliases,
+                                InstructionList calls) {
+  Map needed = {.arena = aliases->arena}, done = needed, listed = needed;
+  FunctionList callees = {0};
+  EACH (index, calls) {
+    Function *callee = calls.items[index]->callee;
+    if (!map_add(&listed, callee)) {
+      continue;
+    }
+    APPEND(aliases->arena, callees, callee);
+    const RuleGlobals *globals = map_get(&aliases->rule_globals, callee);
+    EACH (position, globals->addresses) {
+      const Value *address = globals->addresses.items[position];
+      if (!map_has(&globals->written, address) || is_handed(globals, address)) {
+        map_add(&needed, address);
+      }
+    }
+  }
+  EACH (index, callees) {
+    const RuleGlobals *globals = map_get(&aliases->rule_globals, callees.items[index]);
+    EACH (position, globals->addresses) {
+      const Value *address = globals->addresses.items[position];
+      if (callees.items[index]->body && map_has(&globals->written, address) &&
+          map_has(&needed, address)) {
+        record_in_callee(context, callees.items[index], address, &done);
+      }
+    }
+  }
+}
+
+// The journal cannot show a rule one variable from after its call, and another from before.
+static bool check_handed(const Context *context, const Instruction *call, const Value *address) {
+  for (size_t index = type_is_aggregate(call->callee->declared_result);
+       index < call->operands.count; index++) {
+    if (may_write_operand(call, index)) {
+      report_error(context->diagnostics, 2108, call->location,
+                   "the rule for '%s' needs '%s' as this call leaves it, but its arguments as they "
+                   "were before",
+                   call->callee->name,
+                   address->global->name ? address->global->name : "a variable");
+      report_note(context->diagnostics, call->callee->pullback->location,
+                  "compute that value again in the rule, or make the pointers that are only read "
+                  "const");
+      return false;
+    }
+  }
+  return true;
+}
+
 bool journal_for_rules(const Context *context, Function *root, Map *marks) {
   Arena *arena = marks->arena;
   InstructionList calls = {0};
@@ -267,13 +332,16 @@ bool journal_for_rules(const Context *context, Function *root, Map *marks) {
   keep_in_steps(aliases, calls, &kept);
   Marks watched = marks_create(order_analyze(arena, aliases), arena);
   InstructionList places = {0};
+  bool is_possible = true;
   EACH (index, calls) {
     Instruction *call = calls.items[index];
     AccessList accesses = aliases_accesses(aliases, call);
     bool skips_result = type_is_aggregate(call->callee->declared_result);
+    const RuleGlobals *globals = map_get(&aliases->rule_globals, call->callee);
     for (size_t position = 0; position < accesses.count; position++) {
-      // A variable that the callee or its rule changes by name is theirs to look after.
-      if (!accesses.items[position].pointer && accesses.items[position].writes) {
+      // What the callee or its rule changes by name is theirs to look after, unless handed over.
+      if (!accesses.items[position].pointer && accesses.items[position].writes &&
+          !is_handed(globals, accesses.items[position].place.objects.items[0]->address)) {
         continue;
       }
       // The result is not read again, but a callee that records its stores records those too.
@@ -287,10 +355,13 @@ bool journal_for_rules(const Context *context, Function *root, Map *marks) {
         }
       }
     }
-    Builder builder = builder_before(context->module, call);
+    is_possible &= !globals->handed.count || check_handed(context, call, globals->handed.items[0]);
+    Builder builder =
+        (globals->handed.count ? builder_after : builder_before)(context->module, call);
     APPEND(arena, places, build_support(&builder, "journal_mark", &type_long, NULL, NULL, NULL));
   }
-  bool is_possible = journal_writes(context, &watched);
+  is_possible &= journal_writes(context, &watched);
+  record_named_stores(context, aliases, calls);
   bool is_used = uses_journal(arena, root);
   EACH (index, calls) {
     places.items[index]->is_pinned = true;

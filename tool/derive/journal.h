@@ -16,8 +16,9 @@ bool uses_journal(Arena *arena, Function *root);
 // own.
 Function *journal_tangent_rule(const Context *context, const Function *rule);
 
-// Prepares for pullback rules, which see memory as it was before their call. If anything changes
-// it later, `marks` gets each call's place in the journal.
+// Prepares for pullback rules, which see memory as it was before their call, and the globals that
+// it hands them as it left them. If anything changes those later, `marks` gets each call's place in
+// the journal.
 bool journal_for_rules(const Context *context, Function *root, Map *marks);
 
 #endif

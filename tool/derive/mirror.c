@@ -261,8 +261,9 @@ static void mirror_write(Mirror *mirror, Builder *builder, const Instruction *wr
     if (!value_is_number(lacks, 0)) {
       build_fail_if(
           builder, lacks,
-          located_message(builder,
-                          "a value with a derivative is stored in memory that has no adjoint"));
+          located_message(
+              builder, "a value with a derivative is stored in memory that has no adjoint; if an "
+                       "earlier call allocated it, allocate it in each call or make it an array"));
     }
   }
 }

@@ -192,11 +192,16 @@ static void check_store(const Facts *facts, const Instruction *store) {
                "a value with a derivative is stored in memory that can have no adjoint");
   if (object->kind == OBJECT_UNKNOWN && is_in_other_thread(OPERAND(store, 0))) {
     report_note(diagnostics, store->location,
-                "a thread keeps it in a thread-local variable for a later region: make the regions "
-                "one, or use a reduction");
+                "a thread-local variable keeps it, or its address, past the region: declare that "
+                "variable inside one region, or use a reduction");
   } else if (object->kind == OBJECT_UNKNOWN) {
     report_note(diagnostics, store->location,
                 "the memory comes from a function with no body: give gadc its file, or use malloc");
+  } else if (object->root->kind == OBJECT_GLOBAL && object->root->name) {
+    report_note(diagnostics, store->location,
+                "the global '%s' points to it, and gadc cannot tell its size: make it an array, "
+                "allocate it in each call, or pass it as a typed parameter",
+                object->root->name);
   } else {
     report_note(diagnostics, store->location,
                 "the memory behind '%s' is constant: allocate it in the function, or pass it as a "
