@@ -1,5 +1,6 @@
 """The textbook derivatives of every operation, in numbers that neither overflow nor underflow."""
 
+import functools
 import itertools
 import math
 
@@ -207,6 +208,7 @@ def limit(numbers):
     return mp.sign(first) * mp.inf if all(each * mp.sign(first) > 1e3 for each in numbers) else NAN
 
 
+@functools.cache
 def truth(expression, point):
     """As `evaluate`. At zero or an infinity each number is a limit, or NaN if it has none."""
     point = point[: 1 + (expression in BINARY)]

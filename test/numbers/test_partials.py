@@ -215,7 +215,7 @@ class Partials(Loading):
         )
         source = in_floats(source) if precision is SINGLE else source.replace("real", "double")
         names = "".join(f" --fn f{number}" for number in range(len(EXPRESSIONS)))
-        return self.load(source, f"{names} {requests}", flags, "gcc -O1 -march=native")
+        return self.load(source, f"{names} {requests}", flags, "gcc -O0 -march=native")
 
     def check(self, precision):
         scalars = self.build(
