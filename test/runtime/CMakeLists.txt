@@ -26,7 +26,7 @@ function(gad_runtime_test name)
 endfunction()
 
 foreach(name validation methods searches stopping verdict boxes manifolds problem guarantees observers
-             profile memory recorder optimizer_diagnostics plain_probes rescaling squares)
+             profile memory recorder optimizer_diagnostics plain_probes rescaling squares valleys)
   gad_runtime_test(${name})
 endforeach()
 target_sources(runtime_rescaling PRIVATE ../../bench/optimizers/problems.c)

@@ -195,9 +195,9 @@ static void judge(const Trial *trial, const Trial *plain) {
   }
 }
 
-static void try_units(Trial plain, uint64_t *random) {
+static Trial started(Trial plain, double factor, uint64_t *random) {
   int length = plain.problem->length;
-  Task task = problem_task(plain.problem, 1);
+  Task task = problem_task(plain.problem, factor);
   plain.value_unit = 1;
   for (int index = 0; index < length; index++) {
     double size = 2 * fmax(1, fabs(task.start[index]));
@@ -206,6 +206,12 @@ static void try_units(Trial plain, uint64_t *random) {
     plain.lower[index] = plain.boxed ? task.start[index] - size * uniform(random) : -INFINITY;
     plain.upper[index] = plain.boxed ? task.start[index] + size * uniform(random) : INFINITY;
   }
+  return plain;
+}
+
+static void try_units(Trial plain, uint64_t *random) {
+  int length = plain.problem->length;
+  plain = started(plain, 1, random);
   solve(&plain);
   judge(&plain, &plain);
   for (int count = 0; count < RESCALINGS; count++) {
@@ -231,9 +237,39 @@ TEST(units_change_neither_the_answer_nor_the_verdict) {
   assert_int_equal(misses, 0);
 }
 
+static const Problem *problem_named(const char *name) {
+  const Problem *problem = problems;
+  while (strcmp(problem->name, name) != 0) {
+    problem++;
+  }
+  return problem;
+}
+
+TEST(distant_starts_reach_zero) {
+  const struct {
+    const char *name;
+    gad_precision precision;
+    gad_method method;
+    double factor;
+  } cases[] = {{"Powell badly scaled", GAD_DOUBLE, GAD_METHOD_LBFGS, 5},
+               {"Powell badly scaled", GAD_DOUBLE, GAD_METHOD_LBFGS, 10},
+               {"Wood", GAD_FLOAT, GAD_METHOD_LM, 3e4},
+               {"Broyden banded", GAD_FLOAT, GAD_METHOD_LBFGS, 3e4}};
+  for (size_t index = 0; index < COUNT(cases); index++) {
+    Trial trial = started((Trial){.problem = problem_named(cases[index].name),
+                                  .precision = cases[index].precision,
+                                  .method = cases[index].method},
+                          cases[index].factor, NULL);
+    solve(&trial);
+    require(trial.status.converged && trial.status.value < 1e-9, "%s: f = %g; %s",
+            cases[index].name, trial.status.value, trial.status.message);
+  }
+}
+
 int main(int argc, char **argv) {
   seed = argc > 1 ? strtoull(argv[1], NULL, 10) : seed;
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(units_change_neither_the_answer_nor_the_verdict)};
+      cmocka_unit_test(units_change_neither_the_answer_nor_the_verdict),
+      cmocka_unit_test(distant_starts_reach_zero)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -308,8 +308,8 @@ static double lasso(size_t n, const double *x, double *g) {
 
 TEST(a_minimum_at_a_kink_has_converged) {
   for (size_t length = 1; length <= 5; length++) {
-    for (int start = -3; start <= 3; start++) {
-      Run run = {.function = distances, length, {start, 0.7 * start, -2}};
+    for (int start = -30; start <= 30; start++) {
+      Run run = {.function = distances, length, {0.1 * start, 0.07 * start, -2}};
       assert_reaches(&run, 16.8 * (double)length, 1e-6);
     }
   }
@@ -352,7 +352,20 @@ static double slide(size_t n, const double *x, double *g) {
   return -log(x[0]);
 }
 
+// A normal distribution's likelihood, for data that are all 3.
+static double collapse(size_t n, const double *x, double *g) {
+  (void)n;
+  double score = (3 - x[0]) / x[1];
+  g[0] = -2 * score / x[1];
+  g[1] = 2 * (1 - score * score) / x[1];
+  return 2 * log(x[1]) + score * score;
+}
+
 TEST(a_function_without_a_minimum_does_not_converge) {
+  for (int start = 0; start < 20; start++) {
+    Run run = {.function = collapse, 2, {0.1 * start, 1}};
+    require(!solve(&run)->converged, "start %d: %s", start, run.status.message);
+  }
   assert_false(solve(&(Run){.function = slide, 1, {1}})->converged);
 }
 

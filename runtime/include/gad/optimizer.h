@@ -49,7 +49,7 @@ typedef enum gad_reason {
   GAD_INVALID_POINT, // gad_invalidate found the parameters off their manifold.
   GAD_COMMUNICATION_FAILED,
   GAD_DEVICE_FAILED,
-  GAD_PLATEAU, // f depends on none of the parameters here.
+  GAD_PLATEAU, // f depends on none of the parameters here, or levels off towards infinity.
 } gad_reason;
 
 // Describes the last accepted point. Changes are magnitudes, from the point before it.

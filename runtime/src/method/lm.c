@@ -101,6 +101,7 @@ static void build_model(gad_optimizer *optimizer, Lm *lm) {
   size_t length = optimizer->length;
   bool bounded = optimizer->space.bounded;
   double *units = lm->spare[1];
+  double most_unit = optimizer->vectors.precision == GAD_FLOAT ? 1e37 : 1e200;
   gad_download_doubles(&optimizer->vectors, length, lm->point, optimizer->space.point);
   gad_download_doubles(&optimizer->vectors, length, lm->gradient, optimizer->gradient);
   gad_download_doubles(&optimizer->vectors, length, units, optimizer->units.lengths);
@@ -112,7 +113,7 @@ static void build_model(gad_optimizer *optimizer, Lm *lm) {
     double norm = cblas_dnrm2((int)index + 1, optimizer->triangle + index * (length + 1), 1);
     lm->norms[index] = fmax(lm->norms[index], norm);
     lm->sizes[index] = fmax(lm->sizes[index], fabs(lm->point[index]));
-    units[index] = norm > 0 ? clamp(1 / norm, FLT_MIN, FLT_MAX) : units[index];
+    units[index] = norm > 0 ? clamp(1 / norm, 1 / most_unit, most_unit) : units[index];
     double below = bounded ? lm->lower[index] - lm->point[index] : -INFINITY;
     double above = bounded ? lm->upper[index] - lm->point[index] : INFINITY;
     bool held = (lm->gradient[index] > 0 && below == 0) || (lm->gradient[index] < 0 && above == 0);

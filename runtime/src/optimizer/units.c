@@ -74,7 +74,8 @@ void gad_units_guess(Units *units, double value, const void *gradient, const voi
       .scalar = {size > 0 ? most_promise * size : INFINITY, 0, 64 * vectors->epsilon * size}};
   Totals leverage = gad_reduce(vectors, KERNEL_LEVERAGE, space->length, &operands);
   bool has_leverage = leverage.sum[1] > 0;
-  operands.scalar[1] = has_leverage ? leverage.sum[0] / leverage.sum[1]
+  // Where the variables with a size can hardly change f, it is left to those that start at 0.
+  operands.scalar[1] = has_leverage ? fmax(leverage.sum[0] / leverage.sum[1], size / 4)
                        : size > 0   ? size
                                     : sqrt(gad_dot(vectors, space->length, whitened, whitened));
   // Roughly right already, so that nothing overflows a float on the way.

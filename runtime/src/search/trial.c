@@ -28,6 +28,19 @@ static void remember(gad_optimizer *optimizer, Trial *trial, bool finite) {
                  (Visit){trial->fingerprint, finite ? trial->value : NAN, trial->has_gradient});
 }
 
+// A method that works in units never squares G, so it can come down from a start where that
+// overflows.
+static bool has_usable_gradient(gad_optimizer *optimizer, const Trial *trial) {
+  if (isfinite(trial->gradient_squares)) {
+    return true;
+  }
+  Operands operands = {.in = {optimizer->trial_gradients[trial->slot]}};
+  return optimizer->adapts_units &&
+         (!optimizer->current || isinf(optimizer->status.gradient_norm)) &&
+         gad_reduce(&optimizer->vectors, KERNEL_SUM_KNOWN, optimizer->length, &operands).sum[1] ==
+             (double)optimizer->length;
+}
+
 bool gad_trial_complete(gad_optimizer *optimizer, Trial *trial) {
   if (trial->has_gradient) {
     return true;
@@ -40,7 +53,7 @@ bool gad_trial_complete(gad_optimizer *optimizer, Trial *trial) {
   trial->has_gradient = true;
   trial->gradient_squares =
       gad_space_screen(&optimizer->space, optimizer->trial_gradients[trial->slot]);
-  remember(optimizer, trial, isfinite(trial->value) && isfinite(trial->gradient_squares));
+  remember(optimizer, trial, isfinite(trial->value) && has_usable_gradient(optimizer, trial));
   return true;
 }
 

@@ -19,7 +19,7 @@ KERNEL_FUNCTION Totals kernel_leverage(Lane lane) {
 }
 
 // out0 = scalar2 plus the logarithm of a first unit: the variable's size, as far as its leverage is
-// counted. One that is 0 gets the size that would give it the mean leverage, scalar1. With neither
+// counted. One that is 0 gets the size that would give it the leverage scalar1. With neither
 // size nor slope it is not finite.
 KERNEL_FUNCTION Totals kernel_guess_unit(Lane lane) {
   double slope = fabs(input(lane, 1));
@@ -66,14 +66,16 @@ KERNEL_FUNCTION Totals kernel_revise_unit(Lane lane) {
 //   1. the spacing of floating numbers there;
 //   2. also the tolerance times the lesser of the point and the travel, as one may be an offset and
 //      the other the way from a distant start;
-//   3. also the tolerance times the travel, if the point is within that of zero.
+//   3. also the tolerance times the travel, if the point is within that of zero. In float it is a
+//      hundredth of that, or an ordinary minimum would look like zero from a poor start.
 KERNEL_FUNCTION Totals kernel_travel(Lane lane) {
   double step = fabs(input(lane, 0));
   double point = fabs(input(lane, 1));
   double travel = output(lane, 0, previous(lane, 0) + scalar(lane, 1) * step);
   double spacing = 2 * epsilon_of(lane) * point;
   double fine = larger(spacing, scalar(lane, 0) * smaller(point, travel));
-  double coarse = point <= scalar(lane, 0) * travel ? scalar(lane, 0) * travel : fine;
+  double speck = (lane.single ? 0.01 : 1) * scalar(lane, 0) * travel;
+  double coarse = point <= speck ? speck : fine;
   return terms(step > spacing ? 1 : 0, step > fine ? 1 : 0, step > coarse ? 1 : 0, 0);
 }
 

@@ -11,8 +11,11 @@ struct Bundle {
   size_t count;
   double *gradients; // Rows, with room for `length` + 2.
   double *weights;
+  double *errors;  // By row: how far f at the accepted point is from that gradient's plane.
+  double rounding; // What rounding the variables alone can do to f.
   double *mean;
-  double *own; // The gradient at the accepted point.
+  double *steepest; // By variable, of all the gradients so far.
+  double *own;      // The gradient at the accepted point.
   double *free;
   double *wanted;
   double *matrix;
@@ -27,8 +30,8 @@ Bundle *gad_bundle_create(Vectors *vectors, size_t length) {
   bundle->length = length;
   bundle->gradients = gad_new_host(vectors, length + 2, length * sizeof(double));
   bundle->matrix = gad_new_host(vectors, length + 2, length * sizeof(double));
-  double **lists[] = {&bundle->weights, &bundle->mean,   &bundle->own,
-                      &bundle->free,    &bundle->wanted, &bundle->work};
+  double **lists[] = {&bundle->weights, &bundle->errors, &bundle->steepest, &bundle->mean,
+                      &bundle->own,     &bundle->free,   &bundle->wanted,   &bundle->work};
   for (size_t index = 0; index < sizeof lists / sizeof *lists; index++) {
     *lists[index] = gad_new_host(vectors, 2 * length + 4, sizeof(double));
   }
@@ -83,6 +86,7 @@ static bool approach(Bundle *bundle) {
     return false;
   }
   bundle->weights[dropped] = bundle->weights[--bundle->count];
+  bundle->errors[dropped] = bundle->errors[bundle->count];
   memmove(gradient_at(bundle, dropped), gradient_at(bundle, bundle->count),
           bundle->length * sizeof(double));
   return true;
@@ -114,13 +118,17 @@ static void begin(Bundle *bundle, const Prober *prober, const void *free) {
   gad_download_doubles(vectors, length, bundle->mean, optimizer->space.point);
   gad_download_doubles(vectors, length, bundle->own, optimizer->gradient);
   gad_download_doubles(vectors, length, bundle->free, free);
+  bundle->rounding = 0;
   for (size_t index = 0; index < length; index++) {
+    bundle->rounding += 4 * vectors->epsilon * fabs(bundle->mean[index] * bundle->own[index]);
+    bundle->steepest[index] = 0;
     sizes[index] = fmax(sizes[index], fabs(bundle->mean[index]));
     sizes[index] = sizes[index] > 0 ? sizes[index] : 1;
     bundle->own[index] *= sizes[index] * bundle->free[index];
   }
   gad_upload_doubles(vectors, length, optimizer->units.lengths, sizes);
   bundle->count = 0;
+  bundle->errors[0] = 0;
   memcpy(gradient_at(bundle, 0), bundle->own, length * sizeof(double));
 }
 
@@ -130,8 +138,14 @@ static Profile sample(Bundle *bundle, Prober *prober, double norm) {
   gad_optimizer *optimizer = prober->optimizer;
   size_t length = bundle->length;
   double *found = gradient_at(bundle, bundle->count);
-  double least = sqrt(optimizer->vectors.epsilon);
-  for (int power = 0; ldexp(least, power) < 0.25; power += 2) {
+  double noise = fmax(prober->noise, bundle->rounding);
+  // No further at first than it takes to show in f.
+  double epsilon = optimizer->vectors.epsilon;
+  double largest = cblas_dnrm2((int)length, bundle->steepest, 1);
+  double least = clamp(16 * noise / largest, epsilon * epsilon, sqrt(epsilon));
+  // If f rises and yet the slope has not halved, rounding has turned the step aside.
+  prober->rise = 0;
+  for (int power = 0; ldexp(least, power) < 0.25 && !(prober->rise > 64 * noise); power += 2) {
     double reach = ldexp(least, power);
     for (size_t index = 0; index < length; index++) {
       found[index] = -reach * bundle->mean[index] / norm;
@@ -144,7 +158,7 @@ static Profile sample(Bundle *bundle, Prober *prober, double norm) {
     if (isnan(prober->curvature)) {
       continue;
     }
-    if (prober->rise > prober->noise && prober->slope + prober->curvature < 0) {
+    if (prober->rise > noise && prober->slope + prober->curvature < 0) {
       break;
     }
     gad_download_doubles(&optimizer->vectors, length, found, optimizer->change);
@@ -152,23 +166,39 @@ static Profile sample(Bundle *bundle, Prober *prober, double norm) {
       found[index] = bundle->own[index] + bundle->free[index] * found[index];
     }
     if (cblas_ddot((int)length, found, 1, bundle->mean, 1) <= norm * norm / 2) {
+      bundle->errors[bundle->count] = fabs(prober->slope + prober->curvature - prober->rise);
       return PROFILE_KINKED;
     }
   }
   return PROFILE_MISMATCHED;
 }
 
+// Whether the mean is zero in each variable, beside that one's own slopes, and is of gradients from
+// close by.
+static bool shows_minimum(const Bundle *bundle, const Prober *prober) {
+  double epsilon = prober->optimizer->vectors.epsilon;
+  double slight = sqrt(epsilon) * fabs(prober->optimizer->status.value);
+  for (size_t entry = 0; entry < bundle->length; entry++) {
+    if (!(fabs(bundle->mean[entry]) <= (1e-7 + 8 * epsilon) * bundle->steepest[entry] + slight)) {
+      return false;
+    }
+  }
+  return cblas_ddot((int)bundle->count, bundle->weights, 1, bundle->errors, 1) <=
+         16 * fmax(prober->noise, bundle->rounding) + slight;
+}
+
 Profile gad_judge_kink(Bundle *bundle, Prober *prober, const void *free) {
   begin(bundle, prober, free);
-  double largest = 0;
   for (size_t round = 0; round < ROUNDS_PER_VARIABLE * bundle->length; round++) {
-    largest =
-        fmax(largest, cblas_dnrm2((int)bundle->length, gradient_at(bundle, bundle->count), 1));
+    for (size_t entry = 0; entry < bundle->length; entry++) {
+      bundle->steepest[entry] =
+          fmax(bundle->steepest[entry], fabs(gradient_at(bundle, bundle->count)[entry]));
+    }
     double norm = add_gradient(bundle);
-    if (norm <= (1e-7 + 8 * prober->optimizer->vectors.epsilon) * largest) {
+    if (!isnan(norm) && shows_minimum(bundle, prober)) {
       return PROFILE_RISING;
     }
-    Profile profile = isnan(norm) ? PROFILE_MISMATCHED : sample(bundle, prober, norm);
+    Profile profile = norm > 0 ? sample(bundle, prober, norm) : PROFILE_MISMATCHED;
     if (profile != PROFILE_KINKED) {
       return profile == PROFILE_MISMATCHED ? PROFILE_KINKED : profile;
     }

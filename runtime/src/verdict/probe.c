@@ -24,6 +24,7 @@ typedef struct Side {
   Reach reach;
   double bound; // The longest alpha allowed.
   bool moved;
+  double leeway; // How much the slopes let f change on the way to the bound, once that is known.
   double quiet;  // The longest alpha at which f did not rise.
   Sample loud;   // The shortest at which it did. Its alpha is infinite until there is one.
   Sample best;   // The lowest. Its alpha is 0 until there is one.
@@ -35,6 +36,7 @@ typedef struct Side {
   double kink_slope;
   int contraries; // Samples in a row that showed the error in the slope of the one before.
   double slope_error;
+  double contrary_alpha;
 } Side;
 
 Operands gad_probe_operands(const Prober *prober) {
@@ -47,6 +49,11 @@ void gad_probe_expect(Prober *prober, double rounding) {
   prober->rounding = fmax(prober->rounding, rounding);
   prober->noise = fmax(prober->noise, 4 * prober->rounding);
   prober->negligible = fmax(prober->negligible, prober->rounding);
+}
+
+bool gad_is_steep(const Prober *prober, double curvature) {
+  double size = fabs(prober->optimizer->status.value);
+  return !prober->trusting && size > 0 && curvature > 1e4 * size;
 }
 
 // Rounding and bounds change a step, so the one that was really taken is measured.
@@ -161,7 +168,7 @@ static double closer(const Prober *prober, Side *side) {
   double loud = side->loud.trial.alpha;
   bool settled =
       is_convex(&side->loud) && (prober->lenient || side->loud.rise <= 16 * prober->noise);
-  if (settled || side->kinks == 2) {
+  if (settled) {
     return NAN;
   }
   if (side->quiet == 0) {
@@ -179,6 +186,9 @@ static double closer(const Prober *prober, Side *side) {
 // a longer sample without that error can show that it was chance.
 static void count_contraries(Side *side, const Sample *sample) {
   double error = (sample->rise - sample->slope - sample->curvature / 2) / sample->trial.alpha;
+  if (fabs(log2(sample->trial.alpha / side->contrary_alpha)) < 1.5) {
+    return; // At much the same length, noise looks like a slope too.
+  }
   if (side->contraries == 2 &&
       !(fabs(error) < fabs(side->slope_error) / 4 && sample->trial.alpha > side->first_loud)) {
     return;
@@ -186,11 +196,15 @@ static void count_contraries(Side *side, const Sample *sample) {
   side->contraries =
       sample->rise != 0 && fabs(error / side->slope_error - 1) < 0.2 ? side->contraries + 1 : 0;
   side->slope_error = error;
+  side->contrary_alpha = sample->trial.alpha;
 }
 
 // Noise can make one sample look kinked, but hardly two that also lie on one line.
 static void count_kinks(Side *side, const Sample *sample) {
   double slope = sample->rise / sample->trial.alpha;
+  if (side->kinks == 2) {
+    return;
+  }
   bool in_line = side->kinks > 0 && fabs(slope / side->kink_slope - 1) < 0.25;
   side->kinks = !is_kinked(sample) ? 0 : in_line ? 2 : 1;
   side->kink_slope = slope;
@@ -209,9 +223,12 @@ static void note_loud(Side *side, const Sample *sample) {
 // Where terms cancel, f is far noisier than its size suggests, and only longer probes get above
 // that.
 static Profile widen(Prober *prober, Side *side) {
-  bool cliff = is_cliff(&side->loud);
+  // Close to a bound there is no room to tell a cliff from noise.
+  bool cliff = is_cliff(&side->loud) && 8 * side->first_loud < side->bound;
   double alpha = side->first_loud;
   double error = side->first_error;
+  // An error that grows with the step is no noise.
+  double least_error = is_convex(&side->loud) ? fmin(error, error_of(&side->loud)) : error;
   for (int count = 0; count < MAX_WIDENINGS && 8 * alpha < fmin(side->reach.middle, side->bound);
        count++) {
     alpha *= 8;
@@ -220,8 +237,9 @@ static Profile widen(Prober *prober, Side *side) {
       return PROFILE_STOPPED;
     }
     count_contraries(side, &sample);
-    if (is_quadratic(prober, &sample) && side->contraries < 2) {
-      gad_probe_expect(prober, 2 * error);
+    if (is_quadratic(prober, &sample) && side->contraries < 2 &&
+        error <= 64 * fmax(least_error, prober->rounding)) {
+      gad_probe_expect(prober, 2 * fmin(error, 4 * least_error));
       prober->blur = prober->noise;
       return PROFILE_QUADRATIC;
     }
@@ -229,7 +247,9 @@ static Profile widen(Prober *prober, Side *side) {
     if (side->kinks == 2) {
       return PROFILE_KINKED;
     }
-    cliff &= isnan(sample.slope) || sample.slope + sample.curvature < 0;
+    cliff &= isnan(sample.slope) ||
+             (sample.slope + sample.curvature < 0 && error_of(&sample) > prober->noise);
+    least_error = fmin(least_error, error_of(&sample));
     error = fmax(error, error_of(&sample));
   }
   return (cliff || side->contraries == 2) && !prober->trusting ? PROFILE_MISMATCHED
@@ -274,7 +294,15 @@ static Profile probe_side(Prober *prober, Side *side) {
     }
     built = alpha;
     side->moved |= sample.trial.state != TRIAL_UNMOVED;
+    if (alpha == side->bound) {
+      side->leeway = fabs(sample.slope) + fabs(sample.curvature);
+    }
     bool arrives = falls_to_bound(prober, side, &sample);
+    if (count == 0 && is_quadratic(prober, &sample) && gad_is_steep(prober, sample.curvature)) {
+      alpha *= fmax(sqrt(fabs(optimizer->status.value) / sample.curvature),
+                    64 * sqrt(optimizer->vectors.epsilon));
+      continue;
+    }
     if (is_quadratic(prober, &sample) && !arrives) {
       prober->blur = sample.curvature / 2;
       return PROFILE_QUADRATIC;
@@ -331,17 +359,17 @@ Profile gad_probe(Prober *prober, const void *direction) {
   gad_weigh(vectors, optimizer->length, scratch, direction, optimizer->units.lengths);
   double sign = gad_dot(vectors, optimizer->length, scratch, optimizer->whitened) > 0 ? -1 : 1;
   gad_space_unwhiten(&optimizer->space, scratch);
-  Side down = {.reach = reach, .loud.trial.alpha = INFINITY};
+  Side down = {.reach = reach, .leeway = INFINITY, .loud.trial.alpha = INFINITY};
   Side up = down;
   gad_scale(vectors, optimizer->length, aimed, sign, scratch);
   Profile downhill = probe_side(prober, &down);
-  prober->edge = isfinite(down.loud.trial.alpha) ? down.loud.trial.alpha : 0;
-  prober->blocked = !down.moved;
+  prober->blocked = !down.moved || down.leeway <= prober->noise;
   if (downhill == PROFILE_QUADRATIC || downhill >= PROFILE_MISMATCHED) {
     return downhill;
   }
   gad_scale(vectors, optimizer->length, aimed, -sign, scratch);
   Profile uphill = probe_side(prober, &up);
+  prober->blocked |= down.leeway <= prober->noise; // Which may have grown.
   return combine(downhill, uphill, down.moved && up.moved);
 }
 

@@ -34,16 +34,17 @@ typedef struct Prober {
   double slope;     // s'g
   double curvature; // s'y
   double blur;      // A decrease this small might not be found along a quadratic line.
-  double
-      edge; // The length downhill, as a multiple of the direction, at which f began to rise; or 0.
-  bool blocked; // A bound allows no step downhill.
-  Trial lower;  // After PROFILE_LOWER, the point last built.
+  bool blocked;     // A bound allows no step downhill to speak of.
+  Trial lower;      // After PROFILE_LOWER, the point last built.
 } Prober;
 
 // The operands that the kernels of probes share.
 Operands gad_probe_operands(const Prober *prober);
 // Raises the limits to suit this much rounding in f.
 void gad_probe_expect(Prober *prober, double rounding);
+// Whether a sample with this curvature is so far up a wall that the other variables' slopes there
+// may be nothing like those at the point.
+bool gad_is_steep(const Prober *prober, double curvature);
 // The direction is in units, and may be `optimizer->step`.
 Profile gad_probe(Prober *prober, const void *direction);
 // Takes one sample, at the end of `step`. The curvature is NaN if that gave nothing. The result is

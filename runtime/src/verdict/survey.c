@@ -3,7 +3,7 @@
 #include "method/method.h"
 
 enum { MOST_PAIRS = 256, MAX_REPROBES = 3, SAMPLES_PER_ROUND = 4, MAX_ROUNDS = 8 };
-enum { BEND_DOUBLINGS = 6, SAMPLES_PER_BEND = 3 };
+enum { MOST_VALLEYS = 12 };
 
 Survey *gad_survey_create(gad_optimizer *optimizer, const void *travel) {
   Vectors *vectors = &optimizer->vectors;
@@ -19,9 +19,12 @@ Survey *gad_survey_create(gad_optimizer *optimizer, const void *travel) {
   survey->free = gad_new_vector(vectors, length);
   survey->residual = gad_new_vector(vectors, length);
   if (length <= MOST_PAIRS && !optimizer->space.curved) {
-    survey->steps = gad_new_matrix(vectors, length, length);
-    survey->changes = gad_new_matrix(vectors, length, length);
-    survey->curvatures = gad_new_host(vectors, length, sizeof(double));
+    survey->pairs.steps = gad_new_matrix(vectors, length, length);
+    survey->pairs.changes = gad_new_matrix(vectors, length, length);
+    survey->pairs.curvatures = gad_new_host(vectors, length, sizeof(double));
+    survey->valley = gad_valley_create(vectors, length);
+    survey->put_off = gad_new_host(vectors, length, sizeof(size_t));
+    survey->uncurved = gad_new_host(vectors, length, sizeof(size_t));
   }
   if (length <= FEW_VARIABLES && !optimizer->space.curved) {
     survey->bundle = gad_bundle_create(vectors, length);
@@ -106,12 +109,12 @@ static void conjugate(Survey *survey, bool measured) {
   gad_optimizer *optimizer = survey->prober.optimizer;
   Vectors *vectors = &optimizer->vectors;
   size_t length = optimizer->length;
-  for (size_t pair = 0; pair < survey->pair_count; pair++) {
-    const void *step = row_of(survey, survey->steps, pair);
-    const void *change = row_of(survey, survey->changes, pair);
+  for (size_t pair = 0; pair < survey->pairs.count; pair++) {
+    const void *step = row_of(survey, survey->pairs.steps, pair);
+    const void *change = row_of(survey, survey->pairs.changes, pair);
     double overlap = measured ? gad_dot(vectors, length, step, optimizer->change)
                               : gad_dot(vectors, length, change, optimizer->step);
-    double weight = -overlap / survey->curvatures[pair];
+    double weight = -overlap / survey->pairs.curvatures[pair];
     gad_combine(vectors, length, optimizer->step, 1, optimizer->step, weight, step);
     if (measured) {
       gad_combine(vectors, length, optimizer->change, 1, optimizer->change, weight, change);
@@ -122,77 +125,13 @@ static void conjugate(Survey *survey, bool measured) {
 static void keep_pair(Survey *survey, double curvature) {
   gad_optimizer *optimizer = survey->prober.optimizer;
   Vectors *vectors = &optimizer->vectors;
-  size_t pair = survey->pair_count++;
+  size_t pair = survey->pairs.count++;
   gad_weigh(vectors, optimizer->length, optimizer->change, optimizer->change, survey->free);
-  gad_copy(vectors, optimizer->length, row_of(survey, survey->steps, pair), optimizer->step);
-  gad_copy(vectors, optimizer->length, row_of(survey, survey->changes, pair), optimizer->change);
-  survey->curvatures[pair] = curvature;
+  gad_copy(vectors, optimizer->length, row_of(survey, survey->pairs.steps, pair), optimizer->step);
+  gad_copy(vectors, optimizer->length, row_of(survey, survey->pairs.changes, pair),
+           optimizer->change);
+  survey->pairs.curvatures[pair] = curvature;
   gad_units_observe(&optimizer->units, optimizer->step, optimizer->change, curvature);
-}
-
-// A straight line soon leaves a narrow valley that bends, however steadily its floor falls. So from
-// each point on the line, go back down along the stiffer directions.
-static void follow_bend(Survey *survey) {
-  gad_optimizer *optimizer = survey->prober.optimizer;
-  Vectors *vectors = &optimizer->vectors;
-  double slope = gad_dot(vectors, optimizer->length, survey->residual, optimizer->step);
-  if (survey->pair_count == 0 ||
-      !(fabs(slope) * (1 << BEND_DOUBLINGS) > survey->prober.negligible)) {
-    return;
-  }
-  gad_scale(vectors, optimizer->length, optimizer->step, slope > 0 ? -1 : 1, optimizer->step);
-  for (int count = 0; count < BEND_DOUBLINGS * SAMPLES_PER_BEND; count++) {
-    if (count % SAMPLES_PER_BEND == 0) {
-      gad_scale(vectors, optimizer->length, optimizer->step, 2, optimizer->step);
-    }
-    Profile profile = gad_probe_once(&survey->prober, optimizer->step);
-    if (profile != PROFILE_RISING || isnan(survey->prober.curvature)) {
-      note(survey, profile);
-      return;
-    }
-    conjugate(survey, true);
-  }
-}
-
-// No later direction is made conjugate to that of a variable on a bound, or it might have no room
-// on either side.
-static void survey_variable(Survey *survey, size_t index, bool on_bound) {
-  gad_optimizer *optimizer = survey->prober.optimizer;
-  Vectors *vectors = &optimizer->vectors;
-  size_t length = optimizer->length;
-  void *direction = row_of(survey, survey->steps, survey->pair_count);
-  gad_map(vectors, KERNEL_UNIT, length, &(Operands){.out = {optimizer->step}, .index = index});
-  conjugate(survey, false);
-  for (int count = 0; count <= MAX_REPROBES; count++) {
-    gad_copy(vectors, length, direction, optimizer->step);
-    Profile profile = probe(survey, direction);
-    if (profile == PROFILE_LEVEL) {
-      survey->level_count += !survey->prober.blocked;
-      gad_fill(vectors, 1, gad_at(vectors, survey->flat, index), 1);
-    } else if (profile == PROFILE_RISING) {
-      gad_scale(vectors, length, optimizer->step, survey->prober.edge, direction);
-      follow_bend(survey);
-    }
-    if (profile != PROFILE_QUADRATIC) {
-      return;
-    }
-    // If most of the curvature was that of stiffer directions, what is left has yet to be measured.
-    conjugate(survey, true);
-    double curvature = gad_dot(vectors, length, optimizer->step, optimizer->change);
-    if (curvature > 0.1 * survey->prober.curvature) {
-      bool may_move = !on_bound || !survey->prober.blocked;
-      add_to_step(survey,
-                  may_move ? gad_dot(vectors, length, survey->residual, optimizer->step) : 0,
-                  curvature);
-      survey->curved_count++;
-      if (!on_bound) {
-        keep_pair(survey, curvature);
-      }
-      return;
-    }
-  }
-  note(survey, PROFILE_RISING);
-  follow_bend(survey);
 }
 
 static double entry_of(Vectors *vectors, const void *vector, size_t index) {
@@ -201,14 +140,81 @@ static double entry_of(Vectors *vectors, const void *vector, size_t index) {
   return entry;
 }
 
-static void survey_variables(Survey *survey, bool on_bounds) {
+// Whether nearly all of a variable's own curvature is that of the pairs so far. What is left for
+// the optimizer's step may then come merely from lying off the floor of a valley that bends.
+static bool is_faint(const Survey *survey, size_t index, double curvature) {
+  gad_optimizer *optimizer = survey->prober.optimizer;
+  double length = entry_of(&optimizer->vectors, optimizer->step, index);
+  double shared = entry_of(&optimizer->vectors, optimizer->units.changes, index);
+  return curvature < sqrt(optimizer->vectors.epsilon) * shared * length * length;
+}
+
+// When a variable is surveyed. No later direction is made conjugate to that of a variable on a
+// bound, or it might have no room on either side.
+typedef enum Turn { TURN_FIRST, TURN_FAINT, TURN_ON_BOUND } Turn;
+
+// Returns whether it found a parabola that is not faint.
+static bool survey_variable(Survey *survey, size_t index, Turn turn) {
+  gad_optimizer *optimizer = survey->prober.optimizer;
+  Vectors *vectors = &optimizer->vectors;
+  size_t length = optimizer->length;
+  void *direction = row_of(survey, survey->pairs.steps, survey->pairs.count);
+  gad_map(vectors, KERNEL_UNIT, length, &(Operands){.out = {optimizer->step}, .index = index});
+  conjugate(survey, false);
+  for (int count = 0; count <= MAX_REPROBES; count++) {
+    gad_copy(vectors, length, direction, optimizer->step);
+    Profile profile = probe(survey, direction);
+    if (profile == PROFILE_LEVEL) {
+      gad_fill(vectors, 1, gad_at(vectors, survey->flat, index), 1);
+    }
+    if (profile != PROFILE_QUADRATIC) {
+      return false;
+    }
+    // If most of the curvature was that of stiffer directions, what is left has yet to be measured.
+    conjugate(survey, true);
+    double curvature = gad_dot(vectors, length, optimizer->step, optimizer->change);
+    if (!isfinite(curvature)) {
+      note(survey, PROFILE_NON_FINITE);
+      return false;
+    }
+    if (curvature > 0.1 * survey->prober.curvature) {
+      bool faint = is_faint(survey, index, curvature);
+      if (faint && turn == TURN_FIRST) {
+        survey->put_off[survey->put_off_count++] = index;
+        return false;
+      }
+      bool may_move = turn != TURN_ON_BOUND || !survey->prober.blocked;
+      add_to_step(survey,
+                  may_move ? gad_dot(vectors, length, survey->residual, optimizer->step) : 0,
+                  curvature);
+      survey->curved_count++;
+      if (turn != TURN_ON_BOUND) {
+        keep_pair(survey, curvature);
+      }
+      // The way to make it conjugate was measured as far up the walls, and may be quite wrong.
+      if (gad_is_steep(&survey->prober, curvature) && survey->pairs.count > 1) {
+        gad_map(vectors, KERNEL_UNIT, length,
+                &(Operands){.out = {optimizer->step}, .index = index});
+        probe_aside(survey, optimizer->step);
+      }
+      return !faint;
+    }
+  }
+  note(survey, PROFILE_RISING);
+  return false;
+}
+
+static void survey_variables(Survey *survey, Turn turn) {
   const Space *space = &survey->prober.optimizer->space;
   for (size_t index = 0; index < space->length && !is_over(survey); index++) {
     double point = entry_of(space->vectors, space->point, index);
-    bool on_bound = space->bounded && (point == entry_of(space->vectors, space->lower, index) ||
-                                       point == entry_of(space->vectors, space->upper, index));
-    if (on_bound == on_bounds && entry_of(space->vectors, survey->free, index) != 0) {
-      survey_variable(survey, index, on_bound);
+    double near = sqrt(space->vectors->epsilon) * fabs(point);
+    bool on_bound =
+        space->bounded && (point - entry_of(space->vectors, space->lower, index) <= near ||
+                           entry_of(space->vectors, space->upper, index) - point <= near);
+    if (on_bound == (turn == TURN_ON_BOUND) && entry_of(space->vectors, survey->free, index) != 0 &&
+        !survey_variable(survey, index, turn)) {
+      survey->uncurved[survey->uncurved_count++] = index;
     }
   }
 }
@@ -313,8 +319,12 @@ static void probe_flat_together(Survey *survey) {
 static void survey_each(Survey *survey) {
   load_gradient(survey);
   survey->prober.straight = true;
-  survey_variables(survey, false);
-  survey_variables(survey, true);
+  survey_variables(survey, TURN_FIRST);
+  survey->pairs.stiff_count = survey->pairs.count;
+  for (size_t place = 0; place < survey->put_off_count && !is_over(survey); place++) {
+    survey_variable(survey, survey->put_off[place], TURN_FAINT);
+  }
+  survey_variables(survey, TURN_ON_BOUND);
   survey->prober.straight = false;
   confirm_flat(survey, survey->prober.rounding);
 }
@@ -339,13 +349,48 @@ static void seek_saddle(Survey *survey, size_t most) {
   }
 }
 
+// Only where the straight probes would end the run, since this takes many samples.
+static void follow_valleys(Survey *survey) {
+  Prober *prober = &survey->prober;
+  if (survey->worst > PROFILE_RISING || prober->lenient ||
+      survey->gain > fmax(fmax(survey->blur, prober->noise), prober->negligible)) {
+    return;
+  }
+  gad_optimizer *optimizer = prober->optimizer;
+  survey->pairs.count = survey->pairs.stiff_count;
+  for (size_t place = 0;
+       place < survey->uncurved_count && place < MOST_VALLEYS && survey->course < COURSE_FALLS;
+       place++) {
+    size_t index = survey->uncurved[place];
+    Course course = gad_follow_valley(survey->valley, prober, &survey->pairs, index);
+    double curvature =
+        gad_dot(&optimizer->vectors, optimizer->length, optimizer->step, optimizer->change);
+    if (course == COURSE_RISES && curvature > 0) {
+      keep_pair(survey, curvature);
+    }
+    // A variable that does nothing on its own is on a plateau, and is named as such.
+    if (course < COURSE_FALLS && entry_of(&optimizer->vectors, survey->flat, index) != 0) {
+      course = COURSE_LEVEL;
+    }
+    if (course > survey->course) {
+      survey->course = course;
+      survey->valley_variable = index;
+    }
+  }
+  if (survey->course >= COURSE_FALLS) {
+    note(survey, survey->course == COURSE_FALLS ? PROFILE_LOWER : PROFILE_STOPPED);
+  }
+}
+
 void gad_survey(Survey *survey) {
   gad_optimizer *optimizer = survey->prober.optimizer;
   survey->worst = PROFILE_QUADRATIC;
   survey->is_at_kink = false;
+  survey->course = COURSE_UNTRIED;
+  survey->uncurved_count = survey->put_off_count = 0;
   survey->prober.rival = 0;
   survey->gain = survey->blur = 0;
-  survey->pair_count = survey->curved_count = survey->level_count = survey->flat_count = 0;
+  survey->pairs.count = survey->curved_count = survey->flat_count = 0;
   gad_zero(&optimizer->vectors, optimizer->length, survey->step);
   gad_zero(&optimizer->vectors, optimizer->length, survey->flat);
   gad_units_clear(&optimizer->units);
@@ -353,7 +398,8 @@ void gad_survey(Survey *survey) {
   // A run that took few iterations had an easy problem, so the effort here can follow their number.
   size_t effort = (size_t)optimizer->status.iterations;
   size_t most = effort < 128 ? 8 + effort / 4 : 40;
-  if (survey->curvatures && (survey->free_count <= FEW_VARIABLES || survey->free_count <= effort)) {
+  if (survey->pairs.curvatures &&
+      (survey->free_count <= FEW_VARIABLES || survey->free_count <= effort)) {
     survey_each(survey);
   } else if (survey->free_count > 0) {
     survey_together(survey, most);
@@ -361,11 +407,14 @@ void gad_survey(Survey *survey) {
   if (survey->curved_count < survey->free_count && survey->worst != PROFILE_KINKED) {
     seek_saddle(survey, most);
   }
+  if (survey->uncurved_count > 0) {
+    follow_valleys(survey);
+  }
   if (survey->bundle && survey->worst == PROFILE_KINKED) {
     survey->prober.rival = 0;
     survey->worst = gad_judge_kink(survey->bundle, &survey->prober, survey->free);
     survey->is_at_kink = true;
-    survey->pair_count = 0;
+    survey->pairs.count = 0;
   }
 }
 
@@ -373,15 +422,17 @@ void gad_survey_teach(Survey *survey) {
   gad_optimizer *optimizer = survey->prober.optimizer;
   Vectors *vectors = &optimizer->vectors;
   gad_forget_curvature(optimizer);
-  if (survey->pair_count > 0) {
+  if (survey->pairs.count > 0) {
     gad_units_revise(&optimizer->units, NULL);
   }
   gad_scale_gradient(optimizer);
-  for (size_t pair = 0; optimizer->method->learn && pair < survey->pair_count; pair++) {
-    gad_copy(vectors, optimizer->length, optimizer->step, row_of(survey, survey->steps, pair));
-    gad_copy(vectors, optimizer->length, optimizer->change, row_of(survey, survey->changes, pair));
+  for (size_t pair = 0; optimizer->method->learn && pair < survey->pairs.count; pair++) {
+    gad_copy(vectors, optimizer->length, optimizer->step,
+             row_of(survey, survey->pairs.steps, pair));
+    gad_copy(vectors, optimizer->length, optimizer->change,
+             row_of(survey, survey->pairs.changes, pair));
     // As if the step had ended at the lowest point of its parabola.
-    double curvature = survey->curvatures[pair];
+    double curvature = survey->pairs.curvatures[pair];
     Secant secant = {.curvature = curvature,
                      .rise = -curvature / 2,
                      .change_squares =

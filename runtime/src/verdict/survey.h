@@ -8,6 +8,7 @@
 #define GAD_VERDICT_SURVEY_H
 
 #include "verdict/kink.h"
+#include "verdict/valley.h"
 
 typedef struct Survey {
   Prober prober;
@@ -24,12 +25,15 @@ typedef struct Survey {
 
   void *free; // 1 for each variable that can move.
   void *residual;
-  Matrix steps; // The conjugate pairs of a small problem, in units.
-  Matrix changes;
-  double *curvatures;
-  size_t pair_count;
-  size_t curved_count; // Of its variables, those whose probe found a parabola,
-  size_t level_count;  // and those whose probe found no change at all.
+  Pairs pairs; // Only for a small problem, as is what follows.
+  Valley *valley;
+  size_t *uncurved; // The variables whose probe found no parabola, or a faint one.
+  size_t uncurved_count;
+  Course course;          // The worst of their valleys,
+  size_t valley_variable; // and whose that is.
+  size_t curved_count;    // The variables whose probe found a parabola.
+  size_t *put_off;        // Those where it was faint.
+  size_t put_off_count;
 } Survey;
 
 Survey *gad_survey_create(gad_optimizer *optimizer, const void *travel);

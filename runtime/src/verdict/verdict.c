@@ -24,6 +24,7 @@ struct Verdict {
   long calm_steps; // In a row, that were small beside the travel.
   bool suspected;
   bool doubted;     // The last step was to have been the end, but needs a second survey.
+  bool has_escaped; // The last survey found a lower point before it had measured any curvature.
   long next_chance; // The iteration before which a suspicion is not followed up.
   double mark;      // The last f at a survey that was measurably below the mark before.
   int idle_surveys; // Since then.
@@ -59,6 +60,9 @@ void gad_verdict_begin(gad_optimizer *optimizer) {
                          .suspected = optimizer->status.gradient_norm == 0,
                          .mark = INFINITY,
                          .examined = -1};
+    if (verdict->survey->valley) {
+      gad_valley_begin(verdict->survey->valley, &optimizer->space);
+    }
   }
 }
 
@@ -85,12 +89,19 @@ static bool has_vanished(const gad_optimizer *optimizer) {
   const gad_status *status = &optimizer->status;
   bool patient = 3 * verdict->calm_steps >= status->iterations ||
                  status->iterations >= optimizer->options.max_iterations;
-  if (verdict->calm_steps >= 2 && fabs(status->value) <= 1e-60 * fabs(verdict->start_value)) {
-    return true; // No start is as far off as that.
+  if (verdict->calm_steps >= 2 &&
+      fabs(status->value) <= 1e-60 * fmin(fabs(verdict->start_value), 1)) {
+    return true; // Patience would end in underflow.
   }
   return patient && verdict->calm_steps >= LEAST_PATIENCE &&
          fabs(status->value) <=
              verdict->tolerance * verdict->tolerance * fabs(verdict->start_value);
+}
+
+// Rounding can stall such a run before it has been calm for that long.
+static bool is_at_origin(gad_optimizer *optimizer) {
+  return optimizer->verdict->survey->prober.trusting &&
+         count_large(optimizer, optimizer->space.point, false).sum[ABOVE_COARSE] == 0;
 }
 
 static bool conclude(Verdict *verdict, gad_reason reason, const char *format, ...)
@@ -121,7 +132,7 @@ static long after_pause(long iteration) {
 // A survey also hands the method the true curvature, which is worth its price in a long crawl.
 static bool is_overdue(const gad_optimizer *optimizer) {
   const Verdict *verdict = optimizer->verdict;
-  return optimizer->adapts_units && verdict->survey->curvatures &&
+  return optimizer->adapts_units && verdict->survey->pairs.curvatures &&
          optimizer->status.iterations - verdict->examined >=
              LONG_CRAWL + 4 * (long)optimizer->length;
 }
@@ -132,6 +143,12 @@ void gad_verdict_watch(gad_optimizer *optimizer, double predicted) {
   if (!verdict) {
     return;
   }
+  // Units that were chosen on a plateau can be absurd beyond it.
+  if (verdict->has_escaped && optimizer->adapts_units) {
+    gad_units_guess(&optimizer->units, status->value, optimizer->gradient, optimizer->whitened);
+    gad_scale_gradient(optimizer);
+  }
+  verdict->has_escaped = false;
   Totals large = count_large(optimizer, optimizer->step, true);
   verdict->calm_steps = large.sum[ABOVE_COARSE] == 0 ? verdict->calm_steps + 1 : 0;
   double little =
@@ -224,17 +241,29 @@ static void name_flat(gad_optimizer *optimizer, Text *text) {
   gad_add_names(text, optimizer->problem, parameters, count, survey->flat_count, " or ");
 }
 
-// Adds the plateau, if there is one, to a conclusion. Where nothing at all matters there is no sign
+// Adds any valley or plateau to a conclusion. Where nothing at all matters there is no sign
 // of a minimum, unless f is 0. Returns whether the conclusion stands.
 static bool note_plateau(gad_optimizer *optimizer) {
   Verdict *verdict = optimizer->verdict;
   const Survey *survey = verdict->survey;
   size_t used = strlen(verdict->detail);
+  char name[48];
+  gad_problem_name(optimizer->problem, survey->valley_variable, name, sizeof name);
+  if (survey->course == COURSE_LOST && !is_at_origin(optimizer)) {
+    return conclude(
+        verdict, GAD_ROUND_OFF,
+        "f is all but level along a valley in %s, which is too narrow to follow to a minimum",
+        name);
+  }
+  if (survey->course == COURSE_LEVELS_OFF) {
+    return conclude(verdict, GAD_PLATEAU,
+                    "f levels off as %s runs towards infinity; try another start, or a box", name);
+  }
   if (survey->flat_count == 0) {
-    bool valley = survey->worst == PROFILE_RISING && !survey->is_at_kink &&
-                  !has_vanished(optimizer) && optimizer->status.value != 0;
-    snprintf(verdict->detail + used, sizeof verdict->detail - used, "%s",
-             valley || survey->level_count > 0 ? "; f is all but level in some direction" : "");
+    if (survey->course == COURSE_LEVEL) {
+      snprintf(verdict->detail + used, sizeof verdict->detail - used,
+               "; f is all but level along a valley in %s", name);
+    }
     return true;
   }
   char names[160] = "";
@@ -334,7 +363,7 @@ static Outcome weigh_step(gad_optimizer *optimizer, Trial *trial) {
     }
   }
   double hidden = trial ? fmax(survey->blur, survey->prober.noise) : survey->prober.rounding;
-  bool at_rest = survey->gain <= hidden ||
+  bool at_rest = survey->gain <= hidden || (trial && is_at_origin(optimizer)) ||
                  count_large(optimizer, optimizer->space.direction, false).sum[ABOVE_SPACING] == 0;
   return smooth && at_rest
              ? conclude_by_rounding(optimizer, "f is at its minimum, to within rounding")
@@ -382,6 +411,8 @@ Outcome gad_examine(gad_optimizer *optimizer, Trial *trial) {
   if (survey->worst == PROFILE_LOWER && trial) {
     *trial = survey->prober.lower;
     verdict->doubted = false;
+    verdict->has_escaped =
+        survey->uncurved_count > 0 && survey->curved_count == 0 && !survey->is_at_kink;
     outcome = SEARCH_ACCEPTED;
   } else if (survey->worst != PROFILE_STOPPED) {
     outcome = survey->worst == PROFILE_LOWER ? object(optimizer) : weigh_step(optimizer, trial);
