@@ -329,6 +329,33 @@ class SeveralFiles(Identity):
         checked = self.gadc("f.c g.c --fn f --wrt x[1] --check --setup start").stdout
         self.assertNotIn("FAIL", checked)
 
+    def test_a_private_name_that_is_a_member_too(self):
+        self.write("kinds.def", "KIND(PLAIN) KIND(STEEP)\n")
+        self.write(
+            "h.h",
+            """#pragma once
+            #define KIND(name) name,
+            enum {
+            #include "kinds.def"
+            };
+            struct method { double (*map)(double); };
+            #define METHOD(function) {.map = function}""",
+        )
+        private = """#include "h.h"
+            static double map(double a) { return %s; }
+            static double run(double a, int swap) {
+              static struct method method = METHOD(map);
+              if (swap) method.map = 0;
+              return method.map(STEEP * a); }"""
+        self.joined(
+            private % "2 * a",
+            private % "a * a" + "double g(double a) { return run(a, 0); }",
+            15,
+            8,
+            "run(*x, 0) + g(*x)",
+        )
+        self.gadc("f.c g.c --fn f --check")
+
     def test_each_file_has_its_own_static_of_a_header(self):
         body = """static double gain = 1;
             static inline void set(double a) { gain = a; } static inline double get(void) { return gain; }

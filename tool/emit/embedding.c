@@ -1,8 +1,10 @@
 // Under --embed the source comes first in the file, so its macros and names must not disturb what
 // follows. They are found by reading its text, and that of the headers beside it.
-#include <stdlib.h>
+#include "tool/emit/embedding.h"
+
 #include <string.h>
 
+#include "ir/edits.h"
 #include "ir/files.h"
 #include "tool/emit/emitter.h"
 
@@ -109,9 +111,8 @@ static bool is_stand_in(const char *macro) {
 }
 
 // A copy of the source is not beside its headers, so it names them from the output.
-static void print_relocated(Emitter *emitter, const char *route, const char *text,
-                            const char *end) {
-  for (const char *quote = text; (quote = memchr(quote, '"', (size_t)(end - quote))); quote++) {
+static void print_relocated(Emitter *emitter, const char *route, const char *text) {
+  for (const char *quote = text; (quote = strchr(quote, '"')); quote++) {
     const char *word = quote;
     while (word > text && (word[-1] == ' ' || word[-1] == '\t')) {
       word--;
@@ -131,47 +132,26 @@ static void print_relocated(Emitter *emitter, const char *route, const char *tex
       text = quote + 1 + strlen(name);
     }
   }
-  text_add_bytes(emitter->out, text, (size_t)(end - text));
-}
-
-typedef LIST(const SourceEdit *) EditList;
-
-// Insertions at one place keep their order.
-static int compare_edits(const void *left, const void *right) {
-  const SourceEdit *a = *(const SourceEdit *const *)left, *b = *(const SourceEdit *const *)right;
-  return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : (a > b) - (a < b);
+  text_add(emitter->out, text);
 }
 
 static void print_source(Emitter *emitter, const char *route) {
-  EditList edits = {0};
-  EACH (index, emitter->module->edits) {
-    const SourceEdit *edit = &emitter->module->edits.items[index];
-    if (path_is_same_file(edit->file->path, source_path(emitter, route))) {
-      APPEND(emitter->arena, edits, edit);
-    }
+  const SourceFile *source = NULL, *tested = NULL;
+  for (size_t index = 0; !source && index < emitter->module->edits.count; index++) {
+    const SourceFile *file = emitter->module->edits.items[index].file;
+    source =
+        file != tested && path_is_same_file(file->path, source_path(emitter, route)) ? file : NULL;
+    tested = file;
   }
-  if (!edits.count) {
+  if (!source) {
     text_add(emitter->out, include_line(emitter->arena, emitter->options, route));
     return;
   }
-  qsort((void *)edits.items, edits.count, sizeof *edits.items, compare_edits);
-  const SourceFile *source = edits.items[0]->file;
-  const char *text = source->text + (starts_with(source->text, "\xEF\xBB\xBF") ? 3 : 0);
-  text_comment(
-      emitter->out,
-      "The source, with the statics that the derivative shares moved out of their functions.");
+  text_comment(emitter->out, "A copy of the source, with some statics moved or renamed.");
   LINE("#pragma GCC diagnostic ignored \"-Wunused-local-typedefs\"");
   LINE("#line 1 %s", string_literal(emitter->arena, source->path, strlen(source->path)));
-  EACH (index, edits) {
-    const SourceEdit *edit = edits.items[index];
-    // One inside a declaration that has moved is passed over.
-    if (source->text + edit->start >= text) {
-      print_relocated(emitter, route, text, source->text + edit->start);
-      print_relocated(emitter, route, edit->text, edit->text + strlen(edit->text));
-      text = source->text + edit->end;
-    }
-  }
-  print_relocated(emitter, route, text, source->text + source->size);
+  size_t start = starts_with(source->text, "\xEF\xBB\xBF") ? 3 : 0;
+  print_relocated(emitter, route, edited_text(emitter->module, source, start, source->size));
   size_t line = 4;
   for (size_t offset = 0; offset < emitter->out->size; offset++) {
     line += emitter->out->bytes[offset] == '\n';
@@ -179,16 +159,27 @@ static void print_source(Emitter *emitter, const char *route) {
   text_add(emitter->out, FORMAT("\n\n#line %zu __BASE_FILE__\n", line));
 }
 
-void print_embedded(Emitter *emitter, const char *code, const char *includes) {
-  Map used = words_of(emitter, code);
-  LINE("#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"");
-  LINE("#pragma GCC diagnostic ignored \"-Wunused-function\"");
+static void print_sources(Emitter *emitter) {
   StringList seams = emitter->options->seams;
   text_add(emitter->out, seams.count ? seams.items[0] : "");
   EACH (index, emitter->options->embedded) {
     print_source(emitter, emitter->options->embedded.items[index]);
     text_add(emitter->out, seams.count ? seams.items[index + 1] : "");
   }
+}
+
+void emit_embedded(Module *module, const EmitOptions *options, FILE *stream) {
+  Emitter emitter = emitter_create(module, options, "gadc");
+  Text *file = start_part(&emitter);
+  print_sources(&emitter);
+  fputs(text_string(file), stream);
+}
+
+void print_embedded(Emitter *emitter, const char *code, const char *includes) {
+  Map used = words_of(emitter, code);
+  LINE("#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"");
+  LINE("#pragma GCC diagnostic ignored \"-Wunused-function\"");
+  print_sources(emitter);
   text_gap(emitter->out);
   EACH (index, emitter->source_macros) {
     const char *macro = emitter->source_macros.items[index];

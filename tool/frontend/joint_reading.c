@@ -112,7 +112,8 @@ static const void *meaning_of(Frontend *frontend, CXCursor definition, bool is_j
         is_identifier_character(*token) && (*token < '0' || *token > '9')
             ? map_get(&frontend->original_names, name_key(&frontend->keys, token))
             : NULL;
-    // __FILE__ depends on how the file was reached.
+    // How Clang prints _Bool depends on the macros, and __FILE__ on how the file was reached.
+    token = strcmp(token, "_Bool") != 0 ? token : "bool";
     if (!ends_with(token, ".c\"") && !ends_with(token, ".h\"")) {
       digest.hash = hash_text(digest.hash, original ? original : token);
     }
@@ -130,8 +131,11 @@ static bool has_new_error(Frontend *frontend, const Unit *unit, Map *known, bool
     const char *message = take_string(frontend->arena, clang_getDiagnosticSpelling(error));
     if (clang_getDiagnosticSeverity(error) >= CXDiagnostic_Error &&
         map_add(known, name_key(&frontend->keys, message)) && reports) {
-      report_error(frontend->diagnostics, ERROR_INVALID_C,
-                   location_of(frontend, clang_getDiagnosticLocation(error)),
+      // Renaming moves text along its line only.
+      Location location = location_of(frontend, clang_getDiagnosticLocation(error));
+      clang_getFileLocation(clang_getDiagnosticLocation(error), NULL, &location.line,
+                            &location.column, NULL);
+      report_error(frontend->diagnostics, ERROR_INVALID_C, location,
                    "these files cannot be embedded as one: %s", message);
       report_clang_notes(frontend, error);
       return true;

@@ -6,9 +6,9 @@
 //     static double value = 1;     =>     double *weight(void) {
 //     return &value;                        return &value_in_weight;
 //   }                                     }
-#include <stdlib.h>
 #include <string.h>
 
+#include "ir/edits.h"
 #include "tool/frontend/openmp.h"
 #include "tool/frontend/seams.h"
 
@@ -164,12 +164,6 @@ static void carry(Move *move, const char *name, const char *meaning) {
   }
 }
 
-static void rename_at(Move *move, Spot spot, const char *name, const char *shared_name) {
-  SourceEdit edit = {move->home->source, spot.offset, spot.offset + (unsigned)strlen(name),
-                     shared_name};
-  APPEND(move->home->frontend->arena, move->renamings, edit);
-}
-
 // Takes along what the declaration names in the function. False if something has to stay behind.
 static bool carry_names(Move *move, const Node *node) {
   const Home *home = move->home;
@@ -206,9 +200,7 @@ static bool carry_names(Move *move, const Node *node) {
   }
   Symbol *other = symbol_of(frontend, named);
   share_local_static(frontend, other);
-  if (other->shared_name && is_within(home, spelling_spot(node), move->span)) {
-    rename_at(move, spelling_spot(node), name, other->shared_name);
-  } else if (other->shared_name) {
+  if (other->shared_name && !is_within(home, spelling_spot(node), move->span)) {
     carry(move, name, other->shared_name);
   }
   return other->shared_name != NULL;
@@ -229,7 +221,9 @@ static void rename_in(Move *move, const Node *node, Renaming *renaming) {
       clang_equalCursors(clang_getCursorReferenced(node->cursor), renaming->variable->cursor)) {
     Spot spot = spelling_spot(node);
     if (is_within(home, spot, (Span){move->span.start, home->span.end})) {
-      rename_at(move, spot, name, renaming->shared_name);
+      APPEND(home->frontend->arena, move->renamings,
+             ((SourceEdit){home->source, spot.offset, spot.offset + (unsigned)strlen(name),
+                           renaming->shared_name}));
     } else {
       renaming->needs_macro = true;
     }
@@ -241,28 +235,6 @@ static void rename_in(Move *move, const Node *node, Renaming *renaming) {
   EACH (index, node->children) {
     rename_in(move, CHILD(node, index), renaming);
   }
-}
-
-static int compare_edits(const void *left, const void *right) {
-  unsigned a = ((const SourceEdit *)left)->start;
-  unsigned b = ((const SourceEdit *)right)->start;
-  return (a > b) - (a < b);
-}
-
-static const char *renamed_declaration(const Move *move) {
-  Arena *arena = move->home->frontend->arena;
-  const char *source = move->home->source->text;
-  const char *text = "";
-  Span rest = move->span;
-  EACH (index, move->renamings) {
-    SourceEdit edit = move->renamings.items[index];
-    if (edit.start >= rest.start && edit.end <= rest.end) {
-      text = arena_format(arena, "%s%.*s%s", text, (int)(edit.start - rest.start),
-                          source + rest.start, edit.text);
-      rest.start = edit.end;
-    }
-  }
-  return arena_format(arena, "%s%.*s", text, (int)(rest.end - rest.start), source + rest.start);
 }
 
 static void replace(const Home *home, Span span, const char *lines) {
@@ -306,16 +278,16 @@ static const char *move_declaration(const Home *home, const Node *statement) {
     }
     APPEND(arena, renamings, renaming);
   }
-  qsort(move.renamings.items, move.renamings.count, sizeof *move.renamings.items, compare_edits);
+  EACH (index, move.renamings) {
+    APPEND(arena, frontend->module->edits, move.renamings.items[index]);
+  }
+  const char *text = edited_text(frontend->module, home->source, move.span.start, move.span.end);
   replace(home, (Span){home->destination, home->destination},
           arena_format(arena, "%s%s%s\n%s", move.before, line_directive(home, move.span.start),
-                       renamed_declaration(&move), move.after));
+                       text, move.after));
   replace(home, move.span, defines);
   if (*undefines) {
     replace(home, (Span){home->span.end, home->span.end}, undefines);
-  }
-  EACH (index, move.renamings) {
-    APPEND(arena, frontend->module->edits, move.renamings.items[index]);
   }
   EACH (index, renamings) {
     renamings.items[index].variable->shared_name = renamings.items[index].shared_name;

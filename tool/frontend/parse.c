@@ -71,6 +71,9 @@ static bool run_parser(Parse *parse) {
   if (parse->joint_text) {
     APPEND(arena, files,
            ((struct CXUnsavedFile){path, parse->joint_text, strlen(parse->joint_text)}));
+    EACH (index, parse->frontend->renamed_sources) {
+      APPEND(arena, files, parse->frontend->renamed_sources.items[index]);
+    }
   }
   clang_disposeTranslationUnit(parse->parsed);
   parse->parsed = NULL;

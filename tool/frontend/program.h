@@ -149,6 +149,7 @@ struct Frontend {
   Map strings; // Globals, by spelling.
 
   StringList seams;              // See seams.h.
+  UnsavedFiles renamed_sources;  // Those whose text has to change.
   Map original_names;            // By each name that --embed makes up.
   const Symbol *unshared_static; // One for which a header is read again.
   bool is_joint_sound;

@@ -1,10 +1,12 @@
 // Each source must find the macros that it would find alone, and a private name that another source
-// has too is renamed by a macro. A guarded header is read only once, so the sources share it.
+// has too is renamed. A guarded header is read only once, so the sources share it.
 #include "tool/frontend/seams.h"
 
 #include <string.h>
 
+#include "ir/edits.h"
 #include "tool/emit/emit.h"
+#include "tool/frontend/pragma_sites.h"
 
 typedef struct {
   Frontend *frontend;
@@ -21,9 +23,11 @@ typedef struct {
   Seams *seams;
   const Unit *unit;
   CursorList macros, names;
-  LIST(CXFile) files;
-  Map own_macros;    // By name: its definitions.
-  Map guarded_files; // By what looks like a guard, where Clang sees none.
+  LIST(CXFile) files, includers; // The includer is null for the source and what it includes itself.
+  CXFile file;
+  Map members, edited_names; // A macro would rename a member or tag too, so the text is edited.
+  Map own_macros;            // By name: its definitions.
+  Map guarded_files;         // By what looks like a guard, where Clang sees none.
 } Source;
 
 static const void *key_in(Frontend *frontend, CXFile file, const char *name) {
@@ -84,15 +88,22 @@ static enum CXChildVisitResult list_item(CXCursor cursor, CXCursor parent, CXCli
   } else if (cursor.kind == CXCursor_FunctionDecl || cursor.kind == CXCursor_VarDecl ||
              cursor.kind == CXCursor_TypedefDecl || cursor.kind == CXCursor_EnumConstantDecl) {
     APPEND(arena, source->names, cursor);
+  } else if (clang_isDeclaration(cursor.kind)) {
+    map_add(&source->members, key_of_name(source->seams->frontend, cursor));
+    return cursor.kind == CXCursor_FieldDecl ? CXChildVisit_Continue : CXChildVisit_Recurse;
   }
-  return cursor.kind == CXCursor_EnumDecl ? CXChildVisit_Recurse : CXChildVisit_Continue;
+  return CXChildVisit_Continue;
 }
 
 static void list_file(CXFile file, CXSourceLocation *stack, unsigned depth, CXClientData data) {
-  (void)stack;
-  (void)depth;
   Source *source = data;
+  CXFile includer = NULL;
+  if (depth > 1) {
+    clang_getFileLocation(stack[0], &includer, NULL, NULL, NULL);
+  }
+  source->file = depth ? source->file : file;
   APPEND(source->seams->frontend->arena, source->files, file);
+  APPEND(source->seams->frontend->arena, source->includers, includer);
 }
 
 // Generated code spells records, and the typedefs of headers, as the source does.
@@ -220,7 +231,30 @@ static bool is_taken(const Seams *seams, const void *name) {
   return taken;
 }
 
-static void rename_privates(const Source *source, size_t place) {
+static enum CXChildVisitResult edit_name(CXCursor cursor, CXCursor parent, CXClientData data) {
+  Source *source = data;
+  Frontend *frontend = source->seams->frontend;
+  if (parent.kind == CXCursor_TranslationUnit &&
+      !clang_File_isEqual(file_of(cursor), source->file)) {
+    return CXChildVisit_Continue;
+  }
+  CXCursor named = clang_getCursorReferenced(cursor);
+  bool is_name = clang_isDeclaration(cursor.kind) || cursor.kind == CXCursor_DeclRefExpr ||
+                 cursor.kind == CXCursor_TypeRef;
+  const char *name = is_name ? spelling_of(frontend->arena, named) : "";
+  const char *new_name = map_get(&source->edited_names, name_key(&frontend->keys, name));
+  if (new_name && map_has(&source->edited_names, cursor_key(&frontend->keys, named))) {
+    Spot spot = spelled_at(source->unit->parsed, clang_getCursorLocation(cursor), NULL);
+    if (clang_File_isEqual(spot.file, source->file)) {
+      APPEND(frontend->arena, frontend->module->edits,
+             ((SourceEdit){map_get(&frontend->sources, source->file), spot.offset,
+                           spot.offset + (unsigned)strlen(name), new_name}));
+    }
+  }
+  return CXChildVisit_Recurse;
+}
+
+static void rename_privates(Source *source, size_t place) {
   Seams *seams = source->seams;
   Frontend *frontend = seams->frontend;
   Arena *arena = frontend->arena;
@@ -242,8 +276,13 @@ static void rename_privates(const Source *source, size_t place) {
     if (!new_name) {
       continue;
     }
-    seams->before = arena_format(arena, "%s#define %s %s\n", seams->before, name, new_name);
-    seams->after = arena_format(arena, "#undef %s\n%s", name, seams->after);
+    if (map_has(&source->members, key) && clang_File_isEqual(file_of(cursor), source->file)) {
+      map_put(&source->edited_names, key, new_name);
+      map_add(&source->edited_names, cursor_key(&frontend->keys, cursor));
+    } else {
+      seams->before = arena_format(arena, "%s#define %s %s\n", seams->before, name, new_name);
+      seams->after = arena_format(arena, "#undef %s\n%s", name, seams->after);
+    }
     if (cursor.kind == CXCursor_FunctionDecl || cursor.kind == CXCursor_VarDecl) {
       Symbol *symbol = symbol_of(frontend, cursor);
       symbol->label = new_name;
@@ -251,6 +290,13 @@ static void rename_privates(const Source *source, size_t place) {
         symbol->function->label = new_name;
       }
     }
+  }
+  if (source->edited_names.count) {
+    clang_visitChildren(clang_getTranslationUnitCursor(source->unit->parsed), edit_name, source);
+    const SourceFile *file = map_get(&frontend->sources, source->file);
+    const char *text = edited_text(frontend->module, file, 0, file->size);
+    APPEND(arena, frontend->renamed_sources,
+           ((struct CXUnsavedFile){file->path, text, strlen(text)}));
   }
 }
 
@@ -286,7 +332,9 @@ static void pass_source(const Source *source) {
   EACH (index, source->files) {
     CXFile file = source->files.items[index];
     const void *key = key_in(frontend, file, "");
+    CXFile includer = source->includers.items[index];
     if (clang_isFileMultipleIncludeGuarded(parsed, file) || map_has(&source->guarded_files, key) ||
+        (includer && map_has(&seams->shared_files, key_in(frontend, includer, ""))) ||
         clang_Location_isInSystemHeader(clang_getLocationForOffset(parsed, file, 0))) {
       map_add(&seams->shared_files, key);
     }
@@ -303,7 +351,8 @@ void make_seams(Frontend *frontend) {
   Source *sources = NEW_ARRAY(arena, Source, files.count);
   EACH (index, files) {
     Source *source = &sources[index];
-    *source = (Source){&seams, frontend->units.items[index], {0}, {0}, {0}, empty, empty};
+    *source = (Source){.seams = &seams, .unit = frontend->units.items[index]};
+    source->members = source->edited_names = source->own_macros = source->guarded_files = empty;
     clang_visitChildren(clang_getTranslationUnitCursor(source->unit->parsed), list_item, source);
     clang_getInclusions(source->unit->parsed, list_file, source);
     index_macros(source);
