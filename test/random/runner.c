@@ -189,7 +189,11 @@ static int judge(const Program *program, const Sample *sample) {
   const Variant *oracle = &program->variants[0];
   Outcome expected = evaluate(program, oracle, sample, 0);
   // How far the gradient moves under a rounding error tells how closely two can agree.
-  Outcome nudged = evaluate(program, oracle, sample, 10 * rounding);
+  // A long sum of floats builds up more than one, as its value shows beside that in double.
+  double built_up = program->has_floats ? fabs(expected.value - value) : 0;
+  double nudge =
+      built_up < 1e-3 * (1 + fabs(value)) ? fmax(10 * rounding, built_up) : 10 * rounding;
+  Outcome nudged = evaluate(program, oracle, sample, nudge);
   double scale = 1, drift = 0, slope = 0;
   for (int index = 0; index < 3 * sample->n; index++) {
     scale = fmax(scale, fabs(expected.gradient[index]));
