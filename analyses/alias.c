@@ -236,13 +236,18 @@ static void note_cast(Aliases *aliases, ObjectList objects, const Type *element)
 
 static void note_access(Aliases *aliases, Instruction *access, const Type *type) {
   ObjectList objects = targets_of(aliases, OPERAND(access, 0));
+  unsigned sizes = type_float_bit(type);
+  for (const Instruction *step = OPERAND(access, 0)->definition;
+       sizes && is_pointer_arithmetic(step); step = OPERAND(step, 0)->definition) {
+    sizes |= step->opcode == OP_FIELD ? type_skew_bit(OPERAND(step, 0)->type->element) : 0;
+  }
   EACH (index, objects) {
     Object *group = objects.items[index]->group;
     if (access->is_punned) {
       raise_flag(aliases, &group->is_punned);
     }
-    if (type_float_bit(type) & ~group->float_sizes) {
-      group->float_sizes |= type_float_bit(type);
+    if (sizes & ~group->float_sizes) {
+      group->float_sizes |= sizes;
       aliases->changed = true;
     }
     if (type->kind == TYPE_POINTER) {

@@ -41,7 +41,7 @@ struct Object {
   bool holds_pointers;
   // Of a captured local: the bodies of the functions that may be called while it lives.
   const Map *callees;
-  unsigned float_sizes; // The sizes of the floats accessed in it, or-ed together.
+  unsigned float_sizes; // The sizes of the floats accessed in it, and their skew, as bits.
 };
 
 // Some memory that an instruction touches.

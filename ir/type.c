@@ -58,6 +58,23 @@ unsigned type_float_bit(const Type *type) {
   return type == &type_float ? 1 : type == &type_double ? 2 : type == &type_long_double ? 4 : 0;
 }
 
+static bool has_skewed_float(const Type *type, size_t offset, size_t stride) {
+  if (type->kind == TYPE_ARRAY || type->kind == TYPE_COMPLEX) {
+    return has_skewed_float(type->element, offset, stride) || type_skew_bit(type->element);
+  }
+  EACH (index, type->fields) {
+    const Field *field = type->fields.items[index];
+    if (has_skewed_float(field->type, offset + field->offset, stride)) {
+      return true;
+    }
+  }
+  return type->kind == TYPE_FLOAT && (offset % type->size || stride % type->size);
+}
+
+unsigned type_skew_bit(const Type *type) {
+  return type->kind == TYPE_RECORD && has_skewed_float(type, 0, type->size) ? 8 : 0;
+}
+
 static bool same_shape(const Type *a, const Type *b) {
   return a->kind == b->kind && a->length == b->length && a->is_wide == b->is_wide &&
          a->is_variadic == b->is_variadic && a->parameters.count == b->parameters.count &&

@@ -72,6 +72,7 @@ typedef struct {
   bool is_little_endian;
   size_t mixed_bit_fields_size; // Tells Microsoft's layout from the others.
   size_t smallest_enum_size, wide_char_size;
+  size_t padded_double_size; // Of a struct of a char and a double.
 } Platform;
 
 extern const Type type_void, type_bool, type_signed_char, type_unsigned_char, type_short,
@@ -89,6 +90,9 @@ extern Type type_address;
 void types_use_target(const Platform *target);
 // A bit of its own for each floating type, and 0 for any other type.
 unsigned type_float_bit(const Type *type);
+// One more such bit, if an array of this record has floats at places that their size does not
+// divide.
+unsigned type_skew_bit(const Type *type);
 
 // Owns derived types. Start one with `(Types){.derived = {.arena = arena}}`.
 typedef struct {

@@ -60,6 +60,12 @@ class Bytes(Project):
             with self.subTest(item):
                 self.differences(program(SWAPS["indexed"], item))
 
+    def test_records_whose_floats_lie_at_odd_offsets(self):
+        for name in ("indexed", "through a buffer"):
+            with self.subTest(name):
+                source = program(SWAPS[name]).replace("struct", "struct __attribute__((packed))", 1)
+                self.differences(source)
+
     def test_a_copy_whose_source_is_used_too(self):
         self.differences(
             """static void copy(void *to, const void *from, size_t size) {

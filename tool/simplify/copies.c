@@ -128,7 +128,7 @@ static void copy_blind(Copier copier, Value *to, Value *from, Value *size, Conte
 
 static void add_contents(Contents *contents, const Type *type) {
   contents->holds_pointers |= type->kind == TYPE_POINTER;
-  contents->float_sizes |= type_float_bit(type);
+  contents->float_sizes |= type_float_bit(type) | type_skew_bit(type);
   if (type->kind == TYPE_ARRAY || type->kind == TYPE_COMPLEX) {
     add_contents(contents, type->element);
   }
@@ -385,10 +385,12 @@ static void expand_untyped(Module *module, const Aliases *aliases, Instruction *
     copy_blind(copier, to, from, size, contents);
     return;
   }
-  // Floats of two sizes can be told apart only by their places in whole records.
+  // Floats of two sizes, or at odd offsets, can be found only by their places in whole records.
   Value *rest = build_with_number(builder, OP_REMAINDER, size, (int)type->size);
-  build_fail_if(builder, build_with_number(builder, OP_NOT_EQUAL, rest, 0),
-                located_message(builder, "this copies part of a struct with floats of two sizes"));
+  build_fail_if(
+      builder, build_with_number(builder, OP_NOT_EQUAL, rest, 0),
+      located_message(builder,
+                      "this copies part of a struct with floats of two sizes, or at odd offsets"));
   copier.is_punned = true;
   copy_units(&copier, to, from, size, type, copy_object);
 }
