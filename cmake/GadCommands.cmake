@@ -1,4 +1,4 @@
-# Script mode: cmake -P GadCommands.cmake -- DATABASE OUTPUT TARGET CONFIG STAND_IN SOURCES...
+# Script mode: cmake -P GadCommands.cmake -- DATABASE OUTPUT TARGET CONFIG STAND_IN LINKED SOURCES...
 #
 # Copies the commands that compile SOURCES out of the build's compile_commands.json. That file is
 # written anew whenever CMake runs, and OUTPUT only when these commands change.
@@ -8,6 +8,8 @@ set(output "${CMAKE_ARGV5}")
 set(own_objects "CMakeFiles/${CMAKE_ARGV6}.dir/")
 string(REGEX REPLACE "^config=" "" config "${CMAKE_ARGV7}")
 set(stand_in "${CMAKE_ARGV8}")
+string(REGEX REPLACE "^linked=" "" linked "${CMAKE_ARGV9}")
+string(REPLACE "," ";" linked "${linked}")
 
 function(json_quoted text result)
   string(REGEX REPLACE "([\\\"])" "\\\\\\1" text "${text}")
@@ -40,9 +42,15 @@ endfunction()
 
 set(all "")
 math(EXPR last "${CMAKE_ARGC} - 1")
-foreach(index RANGE 9 ${last})
+foreach(index RANGE 10 ${last})
   set(source "${CMAKE_ARGV${index}}")
   find_entries("${source}" "${own_objects}" "${source}" entries)
+  if(entries STREQUAL "")
+    foreach(library IN LISTS linked)
+      find_entries("${source}" "CMakeFiles/${library}.dir/" "${source}" more)
+      string(APPEND entries "${more}")
+    endforeach()
+  endif()
   # An embedded source is compiled only as part of the output, whatever other targets do.
   if(entries STREQUAL "" AND stand_in MATCHES "\\.flags\\.c$")
     find_entries("${source}" "" "${source}" entries)

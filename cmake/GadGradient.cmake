@@ -219,11 +219,41 @@ function(_gad_copy_source_flags target code embeds first)
                PROPERTY SKIP_PRECOMPILE_HEADERS "${skips_headers}")
 endfunction()
 
+# Notes the targets whose objects this one may be linked with, for GadCommands.cmake.
+function(_gad_note_linked target)
+  set(linked "")
+  set(pending ${target})
+  while(pending)
+    list(POP_FRONT pending name)
+    if(NOT TARGET "${name}")
+      continue()
+    endif()
+    get_property(original TARGET ${name} PROPERTY ALIASED_TARGET)
+    if(original)
+      list(APPEND pending ${original})
+    elseif(NOT name IN_LIST linked)
+      list(APPEND linked ${name})
+      foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES SOURCES)
+        get_property(value TARGET ${name} PROPERTY ${property})
+        if(property STREQUAL "SOURCES")
+          list(FILTER value INCLUDE REGEX "TARGET_OBJECTS:")
+        endif()
+        # Those under any condition count.
+        string(REGEX MATCHALL "[A-Za-z0-9_.+-]+(::[A-Za-z0-9_.+-]+)*" names "${value}")
+        list(APPEND pending ${names})
+      endforeach()
+    endif()
+  endwhile()
+  list(JOIN linked "," linked)
+  set_property(TARGET ${target} PROPERTY GAD_LINKED "${linked}")
+endfunction()
+
 # Runs when the whole project has been read, since any later line may add a flag.
 function(_gad_finish target code stand_in embeds)
   set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
   if(NOT embeds)
     _gad_export_commands(${target} "${stand_in}" ${ARGN})
+    _gad_note_linked(${target})
   endif()
   set(done "")
   foreach(configuration IN LISTS CMAKE_CONFIGURATION_TYPES ITEMS "")
@@ -289,7 +319,8 @@ function(gad_add_gradient target)
   add_custom_command(
     OUTPUT "${stem}.json"
     COMMAND "${CMAKE_COMMAND}" -P "${script}" -- "${database}" "${stem}.json" ${target}
-            "config=${configuration}" "${stand_in}" ${sources}
+            "config=${configuration}" "${stand_in}" "linked=$<TARGET_PROPERTY:${target},GAD_LINKED>"
+            ${sources}
     DEPENDS "${database}" "${script}"
     COMMENT "Reading the flags of ${the_OUTPUT}.c for ${target}"
     VERBATIM)

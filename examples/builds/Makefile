@@ -4,12 +4,12 @@ CFLAGS ?= -O2 -march=native
 fit: main.o objective.o objective_grad.o
 	$(CC) $(LDFLAGS) $^ -lm -o $@
 
-# One run of a pattern rule makes all its targets, so this is safe under make -j.
-%_grad.c %_grad.h: %.c
-	"$(GADC)" $< --wrt w -MF $*_grad.deps -MP -- $(CC) $(CPPFLAGS) $(CFLAGS)
+# One recipe makes all these, so that flags for objective.o alone reach gadc and its output too.
+objective.o: objective.c
+	"$(GADC)" $< --wrt w -MF objective.deps -MT $@ -MP -- $(CC) $(CPPFLAGS) $(CFLAGS)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c objective_grad.c
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c $<
+objective_grad.h objective_grad.o: objective.o ;
 
 main.o: objective_grad.h
-objective.o: objective.h
-
-.SECONDARY:
--include objective_grad.deps
+-include objective.deps

@@ -56,7 +56,8 @@ WAYS = {
     ),
     "library": (
         "add_executable(@ ../main.c)\ngad_add_gradient(@ SOURCES f.c)\nadd_library(model f.c)\n"
-        "target_compile_definitions(model PRIVATE SCALE=3)\ntarget_link_libraries(@ model)",
+        "target_compile_definitions(model PRIVATE SCALE=3)\nadd_library(my::model ALIAS model)\n"
+        "add_library(unlinked EXCLUDE_FROM_ALL f.c)\ntarget_link_libraries(@ my::model)",
         SCALED,
     ),
     "twice": (

@@ -20,6 +20,12 @@ class OtherTools(Consumer):
         command = ["make", "-j2", "-C", self.source, f"GADC={GADC}", "CPPFLAGS=-MMD -MP"]
         self.follows_a_header(command, self.source / "fit", "up to date")
 
+    def test_make_with_flags_for_one_object(self):
+        self.edit("objective.h", "#define RIDGE 0.5", "#ifndef RIDGE\n#define RIDGE 0.5\n#endif")
+        self.edit("Makefile", "main.o: ", "objective.o: CPPFLAGS += -DRIDGE=2\nmain.o: ")
+        self.call("make", "-j2", "-C", self.source, f"GADC={GADC}")
+        self.assertEqual(self.call(self.source / "fit").stdout, ANSWER_WITH_RIDGE_2)
+
     def test_meson(self):
         path = f"{BUILD}{os.pathsep}{os.environ['PATH']}"
         self.call("meson", "setup", self.build, self.source, env={"PATH": path})
