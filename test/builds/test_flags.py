@@ -69,6 +69,15 @@ class Spellings(Scaled):
         self.write("kit/wrapped.h", "#define WRAPPED 1\n")
         self.write("mpicc", f'#!/bin/sh\nexec gcc -O1 -I{self.folder}/kit "$@"\n').chmod(0o755)
         self.assert_follows("./mpicc", 3)
+        self.write("f.c", "double f(double x) { return (FIRST + LAST + third() + (char)200) * x; }")
+        header = "#ifndef __ONCE\n#define __ONCE\nstatic int third(void) { return 100; }\n#endif\n"
+        self.write("forced.h", header)
+        for compiler in ("gcc", CLANG):
+            with self.subTest(compiler):
+                ahead = f"-w '-DFIRST=(0 + 1)' -DLAST=0 -include {self.folder}/forced.h"
+                script = f'exec {compiler} {ahead} -funsigned-char "$@" -ULAST -DLAST=20'
+                self.write("mpicc", f"#!/bin/sh\n{script}\n")
+                self.assert_follows("./mpicc -DLAST=10", 321)
 
     def test_precompiled_headers(self):
         self.write("config.h", "#define SCALE 3\n")
@@ -149,6 +158,34 @@ class Macros(Scaled):
                 self.write("f.c", LIBRARY + body)
                 self.assert_follows(command, slope)
 
+    def test_feature_tests_get_the_compiler_s_answers(self):
+        ask = "#define HAS(name) __has_attribute(name)\n"
+        ask += "#ifndef __has_extension\n#define __has_extension(name) 0\n#endif\n"
+        for condition in (
+            "__has_builtin(__builtin_shuffle) && !__has_builtin(__builtin_assume)",
+            "HAS(optimize) && !HAS(overloadable) && HAS(noinline)",
+            "__has_extension(attribute_overloadable) == 0",
+            "__has_include(<cross-stdarg.h>) || !__has_include(<opencl-c.h>)",
+        ):
+            for compiler, slope in (("gcc", 3), (CLANG, 1)):
+                with self.subTest(f"{condition}: {compiler}"):
+                    self.write("f.c", ask + LIBRARY + scaled_if(condition))
+                    self.assert_follows(compiler, slope)
+
+    @on_x86
+    def test_a_header_that_only_the_compiler_has(self):
+        only = "#if __has_include(<quadmath.h>)\n#include <quadmath.h>\n#endif\n"
+        self.write("f.c", only + scaled_if("FLT128_DIG == 33"))
+        self.assert_follows("gcc", 3)
+
+    @on_x86
+    def test_a_macro_that_a_pragma_may_define(self):
+        self.write("f.c", '#pragma GCC target("sse4.1")\n' + scaled_if("defined __SSE4_1__"))
+        said = self.gadc("f.c -- gcc", status=1).stderr
+        self.assertRegex(said, r"(?s)f.c:2:1: error: .*give gadc -D__SSE4_1__")
+        self.gadc("f.c -D__SSE4_1__ -- gcc")
+        self.assert_built("gcc", 3)
+
     def test_in_a_header_that_is_the_user_s_but_counts_as_the_system_s(self):
         self.write("kit/kit.h", LIBRARY + "#if __GNUC__ > 4\n#define SCALE 3\n#endif\n")
         self.write("f.c", "#include <kit.h>\n" + SCALED)
@@ -170,6 +207,11 @@ class Macros(Scaled):
             ("defined __clang__", CLANG),
             ("__GNUC__ < 5", CLANG),
             ("defined __OPTIMIZE__", "gcc -O1"),
+            ("!__has_attribute(optimize)", CLANG),
+            ("defined NDEBUG", "gcc -DNDEBUG"),
+            ("MODE == 2", "gcc -DMODE=2"),
+            ("defined FAST && LEVEL > 4", "gcc -DFAST -DLEVEL=5"),
+            ("0", "gcc -DSCALE=3"),
             ("defined __OPTIMIZE__ && \\\n defined __FAST_MATH__", "gcc -Ofast"),
         ):
             with self.subTest(condition):
@@ -177,15 +219,32 @@ class Macros(Scaled):
                 self.gadc("f.c", env={"CC": "gcc"})
                 self.assert_built("gcc", 1)
                 said = self.call(*other.split(), "-c", "f_grad.c", status=1).stderr
-                self.assertRegex(said, r"f.c:1 tests __\w+, .* -- \$CC \$CFLAGS")
+                self.assertRegex(said, r"f.c:[14] tests \w+, .* -- \$CC \$CFLAGS")
                 self.gadc(f"f.c -- {other} -c f.c -o f.o")
                 self.assert_built(other, 3)
 
     def test_but_not_where_it_means_the_same(self):
         hints = "#ifdef __clang__\n#define INLINE inline\n#else\n#define INLINE\n#endif\n"
-        hints += "#ifdef _WIN32\n#include <windows.h>\n#endif\n"
-        self.write("f.c", hints + SCALED + "#ifdef __OPTIMIZE__\nint unused(void);\n#endif\n")
+        hints += '#include "f.h"\n#include <math.h>\n#ifndef M_PI\n#define M_PI 3\n#endif\n'
+        self.write("f.h", "#ifndef F_H\n#define F_H\n#define SCALE M_PI\n#endif\n")
+        unused = "#if defined __OPTIMIZE__ || VERBOSE\nint unused(void);\n#endif\n"
+        self.write("f.c", hints + SCALED + unused)
         self.assertNotIn("#error", self.gadc("f.c -o -").stdout)
+
+    def test_the_embedded_source_s_own_default_stops_nothing(self):
+        self.gadc("f.c --embed")
+        self.call("cc", "f_grad.c", "main.c")
+        self.assert_slope(["./a.out"], 1)
+        self.assertIn(
+            "tests SCALE", self.call("cc", "-DSCALE=2", "-c", "f_grad.c", status=1).stderr
+        )
+
+    @on_x86
+    def test_a_branch_that_cannot_be_read_may_mean_anything(self):
+        self.write("f.c", INTRINSICS)
+        self.gadc("f.c")
+        self.assert_built("gcc", 3)
+        self.assertIn("f.c:1 tests", self.call("gcc", "-msse3", "-c", "f_grad.c", status=1).stderr)
 
     @on_x86
     def test_the_message_names_the_way_past_intrinsics(self):
@@ -256,6 +315,52 @@ class Dialects(Scaled):
             self.assertRegex(self.gadc("f.c -p .", status=1).stderr, rf"f.c:2:\d+: error: {flag}")
         for flag in ("-fsso-struct=big-endian", "-fexec-charset=IBM1047", "-fopenacc"):
             self.assertIn("GAD2004", self.gadc(f"f.c -- gcc {flag}", status=1).stderr)
+
+    def test_wide_bit_fields(self):
+        source = "struct { unsigned long long a : 40; int k; } s = {0xffffffffff, -1};\n"
+        source += "double f(double x) {\n"
+        source += (
+            "  return (1 + !(s.a + 1) + 2 * !~s.a + 4 * (s.a == s.k) + 8 * !(s.a + 1ULL)) * x; }"
+        )
+        self.follows(source, "gcc -w", 8)
+        self.follows(source, f"{CLANG} -w", 1)
+        self.gadc("f.c", env={"CC": "gcc"})
+        self.assertIn("wide bit-field", self.call(CLANG, "-c", "f_grad.c", status=1).stderr)
+
+    def test_reversed_storage_order_is_refused(self):
+        rest = "struct plain { int k; } p = {1};\nstruct r r = {2};\n"
+        rest += "int get(void) { return r.k; }\ndouble f(double x) { return p.k * %s * x; }\n"
+        for record in (
+            '#define BIG __attribute__((scalar_storage_order("big-endian")))\n'
+            "struct BIG r { int k; };\n\n",
+            "#pragma scalar_storage_order big-endian\nstruct r { int k; };\n"
+            "#pragma scalar_storage_order default\n",
+        ):
+            self.follows(record + rest % "get()", "gcc", 2)
+            self.write("f.c", record + rest % "r.k")
+            self.assertRegex(self.gadc("f.c -p .", status=1).stderr, r"f.c:7:\d+: error: scalar_")
+
+    def test_a_call_that_the_linker_wraps(self):
+        self.write("f.c", "double g(double);\ndouble f(double x) { return g(x); }\n")
+        self.write("g.c", "double g(double x) { return 3 * x; }\n")
+        wrapper = (
+            "double __real_g(double);\ndouble __wrap_g(double x) { return 2 * __real_g(x); }\n"
+        )
+        self.write("wrap.c", wrapper)
+        for flag in ("-Wl,--wrap=g", "-Wl,-O1,--wrap,g", "-Xlinker --wrap=g"):
+            with self.subTest(flag):
+                self.assertIn(
+                    "__wrap_g", self.gadc(f"f.c g.c --fn f -- cc {flag}", status=1).stderr
+                )
+                self.gadc(f"f.c g.c wrap.c --fn f -- cc {flag}")
+                self.assert_built(f"cc {flag} g.c wrap.c", 6)
+
+    def test_a_name_that_may_not_be_the_library_s(self):
+        self.write(
+            "f.c", "#include <math.h>\ndouble j0(double);\ndouble f(double x) { return j0(x); }"
+        )
+        self.assertIn("GAD2101", self.gadc("f.c -- gcc -std=c11", status=1).stderr)
+        self.gadc("f.c -- gcc -std=c11 -D_DEFAULT_SOURCE")
 
     def test_the_compiler_s_name_is_the_target(self):
         source = "#include <math.h>\n#include <stdio.h>\n"

@@ -97,7 +97,9 @@ class Order(Workplace):
 
     @on_x86
     def test_a_compiler_that_gadc_was_not_told_of_stops(self):
-        counter = "int last; static int next(void) { return last++; } int (*const get)(void) = next;"
+        counter = (
+            "int last; static int next(void) { return last++; } int (*const get)(void) = next;"
+        )
         for usual, other, source in (
             ("gcc", CLANG, "double f(double x) { return pow(x * drand48(), drand48()); }"),
             (CLANG, "gcc", counter + "double f(double x) { return pow(x * next(), get()); }"),

@@ -76,6 +76,21 @@ static OutputFile dependency_file(const Compilation *compilation) {
   return (OutputFile){path, string_stream_close(arena, &text), is_rule ? NULL : target};
 }
 
+void follow_build(Arena *arena, const SourceFlags *build, EmitOptions *emit) {
+  const char *version = macro_body(build->macros, "__STDC_VERSION__");
+  emit->has_single_constants = build->has_single_constants;
+  emit->has_fast_math = text_equals(macro_body(build->macros, "__FINITE_MATH_ONLY__"), "1");
+  emit->predates_c99 = !version || strcmp(version, "199901L") < 0;
+  emit->predates_c11 = !version || strcmp(version, "201112L") < 0;
+  EACH (index, build->flags) {
+    const char *flag = build->flags.items[index];
+    if (starts_with(flag, "-D")) {
+      APPEND(arena, emit->defined_macros,
+             arena_format(arena, "%.*s", (int)strcspn(flag + 2, "(="), flag + 2));
+    }
+  }
+}
+
 static EmitOptions emit_options(const Compilation *compilation) {
   Arena *arena = compilation->arena;
   const Options *options = compilation->options;
@@ -85,7 +100,8 @@ static EmitOptions emit_options(const Compilation *compilation) {
                       .folder = path_folder(arena, header),
                       .forced_names = frontend_forced_names(compilation->frontend),
                       .unnameable = NEW(arena, const char *),
-                      .has_single_constants = compilation_flags(compilation)->has_single_constants};
+                      .guards = compilation->guards};
+  follow_build(arena, compilation_flags(compilation), &emit);
   for (size_t index = 0; options->embeds && index < options->files.count; index++) {
     APPEND(arena, emit.embedded, path_relative(arena, emit.folder, options->files.items[index]));
   }
@@ -113,21 +129,16 @@ static const char *source_text(const Compilation *compilation, const EmitOptions
   EACH (index, plans) {
     write_problem_source(compilation, &plans.items[index], emit, text.stream);
   }
-  if (compilation->guards.count) {
-    fputs("\n/* gadc was not told how the source is compiled, and these macros change its meaning. "
-          "*/",
-          text.stream);
-  }
-  EACH (index, compilation->guards) {
-    fputs(compilation->guards.items[index], text.stream);
-  }
   return string_stream_close(compilation->arena, &text);
 }
 
 static const char *header_text(const Compilation *compilation, const EmitOptions *emit,
                                PlanList plans) {
   StringStream text;
-  emit_header(compilation->module, &compilation->product, emit, string_stream_open(&text));
+  // A file that includes the header has flags of its own.
+  EmitOptions unguarded = *emit;
+  unguarded.guards.count = unguarded.predates_c99 = false;
+  emit_header(compilation->module, &compilation->product, &unguarded, string_stream_open(&text));
   if (compilation->options->settings.targets_cuda) {
     emit_cuda_header(compilation->module, &compilation->product, emit, text.stream);
   }

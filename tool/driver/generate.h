@@ -4,11 +4,15 @@
 
 #include "tool/driver/compilation.h"
 #include "tool/driver/output.h"
+#include "tool/emit/emit.h"
 
 // Where the output goes, or would go if it were written.
 const char *generated_source_path(Arena *arena, const Options *options);
 const char *generated_header_path(Arena *arena, const Options *options);
 bool generates_header(const Options *options);
+
+// Sets what the output must allow for, to compile with the flags of `build`.
+void follow_build(Arena *arena, const SourceFlags *build, EmitOptions *emit);
 
 // Adds the source, the header and the dependency file, as far as they are wanted. False after
 // reporting errors.

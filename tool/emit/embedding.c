@@ -78,7 +78,7 @@ void read_embedded(Emitter *emitter) {
   }
 }
 
-static Map words_of(Emitter *emitter, const char *code) {
+Map words_of(Emitter *emitter, const char *code) {
   Map words = {.arena = emitter->arena};
   size_t length = 0;
   for (; (code = next_identifier(code, &length)); code += length) {
@@ -105,7 +105,7 @@ static bool is_from_source(const Emitter *emitter, const char *name) {
 }
 
 // A source may supply these where a header has not, and means the same by them.
-static bool is_stand_in(const char *macro) {
+bool macro_is_stand_in(const char *macro) {
   return starts_with(macro, "GAD_") || starts_with(macro, "HUGE_VAL") || !strcmp(macro, "NAN") ||
          !strcmp(macro, "NULL") || *macro == '_';
 }
@@ -183,7 +183,7 @@ void print_embedded(Emitter *emitter, const char *code, const char *includes) {
   text_gap(emitter->out);
   EACH (index, emitter->source_macros) {
     const char *macro = emitter->source_macros.items[index];
-    if (!is_stand_in(macro) && (map_has(&used, macro) || name_is_library_function(macro))) {
+    if (!macro_is_stand_in(macro) && (map_has(&used, macro) || name_is_library_function(macro))) {
       LINE("#undef %s", macro);
     }
   }

@@ -15,7 +15,10 @@ typedef struct {
   StringList seams;          // What goes ahead of each of those and after the last, if any.
   const char *folder;        // Where the output goes, for the paths of the user's headers.
   bool has_single_constants; // The output is compiled with GCC's -fsingle-precision-constant.
-  StringList forced_names;   // What headers declare that -include puts ahead of the output too.
+  bool has_fast_math, predates_c99, predates_c11; // Likewise with such flags.
+  StringList defined_macros;                      // And with a -D for each of these.
+  StringList guards;       // Lines that stop the compiler if its macros choose another function.
+  StringList forced_names; // What headers declare that -include puts ahead of the output too.
   const char *
       *unnameable; // Set to a file that no #include can name, if one is needed; may be null.
 } EmitOptions;

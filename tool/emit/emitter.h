@@ -186,10 +186,16 @@ void print_banner(Emitter *emitter);
 // embedding.c
 void read_embedded(Emitter *emitter);
 // The top of the file: the source, and then the `includes` that `code` needs.
+Map words_of(Emitter *emitter, const char *code);
+bool macro_is_stand_in(const char *macro);
 void print_embedded(Emitter *emitter, const char *code, const char *includes);
 
 // entries.c
 void print_adapter(Emitter *emitter, const Function *function, bool is_prototype);
 void print_entries(Emitter *emitter, const Product *product);
+
+// dialect.c
+void print_guards(Emitter *emitter);                    // Ahead of all that could define a macro.
+void print_dialect(Emitter *emitter, const char *code); // Between the includes and `code`.
 
 #endif

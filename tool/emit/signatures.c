@@ -121,4 +121,5 @@ void print_banner(Emitter *emitter) {
   }
   text_comment(emitter->out, FORMAT("%s from %s. Edits will be lost when it runs again.",
                                     &GENERATED_MARK[strlen("/* ")], text_string(&sources)));
+  print_guards(emitter);
 }

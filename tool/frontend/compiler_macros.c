@@ -1,6 +1,7 @@
 #include "tool/frontend/compiler_macros.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "tool/emit/emit.h"
 
@@ -55,21 +56,7 @@ static const char *definition_text(Arena *arena, CXCursor definition) {
   return strchr(text, '=') ? text : arena_format(arena, "%s=", text);
 }
 
-// What one parse shows.
-typedef struct {
-  Arena *arena;
-  CXTranslationUnit parsed;
-  const SourceFlags *build;
-  StringList arguments;
-  Map keys;
-  Map predefined, defined_in_files; // By name: a cursor, and nothing.
-  Map seen;                         // Files, and names.
-  LIST(CXFile) user_files;
-  StringList library_headers;
-  StringList named; // The reserved names in the user's files and flags.
-} Survey;
-
-static bool is_in_library(const Survey *survey, CXFile file) {
+static bool is_in_library(const MacroSurvey *survey, CXFile file) {
   if (!file ||
       !clang_Location_isInSystemHeader(clang_getLocationForOffset(survey->parsed, file, 0))) {
     return false;
@@ -84,7 +71,7 @@ static bool is_in_library(const Survey *survey, CXFile file) {
   return is_inside;
 }
 
-static void add_user_file(Survey *survey, CXFile file) {
+static void add_user_file(MacroSurvey *survey, CXFile file) {
   if (file && map_add(&survey->seen, file) && !is_generated_file(survey->parsed, file)) {
     APPEND(survey->arena, survey->user_files, file);
   }
@@ -93,11 +80,14 @@ static void add_user_file(Survey *survey, CXFile file) {
 static enum CXChildVisitResult survey_directive(CXCursor cursor, CXCursor parent,
                                                 CXClientData data) {
   (void)parent;
-  Survey *survey = data;
+  MacroSurvey *survey = data;
   if (cursor.kind == CXCursor_MacroDefinition) {
     const void *key = name_key(&survey->keys, spelling_of(survey->arena, cursor));
     if (file_of(cursor)) {
       map_add(&survey->defined_in_files, key);
+      if (is_in_library(survey, file_of(cursor))) {
+        map_add(&survey->fixed, key);
+      }
     } else if (!map_has(&survey->predefined, key)) {
       map_put(&survey->predefined, key,
               memcpy(NEW(survey->arena, CXCursor), &cursor, sizeof cursor));
@@ -105,7 +95,11 @@ static enum CXChildVisitResult survey_directive(CXCursor cursor, CXCursor parent
   } else if (cursor.kind == CXCursor_InclusionDirective &&
              !is_in_library(survey, file_of(cursor))) {
     CXFile file = clang_getIncludedFile(cursor);
-    if (is_in_library(survey, file)) {
+    const char *own = survey->build->own_folder;
+    if (!file && own) {
+      const char *name = spelling_of(survey->arena, cursor);
+      survey->needs_own_folder |= !access(arena_format(survey->arena, "%s/%s", own, name), F_OK);
+    } else if (is_in_library(survey, file)) {
       APPEND(survey->arena, survey->library_headers, spelling_of(survey->arena, cursor));
     } else {
       add_user_file(survey, file);
@@ -114,8 +108,7 @@ static enum CXChildVisitResult survey_directive(CXCursor cursor, CXCursor parent
   return CXChildVisit_Continue;
 }
 
-// A flag of its own decides such a macro for both compilers alike.
-static bool is_set_by_flag(const Survey *survey, const char *name) {
+bool is_set_by_flag(const MacroSurvey *survey, const char *name) {
   EACH (index, survey->arguments) {
     const char *flag = survey->arguments.items[index];
     if ((starts_with(flag, "-D") || starts_with(flag, "-U")) && defines(flag + 2, name)) {
@@ -125,13 +118,18 @@ static bool is_set_by_flag(const Survey *survey, const char *name) {
   return false;
 }
 
-static void add_name(Survey *survey, const char *name) {
+const char *user_file_text(const MacroSurvey *survey, size_t index) {
+  const char *text = clang_getFileContents(survey->parsed, survey->user_files.items[index], NULL);
+  return text ? text : "";
+}
+
+static void add_name(MacroSurvey *survey, const char *name) {
   if (map_add(&survey->seen, name_key(&survey->keys, name))) {
     APPEND(survey->arena, survey->named, name);
   }
 }
 
-static void find_names(Survey *survey, const char *text) {
+static void find_names(MacroSurvey *survey, const char *text) {
   for (const char *end; *text; text = end) {
     end = past_token(text);
     if (*text == '_') {
@@ -145,54 +143,7 @@ static void find_names(Survey *survey, const char *text) {
   }
 }
 
-// Adds the compiler's macros on the rest of a directive's line, and returns its end.
-static const char *read_condition(Survey *survey, const char *text, StringList *names) {
-  for (const char *end; *text && *text != '\n'; text = end) {
-    end = *text == '\\' ? text + 1 + strspn(text + 1, "\r") : past_token(text);
-    end += *text == '\\' && *end == '\n';
-    const char *name = arena_format(survey->arena, "%.*s", (int)(end - text), text);
-    if ((starts_with(name, "__") || starts_with(name, "_WIN")) && !starts_with(name, "__has_") &&
-        !map_has(&survey->defined_in_files, name_key(&survey->keys, name)) &&
-        !is_set_by_flag(survey, name)) {
-      APPEND(survey->arena, *names, name);
-    }
-  }
-  return text;
-}
-
-static void find_tests(Survey *survey, CXFile file, const char *start, MacroTestList *tests) {
-  Arena *arena = survey->arena;
-  StringList open = {0};
-  LIST(size_t) marks = {0}; // How many of those each open #if found.
-  for (const char *text = start; *text;) {
-    const char *word = *text == '#' ? text + 1 + strspn(text + 1, " \t") : "";
-    if (starts_with(word, "endif") && marks.count) {
-      open.count = marks.items[--marks.count];
-    } else if (starts_with(word, "if")) {
-      APPEND(arena, marks, open.count);
-    }
-    if (!starts_with(word, "if") && !starts_with(word, "elif")) {
-      text = past_token(text);
-      continue;
-    }
-    MacroTest test = {.path = take_string(arena, clang_getFileName(file))};
-    text = read_condition(survey, word, &test.names);
-    if (test.names.count) {
-      clang_getFileLocation(
-          clang_getLocationForOffset(survey->parsed, file, (unsigned)(word - start)), NULL,
-          &test.line, NULL, NULL);
-      EACH (index, open) {
-        APPEND(arena, test.enclosing, open.items[index]);
-      }
-      APPEND(arena, *tests, test);
-    }
-    EACH (index, test.names) {
-      APPEND(arena, open, test.names.items[index]);
-    }
-  }
-}
-
-static bool add_if_new(Arena *arena, StringList *list, const char *text) {
+bool add_if_new(Arena *arena, StringList *list, const char *text) {
   EACH (index, *list) {
     if (!strcmp(list->items[index], text)) {
       return false;
@@ -202,7 +153,8 @@ static bool add_if_new(Arena *arena, StringList *list, const char *text) {
   return true;
 }
 
-static bool override_if_different(Survey *survey, const char *name, MacroOverrides *overrides) {
+static bool override_if_different(MacroSurvey *survey, const char *name,
+                                  MacroOverrides *overrides) {
   Arena *arena = survey->arena;
   const CXCursor *cursor = map_get(&survey->predefined, name_key(&survey->keys, name));
   const char *own = cursor ? definition_text(arena, *cursor) : NULL;
@@ -225,25 +177,30 @@ bool find_overrides(Frontend *frontend, const char *path, CXTranslationUnit pars
                     StringList arguments, MacroOverrides *overrides) {
   Arena *arena = frontend->arena;
   Map empty = {.arena = arena};
-  Survey survey = {
-      arena, parsed, source_flags_of(frontend, path), arguments, empty, empty, empty, empty, {0},
-      {0},   {0}};
+  MacroSurvey survey = {.arena = arena,
+                        .parsed = parsed,
+                        .build = source_flags_of(frontend, path),
+                        .arguments = arguments};
+  survey.keys = survey.predefined = survey.defined_in_files = survey.fixed = survey.seen = empty;
   if (survey.build->macros.count == 0) {
     return false;
   }
   add_user_file(&survey, clang_getFile(parsed, path));
   clang_visitChildren(clang_getTranslationUnitCursor(parsed), survey_directive, &survey);
   EACH (index, survey.user_files) {
-    const char *text = clang_getFileContents(parsed, survey.user_files.items[index], NULL);
-    find_names(&survey, text ? text : "");
-    if (text && frontend->options.macro_tests) {
-      find_tests(&survey, survey.user_files.items[index], text, frontend->options.macro_tests);
-    }
+    find_names(&survey, user_file_text(&survey, index));
+  }
+  if (frontend->options.macro_tests) {
+    find_macro_tests(&survey, frontend->options.macro_tests);
   }
   EACH (index, arguments) {
     find_names(&survey, starts_with(arguments.items[index], "-D") ? arguments.items[index] : "");
   }
-  bool has_changed = false;
+  bool has_changed = override_features(&survey, overrides);
+  if (survey.needs_own_folder) {
+    has_changed |= add_if_new(arena, &overrides->flags,
+                              arena_format(arena, "-idirafter%s", survey.build->own_folder));
+  }
   EACH (index, survey.named) {
     has_changed |= override_if_different(&survey, survey.named.items[index], overrides);
   }
@@ -277,6 +234,9 @@ StringList apply_overrides(Arena *arena, const MacroOverrides *overrides, String
   }
   EACH (index, overrides->flags) {
     APPEND(arena, all, overrides->flags.items[index]);
+  }
+  EACH (index, overrides->edited) {
+    APPEND(arena, *files, overrides->edited.items[index]);
   }
   EACH (index, overrides->headers) {
     const char *header = overrides->headers.items[index];

@@ -16,6 +16,7 @@ typedef struct {
   StringList flags;    // That override them.
   StringList restored; // Clang's own definitions of them.
   StringList headers;  // The library's, as the user's files name them.
+  UnsavedFiles edited; // The user's, with the answers to their __has_include.
 } MacroOverrides;
 
 // Learns from a parse with `arguments` what the next must override. False if there is nothing new.
@@ -24,5 +25,34 @@ bool find_overrides(Frontend *frontend, const char *path, CXTranslationUnit pars
 // Returns `arguments` with the overrides, and adds the headers that they need to `files`.
 StringList apply_overrides(Arena *arena, const MacroOverrides *overrides, StringList arguments,
                            UnsavedFiles *files);
+
+// What one parse shows.
+typedef struct {
+  Arena *arena;
+  CXTranslationUnit parsed;
+  const SourceFlags *build;
+  StringList arguments;
+  Map keys;
+  Map predefined, defined_in_files; // By name: a cursor, and nothing.
+  Map fixed;                        // Names that the files define whatever the flags say.
+  Map seen;                         // Files, and names.
+  LIST(CXFile) user_files;
+  StringList library_headers;
+  StringList named;      // The reserved names in the user's files and flags.
+  bool needs_own_folder; // They include a header that only the compiler has.
+} MacroSurvey;
+
+const char *user_file_text(const MacroSurvey *survey, size_t index);
+// A flag of its own decides such a macro for both compilers alike.
+bool is_set_by_flag(const MacroSurvey *survey, const char *name);
+bool add_if_new(Arena *arena, StringList *list, const char *text);
+
+// macro_tests.c
+void find_macro_tests(MacroSurvey *survey, MacroTestList *tests);
+// The words of the directive at `text`, its name first. Sets `*end` to the end of its line.
+StringList directive_words(Arena *arena, const char *text, const char **end);
+
+// feature_tests.c: gives __has_builtin and its like the compiler's answers. False if none is new.
+bool override_features(MacroSurvey *survey, MacroOverrides *overrides);
 
 #endif

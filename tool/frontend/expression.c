@@ -50,7 +50,7 @@ static Operand lower_expression(Lowering *lowering, Node *node);
 // Comparisons and logic give a bool here, which `lower_value` widens to C's int.
 static Operand lower_unwidened(Lowering *lowering, Node *node) {
   Location outer = move_to(lowering, node);
-  Operand operand = lower_expression(lowering, node);
+  Operand operand = wrap_as_bit_field(lowering, node, lower_expression(lowering, node));
   lowering->builder.location = outer;
   return operand;
 }
@@ -62,7 +62,7 @@ Operand lower_value(Lowering *lowering, Node *node) {
 
 Value *lower_condition(Lowering *lowering, Node *node) {
   Location outer = move_to(lowering, node);
-  Value *truth = truth_of(lowering, lower_expression(lowering, node));
+  Value *truth = truth_of(lowering, lower_unwidened(lowering, node));
   lowering->builder.location = outer;
   return truth;
 }
@@ -284,7 +284,6 @@ static bool is_short_choice(const Node *node) {
 }
 
 static Operand lower_expression(Lowering *lowering, Node *node) {
-  assume_for_expression(lowering, node);
   Node *inner = transparent_child(lowering, node);
   if (inner) {
     return lower_unwidened(lowering, inner);

@@ -7,6 +7,9 @@ Lowering lowering_create(Frontend *frontend, Symbol *symbol, Node *root) {
   Module *module = frontend->module;
   Region *body = region_create(module, NULL);
   Map empty = {.arena = module->arena};
+  if (root) {
+    assume_for_tree(frontend, root);
+  }
   return (Lowering){.frontend = frontend,
                     .module = module,
                     .arena = module->arena,

@@ -1,4 +1,4 @@
-// Refuses the code whose meaning a flag of GCC's changes, where Clang has no such flag.
+// Refuses the code whose meaning a flag or attribute of GCC's changes, where Clang has none such.
 #include <string.h>
 
 #include "tool/frontend/program.h"
@@ -7,6 +7,7 @@ typedef struct {
   Frontend *frontend;
   const SourceFlags *build;
   CXCursor declaration;
+  bool orders_bytes;
 } Search;
 
 // Whether the declaration says `signed`, itself or through its typedefs.
@@ -44,6 +45,23 @@ static bool leaves_ascii(Arena *arena, CXCursor literal) {
   return false;
 }
 
+// Whether an attribute or pragma gives this record's scalars the other order of bytes.
+static bool is_reversed(Frontend *frontend, CXCursor record) {
+  static const char word[] = "scalar_storage_order";
+  const char *order = strstr(printed_text(frontend->arena, record, false), word);
+  CXFile file;
+  unsigned offset;
+  clang_getFileLocation(clang_getCursorLocation(record), &file, NULL, NULL, &offset);
+  const SourceFile *source = file && !order ? map_get(&frontend->sources, file) : NULL;
+  const char *start = source ? source->text : NULL;
+  for (const char *text = start; text && text < start + offset; text = past_token(text)) {
+    order = starts_with(text, word) && text[strlen(word)] == ' ' ? text : order;
+  }
+  order = order ? order + strlen(word) : "";
+  return starts_with(order + strspn(order, " "),
+                     frontend->target.is_little_endian ? "big" : "little");
+}
+
 static enum CXChildVisitResult check_cursor(CXCursor cursor, CXCursor parent, CXClientData data) {
   (void)parent;
   const Search *search = data;
@@ -62,6 +80,12 @@ static enum CXChildVisitResult check_cursor(CXCursor cursor, CXCursor parent, CX
                                    search->build->charset_flag);
     refusal.advice = "keep to ASCII here, or move the text to a variable in another file";
   }
+  if (search->orders_bytes && cursor.kind == CXCursor_MemberRefExpr &&
+      is_reversed(frontend, clang_getCursorSemanticParent(clang_getCursorReferenced(cursor)))) {
+    refusal.message = "scalar_storage_order reverses this member's bytes, which gadc cannot follow";
+    refusal.advice = "read or write it in a function that is not static, and that no derivative "
+                     "passes through";
+  }
   if (refusal.message) {
     refusal.location = cursor_location(frontend, cursor);
     add_refusal(frontend, symbol_of(frontend, search->declaration), refusal);
@@ -71,13 +95,21 @@ static enum CXChildVisitResult check_cursor(CXCursor cursor, CXCursor parent, CX
 
 void refuse_gcc_dialects(Frontend *frontend, const Unit *unit) {
   const SourceFlags *build = unit->build;
-  if (!build->has_unsigned_bit_fields && !build->charset_flag) {
+  bool orders_bytes = false;
+  EACH (index, unit->user_files) {
+    const SourceFile *source = map_get(&frontend->sources, unit->user_files.items[index]);
+    orders_bytes |= build->compiler != COMPILER_CLANG && source->text &&
+                    !starts_with(source->path, VIRTUAL_FOLDER) &&
+                    strstr(source->text, "scalar_storage_order");
+  }
+  if (!build->has_unsigned_bit_fields && !build->charset_flag && !orders_bytes) {
     return;
   }
   EACH (index, unit->declarations) {
     CXCursor declaration = unit->declarations.items[index];
     if (declaration.kind == CXCursor_FunctionDecl || declaration.kind == CXCursor_VarDecl) {
-      clang_visitChildren(declaration, check_cursor, &(Search){frontend, build, declaration});
+      clang_visitChildren(declaration, check_cursor,
+                          &(Search){frontend, build, declaration, orders_bytes});
     }
   }
 }

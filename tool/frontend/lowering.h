@@ -70,7 +70,7 @@ Value *long_constant(Lowering *lowering, int64_t number);
 Operand lower_in_line(Lowering *lowering, Symbol *callee, OperandList arguments);
 
 // target.c
-void assume_for_expression(Lowering *lowering, const Node *node);
+void assume_for_tree(Frontend *frontend, const Node *root);
 void require_little_endian(Lowering *lowering);
 
 // place.c
@@ -98,6 +98,10 @@ Value *flat_count(Lowering *lowering, const Type *type);
 Value *size_in_bytes(Lowering *lowering, const Type *type);
 Operand advance(Lowering *lowering, Operand pointer, Value *index);
 Operand apply_operator(Lowering *lowering, Opcode opcode, Operand left, Operand right);
+
+// complex.c
+Operand as_complex(Builder *builder, Operand operand, const Type *type);
+Operand complex_operator(Lowering *lowering, Opcode opcode, Operand left, Operand right);
 
 // expression.c
 Operand lower_value(Lowering *lowering, Node *node);
@@ -174,5 +178,7 @@ Node *generic_choice(Lowering *lowering, Node *node);
 // As apply_operator, for the operator that the source has at `node`.
 Operand apply_source_operator(Lowering *lowering, const Node *node, Opcode opcode, Operand left,
                               Operand right);
+// `operand` is the value of `node` as Clang has it.
+Operand wrap_as_bit_field(Lowering *lowering, const Node *node, Operand operand);
 
 #endif

@@ -316,8 +316,8 @@ static bool lower_complex(const MathCall *call, Operand *result) {
 
 static bool lower_in_precision(const MathCall *call, Operand *result) {
   // A program may use these old names for functions of its own.
-  if (is_one_of(call->name,
-                "gamma drem scalb significand finite pow10 powi inf huge_val complex nans") &&
+  if (is_one_of(call->name, "gamma drem scalb significand finite pow10 powi inf huge_val complex "
+                            "nans j0 j1 jn y0 y1 yn") &&
       !starts_with(call->callee->name, "__builtin_") &&
       !function_of(call->lowering->frontend, call->callee)->header) {
     return false;

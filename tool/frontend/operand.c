@@ -29,13 +29,6 @@ Value *truth_of(Lowering *lowering, Operand operand) {
                            : truth;
 }
 
-static Operand as_complex(Builder *builder, Operand operand, const Type *type) {
-  Value *real = build_convert(builder, operand.value, type->element);
-  Value *imaginary = operand.imaginary ? build_convert(builder, operand.imaginary, type->element)
-                                       : build_number(builder, type->element, 0);
-  return (Operand){.type = type, .value = real, .imaginary = imaginary};
-}
-
 // Every pointer that is cast, stored, passed or returned is converted first.
 static void note_open_rows(Lowering *lowering, const Value *pointer, const Type *target) {
   if (pointer->type == target) {
@@ -152,74 +145,6 @@ static Operand pointer_operator(Lowering *lowering, Opcode opcode, Operand left,
   Value *distance = build_pure(builder, OP_DISTANCE, &type_long, x, countable(lowering, y), NULL);
   return scalar(
       build_binary(builder, OP_DIVIDE, distance, flat_count(lowering, left.type->element)));
-}
-
-// The sum or difference of two products, in a fixed order of instructions.
-static Value *two_products(Builder *builder, Opcode opcode, Value *a, Value *b, Value *c,
-                           Value *d) {
-  Value *first = build_binary(builder, OP_MULTIPLY, a, b);
-  return build_binary(builder, opcode, first, build_binary(builder, OP_MULTIPLY, c, d));
-}
-
-static Value *magnitude(Builder *builder, Value *x) {
-  return x->kind == VALUE_FLOAT
-             ? constant_float(builder->module, x->type, x->real < 0 ? -x->real : x->real)
-             : build_unary(builder, OP_FABS, x);
-}
-
-// Smith's method, as compilers use it: no intermediate overflows unless the quotient does.
-static Operand complex_quotient(Builder *builder, Operand left, Operand right) {
-  Value *real_size = magnitude(builder, right.value);
-  Value *swaps = build_binary(builder, OP_LESS, real_size, magnitude(builder, right.imaginary));
-  Value *large = build_select(builder, swaps, right.imaginary, right.value);
-  Value *small = build_select(builder, swaps, right.value, right.imaginary);
-  Value *u = build_select(builder, swaps, left.imaginary, left.value);
-  Value *v = build_select(builder, swaps, left.value, left.imaginary);
-  Value *one = build_number(builder, u->type, 1);
-  Value *ratio = build_binary(builder, OP_DIVIDE, small, large);
-  Value *divisor = two_products(builder, OP_ADD, large, one, small, ratio);
-  left.value =
-      build_binary(builder, OP_DIVIDE, two_products(builder, OP_ADD, u, one, v, ratio), divisor);
-  Value *rest = build_binary(builder, OP_DIVIDE,
-                             two_products(builder, OP_SUBTRACT, v, one, u, ratio), divisor);
-  left.imaginary = build_select(builder, swaps, build_unary(builder, OP_NEGATE, rest), rest);
-  return left;
-}
-
-// C11 G.5: a real operand is not given a zero imaginary part.
-static Operand complex_operator(Lowering *lowering, Opcode opcode, Operand left, Operand right) {
-  Builder *builder = &lowering->builder;
-  const Type *a = left.value->type;
-  const Type *b = right.value->type;
-  const Type *real = a->kind != TYPE_FLOAT || (b->kind == TYPE_FLOAT && b->size > a->size) ? b : a;
-  const Type *type = type_complex(&lowering->module->types, real);
-  Operand x = as_complex(builder, left, type);
-  Operand y = as_complex(builder, right, type);
-  if (opcode == OP_DIVIDE && right.imaginary) {
-    return complex_quotient(builder, x, y);
-  }
-  Operand result = {.type = type};
-  if (opcode == OP_MULTIPLY && left.imaginary && right.imaginary) {
-    result.value = two_products(builder, OP_SUBTRACT, x.value, y.value, x.imaginary, y.imaginary);
-    result.imaginary = two_products(builder, OP_ADD, x.value, y.imaginary, x.imaginary, y.value);
-    return result;
-  }
-  result.value = build_binary(builder, opcode, x.value, y.value);
-  if (opcode == OP_EQUAL || opcode == OP_NOT_EQUAL) {
-    return scalar(build_binary(builder, opcode == OP_EQUAL ? OP_AND : OP_OR, result.value,
-                               build_binary(builder, opcode, x.imaginary, y.imaginary)));
-  }
-  if (opcode == OP_MULTIPLY || opcode == OP_DIVIDE) {
-    result.imaginary = left.imaginary ? build_binary(builder, opcode, x.imaginary, y.value)
-                                      : build_binary(builder, opcode, x.value, y.imaginary);
-  } else if (left.imaginary) {
-    result.imaginary =
-        right.imaginary ? build_binary(builder, opcode, x.imaginary, y.imaginary) : x.imaginary;
-  } else {
-    result.imaginary =
-        opcode == OP_ADD ? y.imaginary : build_unary(builder, OP_NEGATE, y.imaginary);
-  }
-  return result;
 }
 
 Operand apply_operator(Lowering *lowering, Opcode opcode, Operand left, Operand right) {

@@ -314,7 +314,6 @@ static Place find_place(Lowering *lowering, Node *node) {
 
 Place lower_place(Lowering *lowering, Node *node) {
   Location outer = move_to(lowering, node);
-  assume_for_expression(lowering, node);
   Place place = find_place(lowering, node);
   CXType type = canonical_type_of(node->cursor);
   // A volatile floating local only stops the compiler from rearranging arithmetic.

@@ -27,6 +27,31 @@ static const char *label_of(Arena *arena, CXCursor declaration, const char *name
              : NULL;
 }
 
+static bool is_wrapped(const Frontend *frontend, const char *name) {
+  StringList flags = source_flags_of(frontend, frontend->options.files.items[0])->flags;
+  EACH (index, flags) {
+    if (starts_with(flags.items[index], WRAP_FLAG) &&
+        !strcmp(flags.items[index] + strlen(WRAP_FLAG), name)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// The linker's --wrap gives another meaning to a name in the files that do not define it.
+static const char *linked_name(const Frontend *frontend, CXCursor declaration) {
+  const char *name = spelling_of(frontend->arena, declaration);
+  if (declaration.kind != CXCursor_FunctionDecl || frontend->options.embeds ||
+      is_in_system_header(clang_getCanonicalCursor(declaration)) ||
+      !clang_Cursor_isNull(clang_getCursorDefinition(declaration))) {
+    return name;
+  }
+  if (starts_with(name, "__real_") && is_wrapped(frontend, name + strlen("__real_"))) {
+    return name + strlen("__real_");
+  }
+  return is_wrapped(frontend, name) ? arena_format(frontend->arena, "__wrap_%s", name) : name;
+}
+
 Symbol *symbol_of(Frontend *frontend, CXCursor declaration) {
   const void *key = cursor_key(&frontend->keys, declaration);
   Symbol *symbol = map_get(&frontend->symbols, key);
@@ -35,8 +60,9 @@ Symbol *symbol_of(Frontend *frontend, CXCursor declaration) {
   }
   const char *name = spelling_of(frontend->arena, declaration);
   const char *label = label_of(frontend->arena, declaration, name);
-  const void *linked =
-      is_private(declaration) ? key : name_key(&frontend->keys, label ? label : name);
+  const char *external = label ? label : linked_name(frontend, declaration);
+  name = starts_with(external, "__wrap_") && !label ? external : name;
+  const void *linked = is_private(declaration) ? key : name_key(&frontend->keys, external);
   symbol = map_get(&frontend->symbols, linked);
   if (!symbol || symbol->cursor.kind != declaration.kind) {
     linked = symbol ? key : linked;

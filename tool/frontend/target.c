@@ -2,9 +2,10 @@
 // as the width of a `long`, and each one that the source relies on becomes an assertion there.
 #include <string.h>
 
+#include "tool/emit/emit.h"
 #include "tool/frontend/lowering.h"
 
-enum { FACT_COUNT = 12 };
+enum { FACT_COUNT = 13 };
 
 typedef struct {
   long long values[FACT_COUNT];
@@ -19,6 +20,8 @@ static enum CXChildVisitResult list_value(CXCursor cursor, CXCursor parent, CXCl
   }
   return CXChildVisit_Continue;
 }
+
+static void assume_for_unit(Frontend *frontend, const Unit *unit);
 
 void read_target(Frontend *frontend, const Unit *unit) {
   Listing listing = {0};
@@ -40,7 +43,8 @@ void read_target(Frontend *frontend, const Unit *unit) {
                      .is_little_endian = value[8],
                      .mixed_bit_fields_size = (size_t)value[9],
                      .smallest_enum_size = (size_t)value[10],
-                     .wide_char_size = (size_t)value[11]};
+                     .wide_char_size = (size_t)value[11],
+                     .padded_double_size = (size_t)value[12]};
   if (unit == frontend->units.items[0] && listing.count) {
     frontend->target = target;
     types_use_target(&target);
@@ -51,6 +55,7 @@ void read_target(Frontend *frontend, const Unit *unit) {
                  take_string(frontend->arena, clang_getTranslationUnitSpelling(unit->parsed)),
                  frontend->options.files.items[0]);
   }
+  assume_for_unit(frontend, unit);
 }
 
 static void assume(Frontend *frontend, const char *fact, size_t value) {
@@ -93,12 +98,16 @@ static enum CXVisitorResult assume_member(CXCursor member, CXClientData data) {
   return CXVisit_Continue;
 }
 
+static void assume_long_double(Frontend *frontend) {
+  assume(frontend, "sizeof(long double)", frontend->target.long_double_size);
+  assume(frontend, "LDBL_MANT_DIG", (size_t)frontend->target.long_double_digits);
+}
+
 static void assume_builtin(Frontend *frontend, CXType type) {
   if (type.kind == CXType_Long || type.kind == CXType_ULong) {
     assume(frontend, "sizeof(long)", (size_t)clang_Type_getSizeOf(type));
   } else if (type.kind == CXType_LongDouble) {
-    assume(frontend, "sizeof(long double)", frontend->target.long_double_size);
-    assume(frontend, "LDBL_MANT_DIG", (size_t)frontend->target.long_double_digits);
+    assume_long_double(frontend);
   }
 }
 
@@ -109,6 +118,9 @@ static void assume_layout(Frontend *frontend, CXType type, bool is_in_memory) {
     assume(frontend, "sizeof(size_t)", frontend->target.pointer_size);
   } else if (!strcmp(name, "wchar_t")) {
     assume_wide_char(frontend);
+  } else if (is_one_of(name, "float_t double_t")) {
+    assume(frontend, "(__FLT_EVAL_METHOD__ == 2)",
+           clang_getCanonicalType(type).kind == CXType_LongDouble);
   } else if (type.kind == CXType_Enum && is_in_memory) {
     assume(frontend, "sizeof(enum { gad_smallest_enum })", frontend->target.smallest_enum_size);
   } else if (strstr(name, "va_list")) {
@@ -159,20 +171,31 @@ static bool shows_sign_of_char(const Node *cast) {
          !is_plain_character(CHILD(user, CHILD(user, 0) == cast));
 }
 
-static void assume_for_sizeof(Lowering *lowering, const Node *node) {
-  Frontend *frontend = lowering->frontend;
+// Also for _Alignof and offsetof.
+static void assume_for_sizeof(Frontend *frontend, const Node *root, const Node *node) {
   assume(frontend, "sizeof(size_t)", frontend->target.pointer_size);
   EACH (index, node->children) {
-    assume_layout(frontend, clang_getCursorType(CHILD(node, index)->cursor), true);
+    CXCursor operand = CHILD(node, index)->cursor;
+    assume_layout(frontend, clang_getCursorType(operand), true);
+    if (canonical_type_of(operand).kind == CXType_Record) {
+      assume(frontend, "sizeof(struct { char a; double b; })", frontend->target.padded_double_size);
+    }
   }
   // Libclang does not give the type in `sizeof(long)`.
-  if (!node->children.count && map_add(&frontend->assumed, lowering->root)) {
-    const char *text = printed_text(lowering->arena, lowering->root->cursor, true);
-    if (strstr(text, "(long)") || strstr(text, "(unsigned long)")) {
-      assume(frontend, "sizeof(long)", frontend->target.long_size);
-    }
-    if (strstr(text, "(long double)")) {
-      assume(frontend, "sizeof(long double)", frontend->target.long_double_size);
+  if (map_add(&frontend->assumed, &root->children)) {
+    const char *text = printed_text(frontend->arena, root->cursor, true);
+    for (const char *end; *text; text = end) {
+      end = past_token(text);
+      if (!starts_with(text, "sizeof(") && !starts_with(text, "_Alignof(")) {
+        continue;
+      }
+      const char *type =
+          arena_format(frontend->arena, "%.*s", (int)strcspn(end + 1, ")["), end + 1);
+      if (!strcmp(type, "long") || !strcmp(type, "unsigned long")) {
+        assume(frontend, "sizeof(long)", frontend->target.long_size);
+      } else if (ends_with(type, "long double")) {
+        assume_long_double(frontend);
+      }
     }
   }
 }
@@ -185,9 +208,46 @@ void require_little_endian(Lowering *lowering) {
   assume(lowering->frontend, "(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)", 1);
 }
 
-void assume_for_expression(Lowering *lowering, const Node *node) {
-  Frontend *frontend = lowering->frontend;
+static bool is_spelled_after(Frontend *frontend, const Node *node, const char *name) {
+  CXFile file;
+  unsigned column, offset;
+  clang_getSpellingLocation(clang_getCursorLocation(node->cursor), &file, NULL, &column, &offset);
+  const SourceFile *source = file ? map_get(&frontend->sources, file) : NULL;
+  return source && source->text &&
+         memmem(source->text + offset - (column - 1), column - 1, name, strlen(name));
+}
+
+static void assume_for_integer(Frontend *frontend, const Node *node) {
   int64_t value = 0;
+  // One that needs 64 bits has them on any machine.
+  if (evaluate_integer(node, &value) && (uint64_t)value <= UINT32_MAX) {
+    assume_layout(frontend, clang_getCursorType(node->cursor), false);
+  }
+  if ((value == INT16_MAX || value == INT32_MAX) && is_spelled_after(frontend, node, "RAND_MAX")) {
+    assume(frontend, "RAND_MAX", (size_t)value);
+  }
+}
+
+// GCC's -fsingle-precision-constant would change a number that no float holds, or its size.
+static void assume_for_floating(Frontend *frontend, const Node *node) {
+  assume_layout(frontend, clang_getCursorType(node->cursor), false);
+  if (type_kind_of(node) != CXType_Double ||
+      source_flags_at(frontend, node->cursor)->has_single_constants) {
+    return;
+  }
+  const Node *user = node->parent;
+  while (clang_isExpression(user->kind) && user->kind != CXCursor_UnaryExpr) {
+    user = user->parent;
+  }
+  CXEvalResult result = clang_Cursor_Evaluate(node->cursor);
+  double value = result ? clang_EvalResult_getAsDouble(result) : 0;
+  clang_EvalResult_dispose(result);
+  if (user->kind == CXCursor_UnaryExpr || (float)value != value) {
+    assume(frontend, "sizeof(1.0)", sizeof(double));
+  }
+}
+
+static void assume_for_node(Frontend *frontend, const Node *root, const Node *node) {
   if ((node->kind == CXCursor_CStyleCastExpr || is_implicit_cast(node)) &&
       shows_sign_of_char(node)) {
     assume_sign_of_char(frontend);
@@ -199,20 +259,25 @@ void assume_for_expression(Lowering *lowering, const Node *node) {
     }
     break;
   case CXCursor_StringLiteral:
-    if (*spelling_of(lowering->arena, node->cursor) == 'L') {
+    if (*spelling_of(frontend->arena, node->cursor) == 'L') {
       assume_wide_char(frontend);
     }
     break;
-  case CXCursor_UnaryExpr:
-    assume_for_sizeof(lowering, node);
-    break;
-  case CXCursor_IntegerLiteral:
-    // One that needs 64 bits has them on any machine.
-    if (evaluate_integer(node, &value) && (uint64_t)value <= UINT32_MAX) {
-      assume_layout(frontend, clang_getCursorType(node->cursor), false);
+  case CXCursor_UnexposedExpr: // offsetof
+    if (node->children.count > 1 && CHILD(node, 1)->kind == CXCursor_MemberRef &&
+        CHILD(node, 0)->kind == CXCursor_TypeRef) {
+      assume_for_sizeof(frontend, root, node);
     }
     break;
+  case CXCursor_UnaryExpr:
+    assume_for_sizeof(frontend, root, node);
+    break;
+  case CXCursor_IntegerLiteral:
+    assume_for_integer(frontend, node);
+    break;
   case CXCursor_FloatingLiteral:
+    assume_for_floating(frontend, node);
+    break;
   case CXCursor_DeclRefExpr:
   case CXCursor_MemberRefExpr:
   case CXCursor_CallExpr:
@@ -222,5 +287,62 @@ void assume_for_expression(Lowering *lowering, const Node *node) {
     break;
   default:
     break;
+  }
+  EACH (index, node->children) {
+    assume_for_node(frontend, root, CHILD(node, index));
+  }
+}
+
+void assume_for_tree(Frontend *frontend, const Node *root) {
+  if (map_add(&frontend->assumed, root)) {
+    assume_for_node(frontend, root, root);
+  }
+}
+
+// By name, since a condition leaves nothing in the syntax.
+static void assume_for_limit(Frontend *frontend, const char *name) {
+  if (starts_with(name, "LDBL_") || starts_with(name, "__LDBL_") ||
+      is_one_of(name, "DECIMAL_DIG __SIZEOF_LONG_DOUBLE__")) {
+    assume_long_double(frontend);
+  } else if (is_one_of(name, "CHAR_MIN CHAR_MAX __CHAR_UNSIGNED__")) {
+    assume_sign_of_char(frontend);
+  } else if (strstr(name, "INT_FAST") ||
+             is_one_of(name, "LONG_MIN LONG_MAX ULONG_MAX LONG_WIDTH ULONG_WIDTH LONG_BIT "
+                             "__LONG_MAX__ __SIZEOF_LONG__")) {
+    assume(frontend, "sizeof(long)", frontend->target.long_size);
+  } else if (is_one_of(name, "SIZE_MAX SSIZE_MAX PTRDIFF_MIN PTRDIFF_MAX INTPTR_MIN INTPTR_MAX "
+                             "UINTPTR_MAX __WORDSIZE __SIZE_MAX__ __SIZEOF_POINTER__ "
+                             "__SIZEOF_SIZE_T__")) {
+    assume(frontend, "sizeof(size_t)", frontend->target.pointer_size);
+  } else if (is_one_of(name, "WCHAR_MIN WCHAR_MAX __SIZEOF_WCHAR_T__")) {
+    assume_wide_char(frontend);
+  }
+}
+
+// Clang has folded the limits, enumerators and lengths before any function is lowered.
+static void assume_for_unit(Frontend *frontend, const Unit *unit) {
+  EACH (index, unit->user_files) {
+    const SourceFile *source = map_get(&frontend->sources, unit->user_files.items[index]);
+    const char *text =
+        source->text && !starts_with(source->text, GENERATED_MARK) ? source->text : "";
+    for (const char *end; *text; text = end) {
+      end = past_token(text);
+      if (is_identifier_character(*text) && memchr(text, '_', (size_t)(end - text))) {
+        assume_for_limit(frontend, arena_format(frontend->arena, "%.*s", (int)(end - text), text));
+      }
+    }
+  }
+  EACH (index, unit->declarations) {
+    CXCursor cursor = unit->declarations.items[index];
+    bool is_lowered_if_used = cursor.kind == CXCursor_FunctionDecl ||
+                              cursor.kind == CXCursor_StaticAssert ||
+                              !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(cursor));
+    const Node *root =
+        is_lowered_if_used || is_in_system_header(cursor) || is_in_generated_file(cursor)
+            ? NULL
+            : node_build(frontend->arena, cursor);
+    if (root) {
+      assume_for_tree(frontend, root);
+    }
   }
 }

@@ -84,6 +84,20 @@ static double access_cost(const Shape *shape, const Instruction *instruction, do
   }
 }
 
+static bool tests_for_nan(const Value *truth) {
+  const Instruction *test = defined_by(truth, OP_NOT_EQUAL);
+  return test && OPERAND(test, 0) == OPERAND(test, 1);
+}
+
+// The branch for two NaNs at once, as in a complex product.
+static bool is_rare(const Region *region) {
+  const Instruction *owner = region->owner;
+  const Instruction *both = owner->opcode == OP_IF && region == owner->regions[0]
+                                ? defined_by(OPERAND(owner, 0), OP_AND)
+                                : NULL;
+  return both && tests_for_nan(OPERAND(both, 0)) && tests_for_nan(OPERAND(both, 1));
+}
+
 static double region_cost(const Shape *shape, const Region *region, double lanes,
                           double inner_trips, bool skips_watched) {
   double total = 0;
@@ -97,6 +111,9 @@ static double region_cost(const Shape *shape, const Region *region, double lanes
       cost *= runs_lane_by_lane(instruction) ? lanes + 1 : cost > 1 ? 1.3 : 1;
     }
     EACH_REGION (nested, instruction) {
+      if (is_rare(nested)) {
+        continue;
+      }
       bool runs_both = instruction->opcode == OP_IF && is_varying(shape, OPERAND(instruction, 0));
       double share = runs_both ? 1 : runs_given(instruction, inner_trips);
       if (!skips_watched || !is_watched(shape, nested)) {
@@ -138,14 +155,15 @@ double lanes_cost(const Shape *shape, double trips, double inner_trips) {
 
 bool is_worth_skipping(const Shape *shape, const Region *branch) {
   enum { DEARER_THAN_A_TEST = 80 };
-  return region_cost(shape, branch, LANES, INNER_TRIPS, false) > DEARER_THAN_A_TEST;
+  return is_rare(branch) ||
+         region_cost(shape, branch, LANES, INNER_TRIPS, false) > DEARER_THAN_A_TEST;
 }
 
 bool is_watched(const Shape *shape, const Region *region) {
   enum { LEAST_WATCHED = 25 };
   const Instruction *owner = region->owner;
   return (is_divergent(shape, owner) && !owner->is_brief) ||
-         (owner->opcode == OP_IF && is_varying(shape, OPERAND(owner, 0)) &&
+         (owner->opcode == OP_IF && is_varying(shape, OPERAND(owner, 0)) && !is_rare(region) &&
           region_cost(shape, region, LANES, SHORT_TRIPS, false) >= LEAST_WATCHED);
 }
 
@@ -163,7 +181,9 @@ double plain_cost(const Instruction *instruction, double inner_trips) {
   double cost = scalar_cost(instruction, inner_trips);
   EACH_REGION (region, instruction) {
     EACH_INSTRUCTION (nested, region) {
-      cost += runs_given(instruction, inner_trips) * plain_cost(nested, inner_trips);
+      cost += is_rare(region)
+                  ? 0
+                  : runs_given(instruction, inner_trips) * plain_cost(nested, inner_trips);
     }
   }
   return cost;

@@ -160,8 +160,17 @@ static bool add_build(Search *search, Command command, BuildList *list) {
   }
   const CompilerFacts *facts = ask(search, &asked);
   build.is_settled = runs || (search->is_whole && facts);
+  if (facts) {
+    command.flags = flags_joined(arena, flags_joined(arena, facts->flags_before, command.flags),
+                                 facts->flags_after);
+  }
   if (!translate_command(arena, &command, facts, &build.reading, search->diagnostics)) {
     return false;
+  }
+  if (facts) {
+    Preprocessor *preprocessor = build.reading.preprocessor = NEW(arena, Preprocessor);
+    *preprocessor = (Preprocessor){.arena = arena, .command = asked};
+    build.reading.preprocess = compiler_preprocess;
   }
   StringList *flags = &build.reading.flags;
   const char *openmp = search->is_whole || runs ? "-fno-openmp" : options->openmp_flag;

@@ -8,6 +8,7 @@
 #include "ir/files.h"
 #include "tool/driver/run/process.h"
 #include "tool/driver/text.h"
+#include "tool/frontend/source_flags.h"
 
 enum { DEEPEST_RESPONSE_FILE = 16 };
 
@@ -208,7 +209,7 @@ typedef struct {
   const char *folder;
   Diagnostics *diagnostics;
   Command *command;
-  StringList for_preprocessor, for_clang;
+  StringList for_preprocessor, for_clang, for_linker;
 } Reader;
 
 static const char *resolved(const Reader *reader, const char *folder, const char *path) {
@@ -271,12 +272,29 @@ static void read_flags(Reader *reader, StringList words, WordsKind kind) {
       for (char *rest = arena_format(arena, "%s", word + strlen("-Wp,")); rest;) {
         APPEND(arena, reader->for_preprocessor, strsep(&rest, ","));
       }
+    } else if (starts_with(word, "-Wl,") || text_equals(word, "-Xlinker")) {
+      for (char *rest = arena_format(arena, "%s", word[1] == 'X' ? value : word); rest;) {
+        APPEND(arena, reader->for_linker, strsep(&rest, ","));
+      }
     } else if (flag_matches(word, idle_pairs) || flag_matches(word, idle_flags)) {
       continue;
     } else if (kind == WORDS_FOR_CLANG && !starts_with(word, "-fopenmp")) {
       APPEND(arena, reader->command->flags, arena_format(arena, "-Xclang=%s", word));
     } else if (word[0] == '-' && !flag_matches(word, "- --")) {
       APPEND(arena, reader->command->flags, word);
+    }
+  }
+}
+
+static void keep_wraps(Reader *reader) {
+  StringList words = flags_without(reader->arena, reader->for_linker, "-Wl");
+  EACH (index, words) {
+    const char *word = words.items[index];
+    if (flag_matches(word, "-wrap=* --wrap=*") ||
+        (index > 0 && flag_matches(words.items[index - 1], "-wrap --wrap"))) {
+      APPEND(
+          reader->arena, reader->command->flags,
+          arena_format(reader->arena, WRAP_FLAG "%s", *word == '-' ? strchr(word, '=') + 1 : word));
     }
   }
 }
@@ -389,5 +407,6 @@ bool command_read(Arena *arena, StringList words, const char *folder, Command *c
   read_flags(&reader, rest, WORDS_PLAIN);
   read_flags(&reader, reader.for_preprocessor, WORDS_FOR_PREPROCESSOR);
   read_flags(&reader, reader.for_clang, WORDS_FOR_CLANG);
+  keep_wraps(&reader);
   return settle_forced_headers(&reader);
 }

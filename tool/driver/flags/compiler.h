@@ -8,8 +8,10 @@
 
 typedef struct {
   const char *target;
-  StringList macros;          // Each as NAME=BODY.
-  StringList library_folders; // Without the folder of its own stddef.h, which suits it alone.
+  StringList macros; // Each as NAME=BODY.
+  StringList library_folders;
+  const char *own_folder;               // That of its own stddef.h, which suits it alone.
+  StringList flags_before, flags_after; // What a wrapper adds to those that it is given.
 } CompilerFacts;
 
 // Runs the preprocessor on an empty file. Null if the compiler is missing, or rejects the flags.
@@ -20,5 +22,15 @@ typedef struct {
 } CompilerAnswers;
 const CompilerFacts *compiler_ask(Arena *arena, CompilerAnswers *answers, StringList compiler,
                                   StringList flags);
+
+typedef struct {
+  Arena *arena;
+  Command command;
+  StringList questions, answers;
+} Preprocessor;
+// What that Preprocessor makes of `text`.
+const char *compiler_preprocess(void *data, const char *text);
+
+StringList macros_without(Arena *arena, StringList macros, const char *name);
 
 #endif

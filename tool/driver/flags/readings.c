@@ -122,39 +122,32 @@ static bool can_vary(const char *name) {
   return !flag_matches(name, "__GNUC* __clang_[a-z]* __STDC* __cplusplus __CUDA* __NVCC*");
 }
 
-static StringList without_macro(Arena *arena, StringList macros, const char *name) {
-  StringList kept = {0};
-  const char *start = arena_format(arena, "%s=", name);
-  EACH (index, macros) {
-    if (!starts_with(macros.items[index], start)) {
-      APPEND(arena, kept, macros.items[index]);
-    }
-  }
-  return kept;
-}
-
-// Defines each of `names` that `macros` lacks, and removes the others.
-static StringList flipped(Arena *arena, StringList macros, StringList names) {
+// Defines each of `names` that the build lacks, and removes the others.
+static void flip(Arena *arena, SourceFlags *build, StringList names, const char *value) {
   EACH (index, names) {
     const char *name = names.items[index];
-    bool was_defined = macro_body(macros, name) != NULL;
-    macros = without_macro(arena, macros, name);
-    if (!was_defined) {
-      APPEND(arena, macros, arena_format(arena, "%s=1", name));
+    if (!is_compiler_macro(name)) {
+      const char *flag = arena_format(arena, "-D%s=%s", name, value);
+      build->flags = flags_joined(arena, build->flags, (StringList){&flag, 1, 0});
+      continue;
     }
+    bool was_defined = macro_body(build->macros, name) != NULL;
+    const char *added[2] = {arena_format(arena, "%s=1", name)};
+    size_t count = !was_defined;
+    build->macros = macros_without(arena, build->macros, name);
     // Clang says that it is GCC 4.
     if (text_equals(name, "__clang__")) {
-      macros = without_macro(arena, macros, "__GNUC__");
-      APPEND(arena, macros, was_defined ? "__GNUC__=99" : "__GNUC__=4");
+      build->macros = macros_without(arena, build->macros, "__GNUC__");
+      added[count++] = was_defined ? "__GNUC__=99" : "__GNUC__=4";
     }
+    build->macros = flags_joined(arena, build->macros, (StringList){added, count, 0});
   }
-  return macros;
 }
 
 typedef struct {
   Compilation *compilation;
   const char *meaning;
-  StringList tried;   // Conditions.
+  StringList tried;   // Conditions, each with a value.
   StringList guarded; // Names, which need no second guard among others.
 } Guards;
 
@@ -182,12 +175,11 @@ static const char *plain_name(Arena *arena, const char *path) {
 static void add_guard(Compilation *compilation, const char *condition, const char *path,
                       unsigned line, const char *what) {
   Arena *arena = compilation->arena;
-  APPEND(
-      arena, compilation->guards,
-      arena_format(arena,
-                   "\n#if %s\n#error \"%s:%u %s; give gadc the build's command, as in 'gadc FILE "
-                   "-- $CC $CFLAGS'\"\n#endif\n",
-                   condition, plain_name(arena, path), line, what));
+  APPEND(arena, compilation->guards,
+         arena_format(arena,
+                      "#if %s\n#error \"%s:%u %s; give gadc the build's command, as in 'gadc FILE "
+                      "-- $CC $CFLAGS'\"\n#endif\n",
+                      condition, plain_name(arena, path), line, what));
 }
 
 static void guard_choices(Compilation *compilation) {
@@ -215,33 +207,51 @@ static void guard_choices(Compilation *compilation) {
   }
 }
 
-// A branch that gadc refuses, as for its intrinsics or another system's headers, cannot be
-// compared. It is taken for another spelling of the one that was read.
+// A branch that gadc refuses, as for its intrinsics, may compute anything.
+static bool differs(Guards *guards, StringList names, const char *value) {
+  Compilation *compilation = guards->compilation;
+  Arena *arena = compilation->arena;
+  const char *trial = arena_format(arena, "%s=%s", list_join(arena, names, " "), value);
+  if (names.count == 0 || list_holds(guards->tried, trial) ||
+      list_holds(guards->guarded, names.items[0])) {
+    return false;
+  }
+  APPEND(arena, guards->tried, trial);
+  SourceFlags *flags = compilation_flags(compilation);
+  EACH (file, compilation->options->files) {
+    flip(arena, &flags[file], names, value);
+  }
+  if (text_equals(read_as(compilation, flags), guards->meaning)) {
+    return false;
+  }
+  guards->guarded = flags_joined(arena, guards->guarded, names);
+  return true;
+}
+
+static StringList build_macros(const Compilation *compilation) {
+  return compilation->builds.files[0].items[0].reading.macros;
+}
+
 static void guard_if_different(Guards *guards, const MacroTest *test, StringList names) {
   Compilation *compilation = guards->compilation;
   Arena *arena = compilation->arena;
-  SourceFlags *flags = compilation_flags(compilation);
-  const char *condition = condition_text(arena, flags[0].macros, names);
-  if (names.count == 0 || list_holds(guards->tried, condition)) {
-    return;
+  // The first is unlikely to be the source's own default.
+  bool is_different = differs(guards, names, "7919");
+  for (size_t index = 0; names.count == 1 && index < test->values.count; index++) {
+    is_different |=
+        !is_compiler_macro(names.items[0]) && differs(guards, names, test->values.items[index]);
   }
-  APPEND(arena, guards->tried, condition);
-  EACH (file, compilation->options->files) {
-    flags[file].macros = flipped(arena, flags[file].macros, names);
+  if (is_different) {
+    add_guard(compilation, condition_text(arena, build_macros(compilation), names), test->path,
+              test->line,
+              arena_format(arena, "tests %s, and gadc read the other branch",
+                           names.items[names.count - 1]));
   }
-  const char *meaning = read_as(compilation, flags);
-  if (!meaning || text_equals(meaning, guards->meaning)) {
-    return;
-  }
-  guards->guarded = flags_joined(arena, guards->guarded, names);
-  add_guard(compilation, condition, test->path, test->line,
-            arena_format(arena, "tests %s, and gadc read the other branch",
-                         names.items[names.count - 1]));
 }
 
 static void guard_test(Guards *guards, const MacroTest *test) {
   Arena *arena = guards->compilation->arena;
-  StringList macros = guards->compilation->builds.files[0].items[0].reading.macros;
+  StringList macros = build_macros(guards->compilation);
   EACH (index, test->names) {
     const char *name = test->names.items[index];
     name = flag_matches(name, "__GNUC* __clang_*") ? "__clang__" : name;
@@ -261,6 +271,26 @@ static void guard_test(Guards *guards, const MacroTest *test) {
   guard_if_different(guards, test, missing);
 }
 
+// GCC's pragmas define macros from where they stand, which not even its own -E shows.
+static bool check_pragmas(Guards *guards, const MacroTest *test) {
+  Compilation *compilation = guards->compilation;
+  EACH (index, test->names) {
+    const char *name = test->names.items[index];
+    if (flag_matches(name, test->from_pragmas) && !macro_body(build_macros(compilation), name) &&
+        differs(guards, (StringList){&name, 1, 0}, "1")) {
+      SourceFile *file = NEW(compilation->arena, SourceFile);
+      file->path = test->path;
+      Location location = {.file = file, .line = test->line, .column = 1};
+      report_error(compilation->diagnostics, ERROR_BUILD_FLAGS, location,
+                   "a #pragma GCC may define %s, and gadc cannot tell if it does here", name);
+      report_note(compilation->diagnostics, location,
+                  "give gadc -D%s or -U%s, to choose the branch", name, name);
+      return false;
+    }
+  }
+  return true;
+}
+
 bool compare_readings(Compilation *compilation) {
   bool is_settled = true, is_built_once = !compilation->builds.joint;
   EACH (file, compilation->options->files) {
@@ -272,14 +302,19 @@ bool compare_readings(Compilation *compilation) {
   if (!is_settled) {
     guard_choices(compilation);
   }
-  bool needs_guards = !is_settled && compilation->macro_tests.count > 0;
+  MacroTestList tests = compilation->macro_tests;
   compilation->reads_jointly = true;
-  if (is_built_once && !needs_guards) {
+  if (is_built_once && tests.count == 0) {
     return true;
   }
   Guards guards = {.compilation = compilation, .meaning = meaning_of(compilation)};
-  for (size_t index = 0; needs_guards && index < compilation->macro_tests.count; index++) {
-    guard_test(&guards, &compilation->macro_tests.items[index]);
+  EACH (index, tests) {
+    if (!check_pragmas(&guards, &tests.items[index])) {
+      return false;
+    }
+  }
+  for (size_t index = 0; !is_settled && index < tests.count; index++) {
+    guard_test(&guards, &tests.items[index]);
   }
   return check_repeated_files(compilation, guards.meaning) &&
          check_joint_build(compilation, guards.meaning);

@@ -201,6 +201,10 @@ bool translate_command(Arena *arena, const Command *command, const CompilerFacts
   reading->compiler = is_clang ? COMPILER_CLANG : is_x86 ? COMPILER_GCC_X86 : COMPILER_GCC;
   reading->has_fast_math = macro_body(reading->macros, "__FAST_MATH__") ||
                            macro_body(reading->macros, "__NO_SIGNED_ZEROS__");
+  const char *range = flags_last(command->flags, "-f*cx-limited-range -f*cx-fortran-rules");
+  reading->recovers_infinities =
+      range ? starts_with(range, "-fno-") : !macro_body(reading->macros, "__FAST_MATH__");
   reading->library_folders = facts ? facts->library_folders : (StringList){0};
+  reading->own_folder = facts ? facts->own_folder : NULL;
   return !facts || check_types(&translation, clang_macros);
 }

@@ -9,6 +9,7 @@
 
 #include "diagnostics/embedded.h"
 #include "ir/files.h"
+#include "tool/driver/generate.h"
 #include "tool/driver/installation.h"
 #include "tool/driver/path.h"
 #include "tool/driver/run/build_cuda.h"
@@ -226,8 +227,8 @@ static bool write_sources(const Run *run, const Product *product, StringList lin
                       .seams = sole == links.count ? frontend_seams(run->compilation->frontend)
                                                    : (StringList){0},
                       .folder = run->folder,
-                      .forced_names = frontend_forced_names(run->compilation->frontend),
-                      .has_single_constants = build_of(run, sole)->reading.has_single_constants};
+                      .forced_names = frontend_forced_names(run->compilation->frontend)};
+  follow_build(arena, &build_of(run, sole)->reading, &emit);
   StringStream code, thunks;
   string_stream_open(&code);
   string_stream_open(&thunks);

@@ -23,8 +23,8 @@
 #error "GAD_LANES must be 2, 4 or 8"
 #endif
 
-/* In its ISO modes, GCC would widen each number for the x87, and refuse to mix it with a vector. */
-#if __FLT_EVAL_METHOD__ == 2 && defined __STRICT_ANSI__ && !defined __clang__
+/* GCC may widen each number for the x87, and refuse to mix it with a vector. */
+#if __FLT_EVAL_METHOD__ == 2 && !defined __clang__
 #pragma GCC optimize("excess-precision=fast")
 #endif
 

@@ -4,6 +4,10 @@
 // flags, and pragma_sites.c reads the pragmas from those errors.
 #pragma GCC poison gad omp weak
 
+// Clang would drop this attribute of GCC's, which gcc_dialects.c looks for.
+#define scalar_storage_order(order) annotate("scalar_storage_order " order)
+#define __scalar_storage_order__(order) scalar_storage_order(order)
+
 // For target.c, in its order.
 enum __gadc_target {
   __gadc_pointer_size = sizeof(void *),
@@ -20,5 +24,9 @@ enum __gadc_target {
     int b : 1;
   }),
   __gadc_smallest_enum_size = sizeof(enum {__gadc_nothing}),
-  __gadc_wide_char_size = sizeof(L'a')
+  __gadc_wide_char_size = sizeof(L'a'),
+  __gadc_padded_double_size = sizeof(struct {
+    char a;
+    double b;
+  })
 };

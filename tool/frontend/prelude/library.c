@@ -10,12 +10,33 @@
 #define RE(z) __real__(z)
 #define IM(z) __imag__(z)
 #define PAIR(re, im) __builtin_complex((REAL)(re), (REAL)(im))
+#define INFINITE MATH(inf)()
+#define UNDEFINED MATH(nan)("")
 #define TIMES_I(z) PAIR(-IM(z), RE(z))
 #define OVER_I(z) PAIR(IM(z), -RE(z))
 
 typedef int Comparison(const void *, const void *);
 
+// Merges the two sorted halves of `size` indices from `start` on, with room after all `count`.
+static void merge_halves(const char *array, SIZE element_size, Comparison *compare, SIZE *order,
+                         SIZE count, SIZE start, SIZE size) {
+  SIZE middle = start + size / 2;
+  SIZE end = start + size;
+  SIZE left = start;
+  SIZE right = middle;
+  for (SIZE index = start; index < end; index++) {
+    int takes_left =
+        right == end || (left < middle && compare(array + order[left] * element_size,
+                                                  array + order[right] * element_size) <= 0);
+    order[count + index] = takes_left ? order[left++] : order[right++];
+  }
+  for (SIZE index = start; index < end; index++) {
+    order[index] = order[count + index];
+  }
+}
+
 // The indices of an array's elements in sorted order, by a stable merge sort. The caller frees it.
+// The runs are glibc's, so that a comparison which is no true order has the same outcome.
 static SIZE *sorted_order(const void *array, SIZE count, SIZE size, Comparison *compare) {
   SIZE *order = __builtin_malloc((2 * count + 1) * sizeof *order);
   if (!order) {
@@ -24,21 +45,19 @@ static SIZE *sorted_order(const void *array, SIZE count, SIZE size, Comparison *
   for (SIZE index = 0; index < count; index++) {
     order[index] = index;
   }
-  for (SIZE width = 1; width < count; width *= 2) {
-    for (SIZE start = 0; start < count; start += 2 * width) {
-      SIZE middle = start + width < count ? start + width : count;
-      SIZE end = middle + width < count ? middle + width : count;
-      SIZE left = start;
-      SIZE right = middle;
-      for (SIZE index = start; index < end; index++) {
-        int takes_left = right == end ||
-                         (left < middle && compare((const char *)array + order[left] * size,
-                                                   (const char *)array + order[right] * size) <= 0);
-        order[count + index] = takes_left ? order[left++] : order[right++];
+  SIZE runs = 1;
+  while (2 * runs < count) {
+    runs *= 2;
+  }
+  for (; runs; runs /= 2) {
+    for (SIZE run = 0; run < runs; run++) {
+      SIZE start = 0;
+      SIZE length = count;
+      for (SIZE bit = runs / 2; bit; bit /= 2) {
+        start += run & bit ? length / 2 : 0;
+        length = run & bit ? length - length / 2 : length / 2;
       }
-    }
-    for (SIZE index = 0; index < count; index++) {
-      order[index] = order[count + index];
+      merge_halves(array, size, compare, order, count, start, length);
     }
   }
   return order;
@@ -57,6 +76,30 @@ static const void *search_sorted(const void *key, const void *array, SIZE count,
     low = order < 0 ? low : middle + 1;
   }
   return 0;
+}
+
+// Each compares with infinity alone, since any other test would have gadc keep all the bits exact.
+#define IS_INFINITE(z) (MATH(fmax)(MATH(fabs)(RE(z)), MATH(fabs)(IM(z))) == INFINITE)
+#define IS_FINITE(z) (MATH(fabs)(RE(z)) < INFINITE && MATH(fabs)(IM(z)) < INFINITE)
+#define IS_ZERO(z) (1 / (MATH(fabs)(RE(z)) + MATH(fabs)(IM(z))) == INFINITE)
+
+// An infinite number points along an axis or a diagonal. A NaN counts as zero.
+#define HEADING(part, z)                                                                           \
+  (IS_INFINITE(z)     ? MATH(copysign)(MATH(fabs)(part) == INFINITE, part)                         \
+   : (part) == (part) ? (part)                                                                     \
+                      : 0)
+#define HEADINGS(z) PAIR(HEADING(RE(z), z), HEADING(IM(z), z))
+
+// These two are for where the usual formula has given two NaNs.
+static COMPLEX recovered_product(COMPLEX z, COMPLEX w) {
+  return (IS_INFINITE(z) || IS_INFINITE(w) ? INFINITE : UNDEFINED) * (HEADINGS(z) * HEADINGS(w));
+}
+
+static COMPLEX recovered_quotient(COMPLEX z, COMPLEX w) {
+  REAL size = IS_INFINITE(z) && IS_FINITE(w)   ? INFINITE
+              : IS_INFINITE(w) && IS_FINITE(z) ? 0
+                                               : UNDEFINED;
+  return IS_ZERO(w) ? MATH(copysign)(INFINITE, RE(w)) * z : size * (HEADINGS(z) * ~HEADINGS(w));
 }
 
 static COMPLEX complex_exp(COMPLEX z) {
