@@ -91,7 +91,11 @@ COLUMNS = {
     "2theta": ("2theta,counts\n1.5,2\n-2,3\n", "2theta"),
     "isotopes": ("1H,13C\n2,1.5\n3,-2\n", "13C"),
     "wavelengths": ("time,400,500\n0,7,1.5\n1,8,-2\n", "500"),
-    "years": ("site,2019,2020\nnorth,7,1.5\nsouth,8,-2\n", "3"),
+    "years": ("site,2019,2020\nnorth,7,1.5\nsouth,8,-2\n", "2020"),
+    "a per cent sign": ("% yield,dose\n1.5,1\n-2,2\n", "% yield"),
+    "a row that was taken out": ("s,y\na,1.5\n# 12,7\n#b,7\nc,-2\n", "y"),
+    "a header said again": ("# t y\n0 1.5\n\n# t y\n1 -2\n", "y"),
+    "labels and no header": ("a,7,1.5\nb,8,-2\n", "3"),
     "a pandas series": (",0\n0,1.5\n1,-2\n", "2"),
     "labels and decimal commas": ("# s a b\nnorth 1,5 2,5\nsouth -2,0 3,5\n", "a"),
     "labels that end in a number": ("plot,y\nPlot 1,1.5\nPlot 2,-2\n", "y"),
@@ -121,15 +125,33 @@ REFUSED_COLUMNS = {
     "points beside commas": ("t;y\n0,5;1.250\n1,5;2.400\n", "y", ":2: error: '1.250' could"),
     "points beside hundreds": ("y\n950\n1.250\n", "y", ":3: error: '1.250' could"),
     "points in both roles": ("t;y\n1;0.5\n2;1.234.567\n", "y", ":3: error: '1.234.567' does not"),
-    "a total": ("t,y\n1,2\n2,3\nAll,5\n", "y", ":4: error: this row starts with 'All'"),
-    "a bare total": ("t,y\n1,2\n2,3\n,5\n", "y", ":4: error: this row starts with ''"),
-    "a total of labels": ("s,y\na,2\nb,3\nTotal,5\n", "y", ":4: error: this row starts"),
-    "a subtotal": ("t,y\n1,2\n2,3\nSubtotal,5\n3,4\n", "y", ":4: error: this row starts"),
-    "statistics": ("t,y\n1,2\n2,3\n\nMean,2.5\nSD,0.7\n", "y", ":5: error: this row starts"),
-    "settings and no header": ("Rate,100\nGain,2\n1,2\n2,3\n", "2", ":2: error: this row starts"),
-    "a unit of 1": ("t,y\ns,1\n1,2\n2,3\n", "y", ":2: error: this row starts with 's'"),
+    "a total": ("t,y\n1,2\n2,3\nAll,5\n", "y", ":4: error: this row has 'All'"),
+    "a bare total": ("t,y\n1,2\n2,3\n,5\n", "y", ":4: error: this row has a gap"),
+    "a total of labels": ("s,y\na,2\nb,3\nTotal,5\n", "y", ":4: error: this row has '"),
+    "a subtotal": ("t,y\n1,2\n2,3\nSubtotal,5\n3,4\n", "y", ":4: error: this row has '"),
+    "statistics": ("t,y\n1,2\n2,3\n\nMean,2.5\nSD,0.7\n", "y", ":5: error: this row has '"),
+    "settings and no header": ("Rate,100\nGain,2\n1,2\n2,3\n", "2", ":2: error: this row has '"),
+    "a unit of 1": ("t,y\ns,1\n1,2\n2,3\n", "y", ":2: error: this row has 's'"),
     "a year and no header": ("2024\n1,2\n2,3\n", "1", ":2: error: this row has 2 values"),
     "a count and no header": ("2 readings\n1 2\n2 3\n", "1", ":1: error: 'readings' is not"),
+    "a unit like a name": ("t,V (mV),U\ns,mV,V\n0,1,2\n", "V", "'V' could be column 3"),
+    "a deviation": ("s,y\na,2\nb,3\nSD,0.7\nN,2\n", "y", ":4: error: this row has 'SD'"),
+    "bare statistics": ("t,y\n1,2\n2,3\n,2.5\n,0.7\n", "y", ":4: error: this row has a gap"),
+    "a label on the right": ("y,t\n1,2\n2,3\n1.5,mean\n", "y", ":4: error: this row has 'mean'"),
+    "numbers as headings": (",400,500\n0,2,3\n1,2,3\n", "2", ":1: error: this row has a gap"),
+    "a setting under the units": (
+        "t,y\ns,V\n,300\n0,2\n1,3\n",
+        "y",
+        ":3: error: this row has a gap",
+    ),
+    "pandas' headings": ("0,1\n0.5,2.0\n1.5,3.0\n", "2", ":1: error: this row could be a header"),
+    "pandas' one heading": ("0\n0.5\n1.5\n", "1", ":1: error: this row could be a header"),
+    "doses as headings": ("site,10,20\na,7,1\nb,8,2\n", "2", ":1: error: this row could be"),
+    "a sample's number": ("s,y\na,1\n#12,2\nb,3\n", "y", ":3: error: this could be a comment"),
+    "a label with per cent": ("s,y\na,1\n% max,2\n", "y", ":3: error: this could be a comment"),
+    "a narrow column": ("t,y\n0,1\n#####,2\n2,3\n", "y", ":3: error: this could be a comment"),
+    "two commented headers": ("# t y\n0 1\n# y t\n2 3\n", "y", ":3: error: this header is not"),
+    "dotted labels": ("s;y\n1.1;2,125\n1.2;1,250\n", "y", ":2: error: '2,125' could"),
     "two tables": ("t,y\n1,2\n\nt,y\n3,4\n", "y", ":4: error: 't' is not a number"),
     "two shapes of table": ("1,2,3\nt,y\n3,4\n", "2", ":2: error: 't' is not a number"),
     "a word in the first row": ("t,y\n1,lost\n2,3\n", "y", ":2: error: 'lost' is not"),
@@ -137,7 +159,7 @@ REFUSED_COLUMNS = {
     "a word after a label": ("s,y\na,lost\nb,3\n", "y", ":2: error: 'lost' is not"),
     "a word after a date": ("t,y\n2024-01-01,lost\n2024-01-02,3\n", "y", ":2: error: 'lost'"),
     "a long first label": ("s,y\nSmith, J,2\nb,3\n", "2", ":2: error: this row has 3"),
-    "a word before the first number": ("y\nabout 1.5\n2\n", "y", ":2: error: this row starts"),
+    "a word before the first number": ("y\nabout 1.5\n2\n", "y", ":2: error: this row has '"),
     "pandas' empty cell": ('y\n1\n""\n2\n', "y", ":3: error: '\"\"' is not"),
     "wide digits": ("y\n\uff11\n2\n", "y", ":2: error: '"),
     "units in every cell": ("s,y\na,1 kg\nb,2 kg\n", "y", ":3: error: the file holds no numbers"),
@@ -233,6 +255,13 @@ class DataFiles(Workplace):
     def test_thousands_that_the_file_explains(self):
         files = ["t;y\n0,5;1.250\n1,5;950\n", 't,y\n0.5,"1,250"\n1.5,950\n']
         self.assertEqual(self.read_columns((file, "y") for file in files), [[1250, 950]] * 2)
+
+    def test_numbers_that_only_look_odd(self):
+        files = ["0,1\n1,3\n2,5\n", "0,1\n0.5,3\n1,5\n", "1 1.0\n2 0.1234-100\n3 -1.500+101\n"]
+        self.assertEqual(
+            self.read_columns((file, "2") for file in files),
+            [[1, 3, 5], [1, 3, 5], [1, 0.1234e-100, -1.5e101]],
+        )
 
     def test_random_tables_in_random_styles(self):
         generator = random.Random(1)

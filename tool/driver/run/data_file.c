@@ -53,7 +53,8 @@ static char settle_mark(const Reader *reader, const char *cell) {
     return own->point ? '.' : ',';
   }
   if (strchr(cell, ',')) {
-    return (char)(!whole->point == !whole->comma ? 0 : whole->point ? '.' : ',');
+    bool is_doubtful = !whole->point == !whole->comma || (whole->point && separator == ';');
+    return (char)(is_doubtful ? 0 : whole->point ? '.' : ',');
   }
   // An instrument's 1.250 may have been pasted beside a spreadsheet's 0,5.
   if (whole->comma) {
@@ -189,6 +190,10 @@ static bool read_use(Arena *arena, const Table *table, const Header *header, Use
     reader.first_column += header_has_row_names(header, reader.first_column);
   }
   if (use.assignment->value.counts_rows) {
+    // With any other count, a header taken for data leaves numbers over, which is an error.
+    if (header->rows.count == 0 && !layout_check_first_row(table)) {
+      return false;
+    }
     use.assignment->value = (Literal){.kind = LITERAL_NUMBER, .real = (double)rows, .exact = rows};
     return true;
   }

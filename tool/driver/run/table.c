@@ -119,7 +119,8 @@ static void split_lines(Table *table, char *text) {
     if (starts_with(line, "sep=") && strlen(line) == 5) { // Excel's way to state it.
       table->separator = line[4];
     } else if (line[strspn(line, separators)]) {
-      APPEND(table->arena, table->rows, ((Row){.line = number, .is_comment = mark, .text = line}));
+      APPEND(table->arena, table->rows,
+             ((Row){.line = number, .is_comment = mark, .mark_size = mark, .text = line}));
     }
     number += joined;
   }

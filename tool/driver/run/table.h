@@ -7,6 +7,7 @@
 typedef struct {
   unsigned line;
   bool is_comment;
+  size_t mark_size;
   const char *text; // Of a comment, what follows its mark.
   StringList cells; // Trimmed and unquoted, without the empty ones that end the row.
   size_t width;     // With those.

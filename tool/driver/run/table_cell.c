@@ -33,14 +33,20 @@ bool cell_number(const char *cell, char mark, Literal *number) {
   if (strlen(cell) >= LONGEST_NUMBER) {
     return false;
   }
-  char plain[LONGEST_NUMBER], *next = plain, other_mark = mark == '.' ? ',' : '.';
+  char plain[LONGEST_NUMBER + 1], *next = plain, other_mark = mark == '.' ? ',' : '.';
   const char *rest = copy_whole_part(cell, other_mark, &next);
   bool is_grouped = next - plain != rest - cell, is_hexadecimal = strpbrk(rest, "xX");
   if (strchr(rest, other_mark) || text_equals(rest, ",") ||
       (is_grouped && *rest && *rest != mark)) {
     return false;
   }
+  size_t decimals = *rest == '.' && rest - cell <= 2 ? strspn(rest + 1, digits) : 0;
+  // Fortran leaves out the letter of an exponent with three digits, as in 0.1234-100.
+  const char *exponent = decimals >= 3 ? rest + 1 + decimals : "";
   for (; *rest; rest++) {
+    if (rest == exponent && strchr("+-", *rest) && strlen(rest) == 4) {
+      *next++ = 'e';
+    }
     bool is_fortran_exponent = (*rest == 'D' || *rest == 'd') && !is_hexadecimal;
     *next++ = (char)(is_fortran_exponent ? 'e' : *rest == ',' ? '.' : *rest);
   }

@@ -210,10 +210,14 @@ static Search search(const Header *header, const char *name) {
   EACH (index, header->rows) {
     const Row *row = &header->rows.items[index];
     EACH (column, row->cells) {
-      Match found = match(row->cells.items[column], name);
+      // In `% yield`, the sign was taken for the mark of a comment.
+      size_t mark = row->is_comment && column == 0 ? strspn(name, "#% ") : 0;
+      Match found = match(row->cells.items[column], name + mark);
+      // However well a unit matches, it does not outrank a name above it.
+      bool outranks = best.row && best.row != row && found != MATCH_NONE;
       if (found < best.match) {
         best = (Search){.match = found, .row = row, .column = column};
-      } else if (best.row && found == best.match && column != best.column) {
+      } else if (best.row && (found == best.match || outranks) && column != best.column) {
         best.rival_row = row;
         best.rival_column = column;
       }

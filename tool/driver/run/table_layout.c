@@ -1,11 +1,13 @@
 #include "tool/driver/run/table_layout.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "tool/driver/run/table_header.h"
+#include "tool/driver/text.h"
 
 static CellKind kind_at(const Row *row, size_t column) {
   return cell_kind(row_cell(row, column));
@@ -102,22 +104,12 @@ static bool holds_any(const Table *table, const Row *row, StringList names, size
   return false;
 }
 
-static bool is_year(const char *cell) {
-  long number = strtol(cell, NULL, 10);
-  return number >= 1900 && number < 2200;
-}
-
-// Whether it numbers the columns: `,0,1,2` as pandas does, or `site,2019,2020`.
-static bool counts_columns(const Row *row, const Row *next) {
-  long first = strtol(row_cell(row, 1), NULL, 10);
-  bool is_index = kind_at(row, 0) == CELL_EMPTY && kind_at(next, 0) != CELL_EMPTY && first == 0;
-  bool has_years = kind_at(row, 0) == CELL_WORD && is_year(row_cell(row, 1)) &&
-                   is_year(row_cell(row, 2)) && !is_year(row_cell(next, 1));
-  bool counts = is_index || has_years;
-  for (size_t column = 1; counts && column < row->cells.count; column++) {
-    char *end = NULL;
-    counts = strtol(row->cells.items[column], &end, 10) == first + (long)column - 1 &&
-             end > row->cells.items[column] && *end == '\0';
+// Whether its cells from `first` on are 0, 1, 2 and so on, as pandas heads columns with no names.
+static bool counts_columns(const Row *row, size_t first) {
+  bool counts = row->cells.count > first;
+  for (size_t column = first; counts && column < row->cells.count; column++) {
+    const char *cell = row->cells.items[column];
+    counts = column == first ? text_equals(cell, "0") : column_number(cell) == column - first;
   }
   return counts;
 }
@@ -128,8 +120,9 @@ static size_t pass_header(const Table *table, size_t start, StringList names) {
   RowList rows = table->rows;
   size_t width = rows.items[start].cells.count, above = previous(rows, start);
   bool has_header = above != SIZE_MAX && rows.items[above].cells.count == width;
-  if (!has_header && start + 1 < rows.count &&
-      counts_columns(&rows.items[start], &rows.items[start + 1])) {
+  if (!has_header && start + 1 < rows.count && counts_columns(&rows.items[start], 1) &&
+      kind_at(&rows.items[start], 0) == CELL_EMPTY &&
+      kind_at(&rows.items[start + 1], 0) != CELL_EMPTY) {
     return start + 1;
   }
   for (size_t index = 0; index < rows.count; index++) {
@@ -149,9 +142,10 @@ static size_t pass_header(const Table *table, size_t start, StringList names) {
 }
 
 static bool is_summary_label(const char *cell) {
-  static const char *const words[] = {
-      "total",      "subtotal", "grand total", "sum",    "mean",   "average", "summe",    "gesamt",
-      "mittelwert", "somme",    "moyenne",     "totale", "totaal", "suma",    "promedio", NULL};
+  static const char *const words[] = {"total",   "subtotal", "grand total", "sum",      "mean",
+                                      "average", "avg",      "median",      "std",      "stdev",
+                                      "summe",   "gesamt",   "mittelwert",  "somme",    "moyenne",
+                                      "totale",  "totaal",   "suma",        "promedio", NULL};
   size_t size = strcspn(cell, ":");
   for (const char *const *word = words; *word; word++) {
     if (strlen(*word) == size && strncasecmp(cell, *word, size) == 0) {
@@ -161,52 +155,85 @@ static bool is_summary_label(const char *cell) {
   return false;
 }
 
-static bool refuse_as_total(const Table *table, const Row *row, size_t column) {
+static bool refuse_unlike(const Table *table, const Row *row, size_t column, const char *doubt) {
+  const char *cell = row_cell(row, column);
   return table_error(table, row,
-                     "this row starts with '%.40s', so it could be a total or data; put # before "
-                     "it, or start it like the rows above",
-                     row_cell(row, column));
+                     "this row has %s in column %zu, so it could be %s or data; put # before "
+                     "it, or make it like the other rows",
+                     *cell ? arena_format(table->arena, "'%.40s'", cell) : "a gap", column + 1,
+                     doubt);
 }
 
-// A total has a telling label, or is the last row and the only one without a label.
 static bool check_totals(const Table *table, size_t column) {
-  bool has_gap = false;
-  EACH (index, table->data) {
-    const Row *row = &table->data.items[index];
-    bool is_gap = *row_cell(row, column) == '\0';
-    if (index >= 2 && (is_summary_label(row_cell(row, column)) ||
-                       (is_gap && !has_gap && index + 1 == table->data.count))) {
-      return refuse_as_total(table, row, column);
+  for (size_t index = 2; index < table->data.count; index++) {
+    const char *label = row_cell(&table->data.items[index], column);
+    // Further from the end, SD is more likely South Dakota.
+    if (is_summary_label(label) || (text_equals(label, "SD") && index + 3 >= table->data.count)) {
+      return refuse_unlike(table, &table->data.items[index], column, "a total");
     }
-    has_gap |= is_gap;
   }
   return true;
 }
 
-// Settings before rows of numbers, and statistics after them, start with a word. Their numbers
-// would pass unnoticed in any other column.
-static bool check_ends(const Table *table, size_t column) {
+// Settings before the data, and statistics after them, have `odd` kinds of cell where the rows
+// between have none. Their numbers would pass unnoticed in any other column.
+static bool check_ends(const Table *table, size_t column, unsigned odd) {
   const Row *rows = table->data.items;
   size_t count = table->data.count, top = 0, end = count;
-  while (top < count && kind_at(&rows[top], column) == CELL_WORD) {
+  while (top < count && kind_at(&rows[top], column) & odd) {
     top++;
   }
-  while (end > top && kind_at(&rows[end - 1], column) == CELL_WORD) {
+  while (end > top && kind_at(&rows[end - 1], column) & odd) {
     end--;
   }
   // Labels such as A1 and 12 may mix throughout, and so may labels and gaps.
-  bool has_labels = top == end;
-  for (size_t index = top; !has_labels && index < end && end - top < count; index++) {
-    has_labels = kind_at(&rows[index], column) & (CELL_WORD | CELL_EMPTY);
+  bool mixes = top == end;
+  for (size_t index = top; !mixes && index < end && end - top < count; index++) {
+    mixes = kind_at(&rows[index], column) & (odd | CELL_EMPTY);
   }
-  if (!has_labels && top > 0) {
-    return table_error(
-        table, &rows[top - 1],
-        "this row starts with '%.40s', so it could be a header, a note or data; put # "
-        "before it, start it like the rows below, or ask for a heading in it",
-        row_cell(&rows[top - 1], column));
+  if (!mixes && top > 0 && column == layout_first_column(table)) {
+    return refuse_unlike(table, &rows[top - 1], column, "a header, a note");
   }
-  return has_labels || end == count || refuse_as_total(table, &rows[end], column);
+  return mixes || end == count || refuse_unlike(table, &rows[end], column, "a total");
+}
+
+// A comment mark can also begin a cell: a sample called #12, or Excel's ######## for a wide number.
+static bool check_comments(const Table *table, size_t start) {
+  const Row *model = &table->rows.items[start];
+  bool has_labels = kind_at(model, 0) == CELL_WORD;
+  EACH (index, table->rows) {
+    const Row *row = &table->rows.items[index];
+    if (!row->is_comment || row->width != model->width || !row_has(row, CELL_NUMBER)) {
+      continue;
+    }
+    bool is_name = has_labels && (row->text[-1] == '%' || isdigit((unsigned char)*row->text));
+    if (is_name || (*row->text == table->separator && row->mark_size > 3 && *row->text != ' ')) {
+      return table_error(table, row,
+                         "this could be a comment or a row of data; start it with '# ', or put its "
+                         "first cell in quotes");
+    }
+  }
+  return true;
+}
+
+// Under a header that is a comment, the header of a second table is one too.
+static bool check_second_header(const Table *table, size_t start) {
+  const Row *header = start > 0 ? &table->rows.items[start - 1] : NULL;
+  for (size_t index = start; header && header->is_comment && index + 1 < table->rows.count;
+       index++) {
+    const Row *row = &table->rows.items[index];
+    size_t shared = 0;
+    for (size_t column = 0;
+         row->is_comment && row->width == header->width && column < row->cells.count; column++) {
+      shared += list_holds(header->cells, row->cells.items[column]);
+    }
+    if (shared > 0 && !row_has(row, CELL_NUMBER) && !text_equals(row->text, header->text)) {
+      return table_error(table, row,
+                         "this header is not that of line %u; put each table in a file of its own",
+                         header->line);
+    }
+  }
+  return true;
 }
 
 // A row of words is a second header or a note. Without a header, so may be a first row with one.
@@ -236,6 +263,10 @@ bool layout_find(Table *table, StringList names) {
   if (start < table->rows.count) {
     start = pass_header(table, start, names);
   }
+  if (start < table->rows.count &&
+      (!check_comments(table, start) || !check_second_header(table, start))) {
+    return false;
+  }
   table->data = (RowList){.items = table->rows.items + start};
   for (size_t index = start; index < table->rows.count; index++) {
     if (!table->rows.items[index].is_comment) {
@@ -251,5 +282,45 @@ bool layout_find(Table *table, StringList names) {
   }
   table->rows.count = start;
   size_t column = layout_first_column(table);
-  return check_words(table) && check_ends(table, column) && check_totals(table, column);
+  bool is_clear =
+      check_words(table) && check_totals(table, column) && check_ends(table, column, CELL_EMPTY);
+  for (; is_clear && column < table->data.items->cells.count; column++) {
+    is_clear = check_ends(table, column, CELL_WORD);
+  }
+  return is_clear;
+}
+
+static bool ascends(const Row *row) {
+  double last = -INFINITY;
+  for (size_t column = 1; column < row->cells.count; column++) {
+    Literal number;
+    const char *cell = row->cells.items[column];
+    if (!(cell_number(cell, '.', &number) || cell_number(cell, ',', &number)) ||
+        number.real <= last) {
+      return false;
+    }
+    last = number.real;
+  }
+  return row->cells.count > 2;
+}
+
+bool layout_check_first_row(const Table *table) {
+  const Row *first = table->data.items;
+  size_t cells = 0, whole = 0, ascending = 0;
+  for (const Row *row = first + 1; row < first + table->data.count; row++) {
+    EACH (column, row->cells) {
+      cells++;
+      whole += !strpbrk(row->cells.items[column], ".,eE");
+    }
+    ascending += ascends(row);
+  }
+  // An array that pandas writes is all of one type. Data that start 0,1 mostly go on with 1.
+  bool is_from_pandas = cells > 0 && counts_columns(first, 0) &&
+                        (whole == 0 || (whole == cells && first->width > 1 &&
+                                        !text_equals(row_cell(first + 1, 0), "1")));
+  bool is_scale =
+      kind_at(first, 0) == CELL_WORD && ascends(first) && ascending + 1 < table->data.count;
+  return !(is_from_pandas || is_scale) ||
+         table_error(table, first,
+                     "this row could be a header or data; put # before it, or a header above it");
 }

@@ -10,6 +10,9 @@
 // Fills `table->data` with at least one row. `names` are the columns that are asked for: a row in
 // doubt that holds one is the header. False after reporting an error.
 bool layout_find(Table *table, StringList names);
+// For a table with no header: whether its first row is surely not one made of numbers, such as
+// `site,10,20`. False after reporting an error.
+bool layout_check_first_row(const Table *table);
 // The first column with anything in it. A spreadsheet's table need not start in its first.
 size_t layout_first_column(const Table *table);
 
