@@ -49,6 +49,35 @@ class LeastSquares(Workplace):
                 )
                 self.assertEqual((result["degrees_of_freedom"], result["warnings"]), (22, []))
 
+    def test_residuals_that_are_never_written_are_not_data(self):
+        source = DECAY.replace("double *r)", "double r[100])").replace("r[i] =", "r[2 * i] +=")
+        plain, sparse = self.fit(), self.fit(source=source)
+        self.assertEqual(sparse["degrees_of_freedom"], 22)
+        np.testing.assert_allclose(sparse["covariance"], plain["covariance"], 1e-6)
+
+    def test_a_start_that_is_not_finite_names_the_residual(self):
+        self.write("a.c", DECAY.replace("p[2]", "sqrt(p[2] * t[i])"))
+        for start, message in ("-1", "residual 1, from 0, is "), ("0", "no finite slope in p[2]"):
+            line = f"a.c --wrt p --of r --minimize --at '{data()}, p={{1,1,{start}}}'"
+            self.assertIn(message, self.gadc(line, status=1).stdout)
+
+    def test_a_kink_gives_no_errors(self):
+        self.write(
+            "a.c",
+            "#include <math.h>\ndouble f(double x) { return fabs(exp(x) - 2) + 0.1 * x * x; }",
+        )
+        result = self.gadc_json("a.c --minimize --standard-errors --at x=0.3")
+        self.assertNotIn("standard_errors", result)
+        self.assertIn("f has a kink here", result["warnings"][0])
+
+    def test_likely_slips_are_pointed_out(self):
+        self.write("a.c", DECAY)
+        self.write("y.csv", "2\n1\n0.6\n0.5\n")
+        line = "a.c --of r --minimize --at 'n=4, p={1,1,0}, t={0,1,2,3,4}, y=@y.csv'"
+        warnings = self.gadc(line).stderr
+        self.assertIn("'t' has 5 values, but only 4 (n) will be used", warnings)
+        self.assertIn("'y' is read from a file, but is fitted too", warnings)
+
     def test_losses(self):
         y = Y + 3 * (np.arange(T.size) % 9 == 4)
         for loss in ("huber", "cauchy"):
@@ -141,7 +170,7 @@ void f(Model model, double shift, Out *out) {
 """
 MODEL = """#pragma once
 typedef struct { double bias; const double *w, *y; } Model;
-typedef struct { float *r, prior; } Out;
+typedef struct { float *r, prior, spare[3]; } Out;
 """
 MAIN = r"""
 #include <stdio.h>
@@ -149,7 +178,7 @@ MAIN = r"""
 int main(void) {
   double w = 0, shift = 0;
   Model model = {0, &w, (double[]){1, 3, 4, 8}};
-  Out out = {(float[4]){9, 9, 9, 9}, 9};
+  Out out = {(float[4]){9, 9, 9, 9}, 9, {9}};
   gad_problem *problem = f_problem(&model, &shift, &out);
   gad_optimizer *optimizer = gad_optimizer_create(problem, NULL, NULL);
   gad_solve(optimizer);

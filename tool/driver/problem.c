@@ -226,14 +226,20 @@ static const char *data_of(const Glue *glue, const Part *part) {
                 part->member);
 }
 
-// The function may add to its residuals, or leave some alone, so they start as zeros.
+// The function may add to its residuals, or leave some alone, so they start as good as 0.
+static const char *blank_of(const Part *part) {
+  return part->scalar == &type_float ? "FLT_MIN" : "DBL_MIN";
+}
+
 static void print_residual_call(const Glue *glue, const Entry *entry) {
   Emitter *emitter = glue->emitter;
   EACH (index, glue->plan->parts) {
     const Part *part = &glue->plan->parts.items[index];
     if (!part->is_variable) {
-      LINE("    memset(%s, 0, state->lengths[%zu] * sizeof(%s));", data_of(glue, part), index,
-           part->scalar->name);
+      LINE("    for (size_t index = 0; index < state->lengths[%zu]; index++) {", index);
+      LINE("      ((%s *)%s)[index] = %s;", part->scalar->name, data_of(glue, part),
+           blank_of(part));
+      LINE("    }");
     }
   }
   Text list = {.arena = emitter->arena};
@@ -267,8 +273,10 @@ static void print_residuals(const Glue *glue, const Entry *value, bool has_probe
     const Part *part = &glue->plan->parts.items[index];
     if (!part->is_variable) {
       LINE("  for (size_t index = 0; index < state->lengths[%zu]; index++) {", index);
-      LINE("    *residuals++ = (double)((const %s *)%s)[index];", part->scalar->name,
+      LINE("    %s residual = ((const %s *)%s)[index];", part->scalar->name, part->scalar->name,
            data_of(glue, part));
+      LINE("    *residuals++ = residual == %s ? GAD_NO_RESIDUAL : (double)residual;",
+           blank_of(part));
       LINE("  }");
     }
   }

@@ -173,8 +173,9 @@ static void report_no_objective(const Selector *selector) {
     const Function *function = selector->definitions.items[index].function;
     if (has_floating_input(function) && !rule_subject(selector, function) &&
         ++count <= MOST_CANDIDATES_SHOWN) {
-      report_note(diagnostics, function->location, "'%s' %s; choose it with --fn %s",
-                  function->name, why_passed_over(function), function->name);
+      report_note(diagnostics, function->location, "'%s' %s; choose it with --fn %s%s",
+                  function->name, why_passed_over(function), function->name,
+                  returns_float(function) ? "" : ", and name its output with --of");
     }
   }
   if (count > MOST_CANDIDATES_SHOWN) {

@@ -2,6 +2,8 @@
 #ifndef GAD_PROBLEM_H
 #define GAD_PROBLEM_H
 
+#include <float.h>
+
 #include <gad/base.h>
 
 typedef struct gad_problem gad_problem;
@@ -44,6 +46,9 @@ GAD_API void gad_problem_destroy(gad_problem *problem);
 // whatever the precision and the device. `call` has no `gradient`. Returns as other callbacks do.
 typedef int gad_residuals_fn(void *context, const gad_call *call, double *residuals,
                              double *jacobian);
+
+// A residual that is not in use. It is as good as 0, but standard errors do not count it as data.
+#define GAD_NO_RESIDUAL DBL_MIN
 
 // A problem whose f is the sum of the squares of `count` residuals. `destroy` may be null.
 // Otherwise as gad_problem_create.

@@ -8,6 +8,7 @@
 #include "recorder/recorder.h"
 #include "search/search.h"
 #include "search/visits.h"
+#include "squares/squares.h"
 #include "support/clock.h"
 #include "verdict/verdict.h"
 
@@ -65,8 +66,12 @@ static bool evaluate_start(gad_optimizer *optimizer, Trial *trial) {
   if (trial->state != TRIAL_FINITE) {
     optimizer->status.value = trial->value;
     optimizer->status.gradient_norm = sqrt(trial->gradient_squares);
-    return gad_stop(optimizer, GAD_NON_FINITE, "at the start f = %g and |G| = %g", trial->value,
-                    optimizer->status.gradient_norm);
+    char culprit[96] = "";
+    if (optimizer->squares) {
+      gad_squares_blame(optimizer->squares, culprit, sizeof culprit);
+    }
+    return gad_stop(optimizer, GAD_NON_FINITE, "at the start f = %g and |G| = %g%s", trial->value,
+                    optimizer->status.gradient_norm, culprit);
   }
   return true;
 }

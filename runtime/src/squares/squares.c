@@ -1,6 +1,7 @@
 #include "squares/squares.h"
 
 #include <cblas.h>
+#include <stdio.h>
 
 #include <gad/optimizer.h>
 
@@ -141,4 +142,23 @@ int gad_squares_evaluate(void *context, const gad_call *call, double *value) {
     gad_upload_doubles(squares->vectors, length, squares->chord, squares->gradient);
   }
   return 0;
+}
+
+void gad_squares_blame(const Squares *squares, char *text, size_t size) {
+  size_t length = squares->problem->length;
+  for (size_t row = 0; row < squares->problem->residual_count; row++) {
+    if (!isfinite(squares->residuals[row])) {
+      snprintf(text, size, "; residual %zu, from 0, is %g", row, squares->residuals[row]);
+      return;
+    }
+  }
+  for (size_t entry = 0; entry < squares->problem->residual_count * length; entry++) {
+    if (!isfinite(squares->jacobian[entry])) {
+      char name[48];
+      gad_problem_name(squares->problem, entry % length, name, sizeof name);
+      snprintf(text, size, "; residual %zu, from 0, has no finite slope in %s", entry / length,
+               name);
+      return;
+    }
+  }
 }

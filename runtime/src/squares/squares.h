@@ -28,6 +28,9 @@ typedef struct Squares {
 Squares *gad_squares_create(Vectors *vectors, const gad_problem *problem);
 // A gad_evaluation_fn for the value, with or without the gradient, whose context is the Squares.
 int gad_squares_evaluate(void *context, const gad_call *call, double *value);
+// Ends a message with the first residual or slope of the last evaluation that is not finite, if
+// any.
+void gad_squares_blame(const Squares *squares, char *text, size_t size);
 
 // What a residual adds to f, and half of the first two derivatives of that.
 typedef struct LossTerms {

@@ -120,9 +120,14 @@ static gad_code estimate_variance(Measurer *measurer, size_t rank) {
   const gad_problem *problem = measurer->optimizer->problem;
   const gad_ranks *ranks = measurer->optimizer->options.ranks;
   enum { COUNT, PULL_SQUARES, STIFFNESS, STIFFNESS_SQUARES, SUM_COUNT };
-  double sums[SUM_COUNT] = {(double)problem->residual_count};
+  double sums[SUM_COUNT] = {0};
   for (size_t row = 0; row < problem->residual_count; row++) {
-    LossTerms terms = gad_loss_terms(problem, measurer->optimizer->squares->residuals[row]);
+    double residual = measurer->optimizer->squares->residuals[row];
+    if (residual == GAD_NO_RESIDUAL) {
+      continue;
+    }
+    LossTerms terms = gad_loss_terms(problem, residual);
+    sums[COUNT]++;
     sums[PULL_SQUARES] += terms.pull * terms.pull;
     sums[STIFFNESS] += terms.stiffness;
     sums[STIFFNESS_SQUARES] += terms.stiffness * terms.stiffness;

@@ -8,6 +8,7 @@
 #include "support/error.h"
 #include "support/ranks.h"
 #include "uncertainty/spectrum.h"
+#include "verdict/verdict.h"
 
 // With at most so many of each kind, and then a count of the rest.
 enum { MOST_ALIKE = 5, MOST_WARNINGS = 2 * MOST_ALIKE + 5, WARNING_SIZE = 400, MOST_NAMES = 6 };
@@ -217,6 +218,10 @@ static gad_code check_optimizer(const gad_optimizer *optimizer, gad_error *error
   if (!optimizer->squares && !optimizer->problem->callbacks.hessian_product) {
     return gad_fail(error, GAD_ERROR_INVALID,
                     "standard errors need residuals, or a hessian_product callback");
+  }
+  if (!optimizer->squares && gad_is_at_kink(optimizer)) {
+    return gad_fail(error, GAD_ERROR_INVALID,
+                    "there are no standard errors, since f has a kink here, and so no Hessian");
   }
   return GAD_OK;
 }

@@ -433,6 +433,12 @@ bool gad_has_concluded(const gad_optimizer *optimizer) {
   return optimizer->verdict && optimizer->verdict->concluded;
 }
 
+bool gad_is_at_kink(const gad_optimizer *optimizer) {
+  const Verdict *verdict = optimizer->verdict;
+  return verdict && verdict->examined == optimizer->status.iterations &&
+         (verdict->survey->is_at_kink || verdict->survey->worst == PROFILE_KINKED);
+}
+
 void gad_verdict_deliver(gad_optimizer *optimizer) {
   gad_stop(optimizer, optimizer->verdict->reason, "%s", optimizer->verdict->detail);
 }

@@ -31,6 +31,8 @@ bool gad_step_is_negligible(gad_optimizer *optimizer, double gain);
 Outcome gad_conclude(gad_optimizer *optimizer, double gain, Trial *trial);
 
 bool gad_has_concluded(const gad_optimizer *optimizer);
+// Whether the last survey found one at the accepted point.
+bool gad_is_at_kink(const gad_optimizer *optimizer);
 // Ends the run with the conclusion, or with the objection, of the last examination.
 void gad_verdict_deliver(gad_optimizer *optimizer);
 

@@ -177,9 +177,19 @@ static bool apply_length(Measurer *measurer, Length length, double value) {
                      length.parameter, value, length.text, LONGEST_KNOWN);
   }
   size_t count = value > 0 ? (size_t)value : 0;
+  const char *needed = arena_format(run->arena, "%zu", count);
+  if (!text_equals(needed, length.text)) {
+    needed = arena_format(run->arena, "%s (%s)", needed, length.text);
+  }
+  if (block->is_listed && block->count > count && !file_assignment(run, length.parameter) &&
+      run->options->action == ACTION_MINIMIZE) {
+    report_warning(run->compilation->diagnostics, 0, (Location){0},
+                   "'%s' has %zu values, but only %s will be used", length.parameter, block->count,
+                   needed);
+  }
   if (block->is_listed && block->count < count) {
-    run_error(run, "'%s' has %zu value%s, but needs %zu (%s)", length.parameter, block->count,
-              plural(block->count), count, length.text);
+    run_error(run, "'%s' has %zu value%s, but needs %s", length.parameter, block->count,
+              plural(block->count), needed);
     note_end_of_file(run, length.parameter);
     return false;
   }

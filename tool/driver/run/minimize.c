@@ -320,6 +320,19 @@ static bool check_outputs(const Run *run) {
   return outputs_check(run->arena, files, run->compilation->inputs, run->compilation->diagnostics);
 }
 
+// Without --wrt every floating argument is a variable, and a fit would move the data to the model.
+static void warn_of_fitted_data(const Run *run) {
+  EACH (index, run->arguments.groups) {
+    const Group *group = run->arguments.groups.items[index];
+    const Assignment *assignment = assignment_find(run->recipe.assignments, group->name);
+    if (run->request.wrt.count == 0 && group->is_input && assignment && assignment->shape.path) {
+      report_warning(run->compilation->diagnostics, 0, (Location){0},
+                     "'%s' is read from a file, but is fitted too; name the variables with --wrt",
+                     group->name);
+    }
+  }
+}
+
 static Status minimize_program(Program *program, OutputList *files) {
   Run *run = program->run;
   Packer packer = {.run = run};
@@ -338,6 +351,7 @@ static Status minimize_program(Program *program, OutputList *files) {
       return STATUS_USAGE;
     }
   }
+  warn_of_fitted_data(run);
   return solve(program, packer, constraints, files);
 }
 

@@ -185,7 +185,8 @@ static int evaluate_residuals(void *context, const gad_call *call, double *resid
   const gad_run_number *numbers =
       (const gad_run_number *)(objective->image + fit->residuals.offset);
   for (size_t index = 0; index < fit->residuals.count; index++) {
-    residuals[index] = gad_run_load(objective->image, numbers[index]);
+    double residual = gad_run_load(objective->image, numbers[index]);
+    residuals[index] = residual == gad_run_blank(numbers[index]) ? GAD_NO_RESIDUAL : residual;
   }
   return objective->call->refusal[0] != '\0';
 }
@@ -228,6 +229,16 @@ static gad_problem *create_least_squares(Objective *objective) {
   return problem;
 }
 
+static void blank_residuals(const Objective *objective) {
+  gad_run_span span = objective->fit->residuals;
+  const gad_run_number *numbers = (const gad_run_number *)(objective->image + span.offset);
+  for (size_t index = 0; index < span.count; index++) {
+    if (gad_run_load(objective->image, numbers[index]) == 0) {
+      gad_run_store(objective->image, numbers[index], gad_run_blank(numbers[index]));
+    }
+  }
+}
+
 static gad_problem *create_problem(Objective *objective) {
   size_t count = objective->fit->groups.count;
   objective->arrays = required(calloc(count, sizeof(void *)));
@@ -236,6 +247,7 @@ static gad_problem *create_problem(Objective *objective) {
     objective->arrays[index] = required(calloc(length, sizeof(double)));
   }
   copy_out(objective, objective->arrays, 0);
+  blank_residuals(objective);
   take_snapshot(objective);
 
   gad_callbacks callbacks = {.size = sizeof callbacks,

@@ -8,6 +8,7 @@
 #ifndef GADC_TOOL_DRIVER_RUNNER_PROTOCOL_H
 #define GADC_TOOL_DRIVER_RUNNER_PROTOCOL_H
 
+#include <float.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -121,6 +122,11 @@ static inline double gad_run_load(const char *image, gad_run_number number) {
     __builtin_memcpy(&copy, place, sizeof copy.extended);
     return (double)copy.extended;
   }
+}
+
+// What a residual holds until the function writes it, or adds to it.
+static inline double gad_run_blank(gad_run_number number) {
+  return number.precision == GAD_RUN_FLOAT ? (double)FLT_MIN : DBL_MIN;
 }
 
 static inline void gad_run_store(char *image, gad_run_number number, double value) {
