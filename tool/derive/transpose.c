@@ -82,7 +82,8 @@ static bool is_active(const Facts *facts, const Instruction *instruction, size_t
   return activity_is_active(facts->true_activity, OPERAND(instruction, operand));
 }
 
-// A rule may skip the work for a zero seed. The transpose is that of the work.
+// A rule may skip the work for a zero seed, or do it otherwise for a NaN, as a complex product
+// does. The transpose is that of the usual work.
 static void drop_shortcuts(const Facts *facts) {
   Module *module = facts->context->module;
   EACH (index, facts->aliases->functions) {
@@ -90,9 +91,12 @@ static void drop_shortcuts(const Facts *facts) {
     EACH_NESTED (test, body) {
       for (size_t side = 0; (test->opcode == OP_EQUAL || test->opcode == OP_NOT_EQUAL) && side < 2;
            side++) {
-        if (is_active(facts, test, side) && value_is_number(OPERAND(test, !side), 0)) {
-          value_replace(RESULT(test),
-                        constant_number(module, &type_bool, test->opcode == OP_NOT_EQUAL));
+        bool is_with_itself = OPERAND(test, 0) == OPERAND(test, 1);
+        if (is_active(facts, test, side) &&
+            (is_with_itself || value_is_number(OPERAND(test, !side), 0))) {
+          bool holds = (test->opcode == OP_EQUAL) == is_with_itself;
+          value_replace(RESULT(test), constant_number(module, &type_bool, holds));
+          break;
         }
       }
     }
