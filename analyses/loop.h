@@ -66,8 +66,8 @@ bool sum_keeps_order(const Uses *uses, const Instruction *loop, size_t index);
 typedef struct {
   Value *candidate;
   Opcode comparison;   // True, with the candidate on the left, when it wins.
-  Instruction *choice; // The select, fmin or fmax.
-  Value *wins;         // The select's condition; null for fmin and fmax.
+  Instruction *choice; // The select, or an operation such as fmin.
+  Value *wins;         // The select's condition; null for such an operation.
 } Extreme;
 
 // The running best may be used by nothing else, but `wins` may choose other carried values.

@@ -50,7 +50,7 @@ static const Polynomial *finish(Algebra *algebra, const Sum *sum) {
   return result;
 }
 
-static const Polynomial *polynomial_of_term(Algebra *algebra, const Term *term) {
+const Polynomial *polynomial_of_term(Algebra *algebra, const Term *term) {
   Sum sum = {0};
   add_term(&sum, *term, 1);
   return finish(algebra, &sum);

@@ -33,6 +33,7 @@ typedef struct {
 
 Algebra algebra_create(Arena *arena);
 const Polynomial *polynomial_constant(Algebra *algebra, int64_t constant);
+const Polynomial *polynomial_of_term(Algebra *algebra, const Term *term);
 // Expands an integer through the arithmetic that cannot wrap. Never null.
 const Polynomial *polynomial_of(Algebra *algebra, Value *value);
 Address address_of(Algebra *algebra, Value *pointer);

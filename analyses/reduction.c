@@ -7,6 +7,7 @@ typedef struct {
   const Uses *uses;
   Map members; // Every value that stands for the running total.
   ValueList found;
+  Opcode opcode; // That joins a term to it.
 } Chain;
 
 typedef enum {
@@ -28,7 +29,8 @@ static bool follow(Chain *chain, Use use, const Instruction *loop, size_t index)
     return use.index == index;
   }
   if (use.user && !instruction_is_loop(user)) {
-    bool passes = user->opcode == OP_ADD || (user->opcode == OP_SUBTRACT && use.index == 0) ||
+    bool passes = user->opcode == chain->opcode ||
+                  (chain->opcode == OP_ADD && user->opcode == OP_SUBTRACT && use.index == 0) ||
                   (user->opcode == OP_SELECT && use.index > 0);
     if (passes) {
       join(chain, RESULT(user));
@@ -52,7 +54,7 @@ static bool counts_once(const Chain *chain, const Value *value) {
   if (!definition) {
     return true;
   }
-  if (definition->opcode == OP_ADD || definition->opcode == OP_SUBTRACT) {
+  if (definition->opcode == chain->opcode || definition->opcode == OP_SUBTRACT) {
     return map_has(&chain->members, OPERAND(definition, 0)) !=
            map_has(&chain->members, OPERAND(definition, 1));
   }
@@ -84,31 +86,52 @@ static SumOrder order_of(const Chain *chain, const Instruction *loop) {
   return order;
 }
 
+// Whether a carried value only ever has terms joined to it. Else `culprit` may be set.
+static bool trace(Chain *chain, const Instruction *loop, size_t index,
+                  const Instruction **culprit) {
+  Value *total = loop_argument(loop, index);
+  bool is_total = total->type->kind == TYPE_FLOAT || total->type->kind == TYPE_INTEGER;
+  join(chain, total);
+  for (size_t member = 0; is_total && member < chain->found.count; member++) {
+    UseList list = uses_of(chain->uses, chain->found.items[member]);
+    for (size_t use = 0; is_total && use < list.count; use++) {
+      is_total = follow(chain, list.items[use], loop, index);
+      *culprit = is_total ? NULL : list.items[use].user;
+    }
+  }
+  for (size_t member = 0; is_total && member < chain->found.count; member++) {
+    is_total = counts_once(chain, chain->found.items[member]);
+  }
+  return is_total && map_has(&chain->members, *loop_next(loop, index));
+}
+
 static SumOrder examine_sum(const Uses *uses, const Instruction *loop, size_t index,
                             const Instruction **observer) {
   Arena arena = {0};
-  Chain chain = {uses, {.arena = &arena}, {0}};
-  Value *total = loop_argument(loop, index);
-  bool is_sum = total->type->kind == TYPE_FLOAT || total->type->kind == TYPE_INTEGER;
+  Chain chain = {uses, {.arena = &arena}, {0}, OP_ADD};
   const Instruction *culprit = NULL;
-  join(&chain, total);
-  for (size_t member = 0; is_sum && member < chain.found.count; member++) {
-    UseList list = uses_of(uses, chain.found.items[member]);
-    for (size_t use = 0; is_sum && use < list.count; use++) {
-      is_sum = follow(&chain, list.items[use], loop, index);
-      culprit = is_sum ? NULL : list.items[use].user;
-    }
-  }
-  for (size_t member = 0; is_sum && member < chain.found.count; member++) {
-    is_sum = counts_once(&chain, chain.found.items[member]);
-  }
-  is_sum = is_sum && map_has(&chain.members, *loop_next(loop, index));
-  SumOrder order = is_sum ? order_of(&chain, loop) : SUM_UNTOUCHED;
+  SumOrder order = trace(&chain, loop, index, &culprit) ? order_of(&chain, loop) : SUM_UNTOUCHED;
   arena_release(&arena);
   if (observer) {
     *observer = culprit;
   }
   return order;
+}
+
+// Equal integers are all alike, so their extreme may be taken in branches and inner loops, as a sum
+// is.
+static bool carries_integer_extreme(const Uses *uses, const Instruction *loop, size_t index,
+                                    Opcode opcode, Extreme *extreme) {
+  Arena arena = {0};
+  Chain chain = {uses, {.arena = &arena}, {0}, opcode};
+  const Instruction *culprit = NULL;
+  bool is_traced = trace(&chain, loop, index, &culprit);
+  *extreme = (Extreme){.comparison = opcode == OP_LARGER ? OP_GREATER : OP_LESS};
+  for (size_t member = 0; is_traced && !extreme->choice && member < chain.found.count; member++) {
+    extreme->choice = defined_by(chain.found.items[member], opcode);
+  }
+  arena_release(&arena);
+  return extreme->choice;
 }
 
 bool loop_carries_sum(const Uses *uses, const Instruction *loop, size_t index,
@@ -124,6 +147,10 @@ bool loop_carries_extreme(const Uses *uses, const Instruction *loop, size_t inde
                           Extreme *extreme) {
   const Value *best = loop_argument(loop, index);
   const Value *next = *loop_next(loop, index);
+  if (best->type->kind == TYPE_INTEGER) {
+    return carries_integer_extreme(uses, loop, index, OP_LESSER, extreme) ||
+           carries_integer_extreme(uses, loop, index, OP_LARGER, extreme);
+  }
   Instruction *choice = next->definition;
   if (!choice || choice->parent != loop->regions[0] || uses_of(uses, next).count != 1 ||
       best->type->kind != TYPE_FLOAT || choice->is_pinned) {

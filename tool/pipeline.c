@@ -107,7 +107,7 @@ static bool run_mode(Context *context, const Signature *signature) {
   drop_derivative_marks(entry->function);
   entry->function = probes_lower(context, entry->function);
   tighten_loops(context, entry->function);
-  entry_watch_accesses(context, signature, entry);
+  entry_check_arguments(context, signature, entry);
   finish_pass(context, "simplify", entry->function);
   if (context->settings->targets_cuda) {
     return make_kernels(context, signature);
@@ -125,7 +125,6 @@ static Entry *create_entry(Module *module, const Request *request, Mode mode) {
   Entry *entry = NEW(module->arena, Entry);
   *entry = (Entry){.request = request,
                    .mode = mode,
-                   .unforeseen = {.arena = module->arena},
                    .name = arena_format(module->arena, "%s_%s", request->name, suffixes[mode])};
   return entry;
 }

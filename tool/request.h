@@ -85,7 +85,6 @@ typedef struct {
   LengthList outputs, inputs;
   // Does the work. Its arguments are `parameters`, with aggregates passed as for a call.
   Function *function;
-  Map unforeseen;  // The parameters and globals whose extent shows only as it runs.
   CudaEntry *cuda; // Its kernels, under --target=cuda.
   size_t values_saved, adjoints_kept, loops_examined, loops_fused, loops_in_lanes;
 } Entry;

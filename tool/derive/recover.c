@@ -55,6 +55,8 @@ static Value *compute_again(Reverser *reverser, Sweep *sweep, Value *value, Side
   }
   Instruction *copy = clone_shell(&builder, definition);
   copy->operands = operands;
+  // Tells it from the program's own load, which is the one whose subscript is watched.
+  copy->is_derivative |= copy->opcode == OP_LOAD;
   return instruction_add_result(mirror->module, copy, RESULT(definition)->type);
 }
 

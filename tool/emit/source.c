@@ -58,7 +58,7 @@ static void print_copy(Emitter *emitter, const Product *product, const Function 
   print_comment(emitter, entry ? FORMAT("The work of %s", entry->name) : function->name,
                 function->location);
   bool is_guarded = entry && map_has(&emitter->takes_context, function);
-  LINE("%sstatic %s {", is_guarded ? "GAD_NOINLINE " : "", signature);
+  LINE("%sstatic %s {", is_guarded || function->stays_a_call ? "GAD_NOINLINE " : "", signature);
   print_function_body(emitter, function, result_names);
   LINE("}");
   names_release(&emitter->names, mark);

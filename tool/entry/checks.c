@@ -8,18 +8,22 @@ Value *block_extent(Builder *builder, const Block *block) {
   return block->bytes ? block->bytes : build_number(builder, &type_long, 1);
 }
 
+Value *constant_string(Module *module, const char *text) {
+  Global *global = NEW(module->arena, Global);
+  global->string = text;
+  global->type = global->declared = type_array(&module->types, &type_char, strlen(text) + 1);
+  global->is_defined = global->is_static = global->is_read_only = global->is_local = true;
+  return constant_global(module, global);
+}
+
 static void require_apart(Builder *builder, const Entry *entry, const Block *a, const Block *b) {
   Module *module = builder->module;
-  Global *message = NEW(module->arena, Global);
-  message->string =
+  const char *message =
       arena_format(module->arena, "%s: %s overlaps %s", entry->name, a->name, b->name);
-  message->type = message->declared =
-      type_array(&module->types, &type_char, strlen(message->string) + 1);
-  message->is_defined = message->is_static = message->is_read_only = message->is_local = true;
   Instruction *check = build_support(builder, "require_apart", NULL, a->pointer,
                                      block_extent(builder, a), b->pointer);
   APPEND(module->arena, check->operands, block_extent(builder, b));
-  APPEND(module->arena, check->operands, constant_global(module, message));
+  APPEND(module->arena, check->operands, constant_string(module, message));
 }
 
 static Value *build_overlap(Builder *builder, const Block *a, const Block *b) {
@@ -38,19 +42,23 @@ static Value *build_gap(Builder *builder, const Block *a, const Block *b) {
                       build_convert(builder, b->pointer, &type_unsigned_long));
 }
 
+bool is_derivative_of(const EntryParameter *derivative, const EntryParameter *original) {
+  Role role = derivative->role;
+  return role != ROLE_ORIGINAL && role != ROLE_RESULT_TANGENT && role != ROLE_MATRIX &&
+         original->role == ROLE_ORIGINAL && original->source == derivative->source;
+}
+
 const Block *original_block(BlockList blocks, const Block *derivative) {
-  Role role = derivative->parameter->role;
-  for (size_t index = 0; role != ROLE_RESULT_TANGENT && role != ROLE_MATRIX && index < blocks.count;
-       index++) {
-    const EntryParameter *parameter = blocks.items[index].parameter;
-    if (parameter->role == ROLE_ORIGINAL && parameter->source == derivative->parameter->source) {
+  EACH (index, blocks) {
+    if (is_derivative_of(derivative->parameter, blocks.items[index].parameter)) {
       return &blocks.items[index];
     }
   }
   return NULL;
 }
 
-Value *build_lie_differently(Builder *builder, BlockList blocks, const Block *a, const Block *b) {
+static Value *build_lie_differently(Builder *builder, BlockList blocks, const Block *a,
+                                    const Block *b) {
   Value *gap = build_gap(builder, original_block(blocks, a), original_block(blocks, b));
   return build_binary(builder, OP_NOT_EQUAL, gap, build_gap(builder, a, b));
 }
@@ -68,7 +76,7 @@ static void require_alike(Builder *builder, const Entry *entry, BlockList blocks
                              entry->name, b->name, a->name, original_b->name, original_a->name));
 }
 
-static Role role_of(const Block *block) {
+Role role_of(const Block *block) {
   return block->parameter ? block->parameter->role : ROLE_ORIGINAL;
 }
 
@@ -76,8 +84,7 @@ static bool must_be_apart(const Block *a, const Block *b) {
   bool a_is_original = role_of(a) == ROLE_ORIGINAL;
   bool b_is_original = role_of(b) == ROLE_ORIGINAL;
   if (role_of(a) == role_of(b)) {
-    return a_is_original ? a->is_written || b->is_written
-                         : a->parameter->is_written || b->parameter->is_written;
+    return a_is_original ? a->is_written || b->is_written : a->is_output || b->is_output;
   }
   // A direction that is only read may overlap the point.
   return a->is_written || b->is_written || (!a_is_original && !b_is_original);
@@ -122,7 +129,7 @@ static void check_globals(const EntryBuilder *building, Builder *builder, const 
       Value *bytes = constant_integer(builder->module, &type_long, (int64_t)global->type->size);
       require_apart(builder, building->entry, block,
                     &(Block){NULL, global->name, role.address, global->type->size ? bytes : NULL,
-                             role.is_written});
+                             role.is_written, false});
     }
   }
 }
@@ -131,8 +138,12 @@ static Block describe_block(const EntryBuilder *building, Builder *builder, size
   const Signature *signature = building->signature;
   Value *const *arguments = builder->region->arguments.items;
   const EntryParameter *parameter = &building->entry->parameters.items[position];
-  Block block = {parameter, parameter->name, arguments[signature->first + position], NULL,
-                 parameter->role != ROLE_TANGENT || parameter->is_written};
+  Block block = {parameter,
+                 parameter->name,
+                 arguments[signature->first + position],
+                 NULL,
+                 parameter->role != ROLE_TANGENT || parameter->is_written,
+                 parameter->is_written};
   const Type *element = block.pointer->type->element;
   if (parameter->role == ROLE_MATRIX) {
     Frame frame = frame_measure(builder, signature, arguments);
@@ -162,7 +173,7 @@ static Block describe_block(const EntryBuilder *building, Builder *builder, size
   return block;
 }
 
-BlockList entry_blocks(const EntryBuilder *building, Builder *builder) {
+static BlockList entry_blocks(const EntryBuilder *building, Builder *builder) {
   const Entry *entry = building->entry;
   BlockList blocks = {0};
   EACH (index, entry->parameters) {
@@ -198,40 +209,78 @@ static void check_null(const EntryBuilder *building, Builder *builder, const Blo
                              parameter->name));
 }
 
-void entry_check_arguments(EntryBuilder *building) {
-  Module *module = building->context->module;
-  const Entry *entry = building->entry;
-  Function *check =
-      function_create(module, arena_format(module->arena, "%s_check_arguments", entry->name));
-  check->location = entry->function->location;
-  check->is_static = check->is_noinline = true;
-  check->body = region_create(module, NULL);
-  ValueList arguments = entry->function->body->arguments;
-  EACH (index, arguments) {
-    region_add_argument(module, check->body, arguments.items[index]->type,
-                        arguments.items[index]->name);
-  }
-  Builder builder = builder_in(&building->builder, check->body);
-  BlockList blocks = entry_blocks(building, &builder);
+static void check_pairs(const EntryBuilder *building, Builder *builder, BlockList blocks,
+                        const bool *is_solid) {
+  BlockList solids = {0};
   EACH (index, blocks) {
-    check_null(building, &builder, &blocks.items[index]);
-    check_globals(building, &builder, &blocks.items[index]);
+    const Block *block = &blocks.items[index];
+    if (is_solid[block->parameter->source] ||
+        (role_of(block) != ROLE_ORIGINAL && !original_block(blocks, block))) {
+      APPEND(builder->module->arena, solids, *block);
+    }
   }
-  EACH (later, blocks) {
+  EACH (later, solids) {
     for (size_t earlier = 0; earlier < later; earlier++) {
-      const Block *a = &blocks.items[later];
-      const Block *b = &blocks.items[earlier];
+      const Block *a = &solids.items[later];
+      const Block *b = &solids.items[earlier];
       OverlapRule rule = overlap_rule(building, blocks, a, b);
       if (rule == OVERLAP_FORBIDDEN) {
-        require_apart(&builder, entry, a, b);
+        require_apart(builder, building->entry, a, b);
       } else if (rule == OVERLAP_AS_ORIGINALS) {
-        require_alike(&builder, entry, blocks, a, b);
+        require_alike(builder, building->entry, blocks, a, b);
       }
     }
   }
-  // On a GPU, the lengths are all known.
-  if (!building->context->settings->targets_cuda) {
-    entry_rehearse_accesses(building, check);
+}
+
+// A copy of the source's function that takes the entry's arguments, and returns nothing.
+static Function *begin_check(Module *module, const Signature *signature, const Entry *entry) {
+  Function *check = inline_program(module, signature->counted, RULES_NONE);
+  check->name = arena_format(module->arena, "%s_check_arguments", entry->name);
+  check->location = entry->function->location;
+  check->is_noinline = true;
+  check->body->yields.count = 0;
+  ValueList arguments = entry->function->body->arguments;
+  for (size_t index = check->body->arguments.count; index < arguments.count; index++) {
+    region_add_argument(module, check->body, arguments.items[index]->type,
+                        arguments.items[index]->name);
   }
-  build_call(&building->builder, check, arguments);
+  return check;
+}
+
+void entry_check_arguments(const Context *context, const Signature *signature, Entry *entry) {
+  Module *module = context->module;
+  Function *check = begin_check(module, signature, entry);
+  Region ahead = {.arguments = check->body->arguments};
+  EntryBuilder building = {context,
+                           signature,
+                           entry,
+                           {.module = module, .region = &ahead, .location = check->location},
+                           {0}};
+  BlockList blocks = entry_blocks(&building, &building.builder);
+  EACH (index, blocks) {
+    check_null(&building, &building.builder, &blocks.items[index]);
+    check_globals(&building, &building.builder, &blocks.items[index]);
+  }
+  bool *is_solid = NEW_ARRAY(module->arena, bool, entry->parameters.count + 1);
+  size_t span_count = 0;
+  if (context->settings->targets_cuda) {
+    // On a GPU, the lengths are all known.
+    memset(is_solid, true, entry->parameters.count);
+    check->body->first = check->body->last = NULL;
+  } else {
+    span_count = check_extents(&building, check, blocks, is_solid);
+    check->stays_a_call = span_count > 0;
+  }
+  check_pairs(&building, &building.builder, blocks, is_solid);
+  region_splice(&ahead, check->body, check->body->first);
+  Region *body = entry->function->body;
+  Builder start = {
+      .module = module, .region = body, .before = body->first, .location = check->location};
+  if (span_count) {
+    Value *count = build_number(&start, &type_int, (int)span_count);
+    build_support(&start, "use_spans", NULL, count, NULL, NULL);
+  }
+  build_call(&start, check, body->arguments);
+  tidy(module, entry->function);
 }

@@ -11,6 +11,7 @@ typedef struct {
   Value *pointer;
   Value *bytes; // Null if unknown.
   bool is_written;
+  bool is_output; // Of a derivative: its original is written.
 } Block;
 typedef LIST(Block) BlockList;
 
@@ -20,15 +21,20 @@ typedef enum {
   OVERLAP_AS_ORIGINALS, // Two derivatives, which must lie as their arguments do.
 } OverlapRule;
 
-// One for each pointer among the arguments of the function that `builder` is in.
-BlockList entry_blocks(const EntryBuilder *building, Builder *builder);
+Role role_of(const Block *block);
+bool is_derivative_of(const EntryParameter *derivative, const EntryParameter *original);
 OverlapRule overlap_rule(const EntryBuilder *building, BlockList blocks, const Block *a,
                          const Block *b);
 // The argument that a derivative belongs to; null if that is passed by value.
 const Block *original_block(BlockList blocks, const Block *derivative);
-// Whether two derivatives are another distance apart than their arguments.
-Value *build_lie_differently(Builder *builder, BlockList blocks, const Block *a, const Block *b);
 // Where a length is unknown, the first byte stands for the block.
 Value *block_extent(Builder *builder, const Block *block);
+Value *constant_string(Module *module, const char *text);
+
+// extents.c: finds overlaps where only the accesses show what is touched. `check` is a copy of the
+// source's function with the entry's arguments, and becomes its rehearsal; `building` is ahead of
+// it. Sets `is_solid` for each parameter whose block the caller must compare as it is. Returns the
+// number of spans to make room for.
+size_t check_extents(EntryBuilder *building, Function *check, BlockList arguments, bool *is_solid);
 
 #endif

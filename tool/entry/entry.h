@@ -30,14 +30,9 @@ const Type *entry_adjoint_type(Module *module, const Type *declared);
 Value *entry_build_length(const EntryBuilder *building, Builder *builder, Value *const *originals,
                           size_t parameter);
 
-// checks.c: fails the call on a null adjoint, or on arguments that overlap.
-void entry_check_arguments(EntryBuilder *building);
-
-// extents.c: finds overlaps where only the accesses show how far an argument reaches.
-// Adds to the end of `check` the tests that can be made beforehand.
-void entry_rehearse_accesses(const EntryBuilder *building, Function *check);
-// Adds the rest to the entry's function, once that is derived and inlined.
-void entry_watch_accesses(const Context *context, const Signature *signature, Entry *entry);
+// checks.c: makes the entry's function fail on a null adjoint, or on arguments that overlap. It
+// must be derived and inlined.
+void entry_check_arguments(const Context *context, const Signature *signature, Entry *entry);
 
 // modes.c: `function` is the source's, ready for differentiation. False after reporting errors.
 bool entry_build(const Context *context, const Signature *signature, Entry *entry,

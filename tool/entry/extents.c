@@ -1,373 +1,380 @@
-// Fails a call whose accesses reach from one piece of the caller's memory into another. This finds
-// the overlaps that no formula for a length can, as in `y[i] = x[from[i]]`.
+// Fails a call that touches one place through two arrays which must be apart. This finds the
+// overlaps that no formula for a length can, as in `y[i] = x[from[i]]`.
 //
-// The entry's checks rehearse the function, cut down to its subscripts:
+// The entry's checks rehearse the function, cut down to its subscripts, for the ends of each array:
 //
-//   x_room = the bytes from x up to y, if y lies above it;
-//   for (i = 0; i < n; i++) overruns += x_room < 8 * from[i] + 8;
-//   if (overruns) fail;
+//   for (i = 0; i < n; i++) least = min(least, from[i]), greatest = max(greatest, from[i]);
+//   widen(x, 8 * least, 8 * greatest + 8);
+//   if (may_overlap()) { for (i = 0; i < n; i++) touch(x, from[i]); refuse_overlap(); }
 //
-// A nest whose subscripts have a bound is rehearsed only if that bound is too much. An array whose
-// subscripts cannot be known beforehand is watched as the derivative runs, by the same sums.
-#include "analyses/uses.h"
-#include "ir/clone.h"
-#include "tool/entry/reaches.h"
+// Where that would be costly or cannot be done, the derivative notes the ends as it runs, and the
+// last line is repeated after it.
+#include <string.h>
 
-typedef enum { CHEAP_TO_FORESEE, COSTLY_TO_FORESEE, UNFORESEEABLE } Foresight;
+#include "tool/entry/foresight.h"
+#include "tool/entry/notes.h"
+#include "tool/entry/rough.h"
+#include "tool/entry/shapes.h"
+#include "tool/entry/shortcuts.h"
+#include "tool/entry/spans.h"
 
 typedef struct {
-  const Aliases *aliases;
-  Marks writes;
-  Map levels; // Foresight, by value.
-  bool changed;
-} Seer;
+  const EntryBuilder *building;
+  Arena *arena;
+  Pieces *pieces;
+  Table table;
+  bool *is_solid; // By parameter.
+  bool
+      copies_lengths; // The derivative saves and restores whole arrays, with what is in their gaps.
+  ReachList accesses, touches, ends;
+  Seer seer;
+  InstructionList source; // What was there before the notes.
+  Pieces *watching;       // Those of the derivative, if it watches any.
+  ReachList watched;
+} Rehearsal;
 
-static Foresight worse(Foresight a, Foresight b) {
-  return a > b ? a : b;
+static bool is_followed(const Reach *reach) {
+  bool is_any = false;
+  EACH (index, reach->spans) {
+    is_any |= reach->spans.items[index]->is_followed;
+  }
+  return is_any;
 }
 
-static Foresight foresight_of(const Seer *seer, const Value *value) {
-  return (Foresight)map_number(&seer->levels, value);
+static ReachList only_followed(Arena *arena, ReachList reaches) {
+  ReachList followed = {0};
+  EACH (index, reaches) {
+    if (is_followed(&reaches.items[index])) {
+      APPEND(arena, followed, reaches.items[index]);
+    }
+  }
+  return followed;
 }
 
-static void worsen(Seer *seer, const Value *value, Foresight level) {
-  if (level > foresight_of(seer, value)) {
-    map_put_number(&seer->levels, value, level);
-    seer->changed = true;
+static bool is_length_given(const Signature *signature, const EntryParameter *parameter) {
+  EACH (index, signature->request->lengths) {
+    const char *name = signature->request->lengths.items[index].parameter;
+    if (!strchr(name, '.') && find_parameter(signature->source, name) == parameter->source) {
+      return true;
+    }
   }
+  return false;
 }
 
-// Of whether, and how often, the regions of a loop or branch run.
-static Foresight foresight_of_control(const Seer *seer, const Instruction *control) {
-  if (control->opcode == OP_LOOP) {
-    return foresight_of(seer, control->regions[0]->condition);
-  }
-  return worse(foresight_of(seer, OPERAND(control, 0)),
-               foresight_of(seer, OPERAND(control, control->opcode == OP_FOR)));
+static Piece *piece_of_block(const Rehearsal *rehearsal, const Block *block) {
+  return piece_of_object(rehearsal->pieces,
+                         aliases_targets(rehearsal->pieces->aliases, block->pointer).items[0]);
 }
 
-static Foresight foresight_of_results(const Seer *seer, const Instruction *instruction,
-                                      bool may_have_stopped) {
-  if (has_trait(instruction, TRAIT_CONTROL)) {
-    return foresight_of_control(seer, instruction);
-  }
-  Foresight level = CHEAP_TO_FORESEE;
-  EACH (index, instruction->operands) {
-    level = worse(level, foresight_of(seer, OPERAND(instruction, index)));
-  }
-  if (instruction->opcode == OP_LOAD && !instruction->is_pinned && !may_have_stopped) {
-    Place place = aliases_place(seer->aliases, instruction);
-    return marks_before(&seer->writes, instruction, &place) ? UNFORESEEABLE : level;
-  }
-  bool may_trap = may_have_stopped && !instruction_can_speculate(instruction);
-  if (instruction->is_pinned || may_trap ||
-      (!has_trait(instruction, TRAIT_PURE) && instruction->opcode != OP_LOCAL)) {
-    return UNFORESEEABLE;
-  }
-  return RESULT(instruction)->type->kind == TYPE_FLOAT ? worse(level, COSTLY_TO_FORESEE) : level;
+static void make_solid(Rehearsal *rehearsal, const Block *block) {
+  rehearsal->is_solid[block->parameter->source] = true;
+  table_add_solid(&rehearsal->table, block, piece_of_block(rehearsal, block));
 }
 
-// A rehearsal runs on past a failed assertion, so from there on it must do nothing that can crash.
-static Seer foresee(const Aliases *aliases, const Region *body) {
-  Seer seer = {aliases,
-               mark_all_writes(order_analyze(aliases->arena, aliases)),
-               {.arena = aliases->arena},
-               true};
-  HandoverList handovers = {0};
-  while (seer.changed) {
-    seer.changed = false;
-    bool may_have_stopped = false;
-    EACH_NESTED (instruction, body) {
-      may_have_stopped |= instruction->callee && instruction->callee->is_noreturn;
-      EACH (index, instruction->results) {
-        worsen(&seer, instruction->results.items[index],
-               foresight_of_results(&seer, instruction, may_have_stopped));
+// Whether the block covers all that is touched of an argument. It is made solid if all of it
+// counts.
+static bool is_covered(Rehearsal *rehearsal, const Block *block) {
+  Pieces *pieces = rehearsal->pieces;
+  const Piece *piece = piece_of_block(rehearsal, block);
+  bool is_trusted =
+      block->bytes && (rehearsal->copies_lengths ||
+                       is_length_given(rehearsal->building->signature, block->parameter));
+  bool covers =
+      is_trusted ? !dips_below_start(pieces, piece, rehearsal->accesses)
+                 : block->bytes && is_filled(pieces, piece, rehearsal->accesses, rehearsal->touches,
+                                             polynomial_of(&pieces->algebra, block->bytes));
+  if (covers || is_trusted || piece->is_hidden) {
+    make_solid(rehearsal, block);
+  }
+  return covers;
+}
+
+static void choose_spans(Rehearsal *rehearsal) {
+  Table *table = &rehearsal->table;
+  Map covered = {.arena = rehearsal->arena};
+  EACH (index, table->arguments) {
+    const Block *block = &table->arguments.items[index];
+    if (block->parameter->role != ROLE_ORIGINAL) {
+      if (!original_block(table->arguments, block)) {
+        table_add_solid(table, block, NULL);
       }
-      if (instruction->opcode == OP_FOR) {
-        worsen(&seer, loop_index(instruction), foresight_of_control(&seer, instruction));
-      }
-      handovers_of(aliases->arena, instruction, &handovers);
-      EACH (index, handovers) {
-        worsen(&seer, handovers.items[index].to, foresight_of(&seer, handovers.items[index].from));
+    } else if (is_covered(rehearsal, block)) {
+      map_add(&covered, piece_of_block(rehearsal, block));
+    }
+  }
+  SpanList spans = rehearsal->pieces->spans;
+  Map touched = {.arena = rehearsal->arena};
+  EACH (index, rehearsal->accesses) {
+    SpanList own = rehearsal->accesses.items[index].spans;
+    EACH (position, own) {
+      if (!map_has(&covered, own.items[position]->piece) &&
+          map_add(&touched, own.items[position])) {
+        table_add(table, own.items[position]);
       }
     }
   }
-  return seer;
-}
-
-static Foresight foresight_of_polynomial(const Seer *seer, const Polynomial *polynomial) {
-  Foresight level = CHEAP_TO_FORESEE;
-  EACH (index, *polynomial) {
-    for (size_t factor = 0; factor < polynomial->terms[index].degree; factor++) {
-      level = worse(level, foresight_of(seer, polynomial->terms[index].factors[factor]));
+  Map followed = {.arena = rehearsal->arena};
+  EACH (index, spans) {
+    spans.items[index]->is_followed = table_has_rival(table, spans.items[index]);
+    if (spans.items[index]->is_followed) {
+      map_add(&followed, spans.items[index]->piece);
     }
   }
-  return level;
-}
-
-static Foresight foresight_of_reach(const Seer *seer, const Reach *reach) {
-  Foresight level =
-      worse(foresight_of(seer, reach->root), foresight_of_polynomial(seer, reach->end));
-  EACH (index, reach->provisos) {
-    Proviso proviso = reach->provisos.items[index];
-    level = worse(level, proviso.length ? foresight_of_polynomial(seer, proviso.length)
-                                        : foresight_of(seer, proviso.condition));
-  }
-  for (const Region *region = reach->region; region->owner; region = region_parent(region)) {
-    level = worse(level, foresight_of_control(seer, region->owner));
-  }
-  return level;
-}
-
-// The same reach with no provisos, outside every loop and branch that it can leave so.
-static Reach roughened(Algebra *algebra, Reach reach) {
-  reach.provisos.count = reach.provisos.capacity = 0;
-  for (Region *region = reach.region; region->owner; region = reach.region) {
-    const Polynomial *end = range_bound(algebra, reach.end, reach.origin, region, true);
-    if (!end || value_is_inside(reach.root, region)) {
-      break;
+  EACH (index, table->arguments) {
+    const Block *block = &table->arguments.items[index];
+    if (block->parameter->role == ROLE_ORIGINAL && !rehearsal->is_solid[block->parameter->source] &&
+        !map_has(&followed, piece_of_block(rehearsal, block))) {
+      make_solid(rehearsal, block);
     }
-    reach.end = end;
-    reach.region = region_parent(region);
   }
-  return reach;
 }
 
-static Instruction *outermost_loop(const Region *region) {
-  Instruction *loop = NULL;
-  for (; region->owner; region = region_parent(region)) {
-    loop = instruction_is_loop(region->owner) ? region->owner : loop;
+static void leave_to_derivative(const Reach *reach, Foresight level) {
+  EACH (index, reach->spans) {
+    Span *span = reach->spans.items[index];
+    span->is_watched |= span->is_followed;
+    span->is_unforeseeable |= level == UNFORESEEABLE;
   }
-  return loop;
 }
 
-static const char *complaint(const Rooms *rooms, const Reach *reach) {
-  const EntryBuilder *building = &rooms->walls.building;
-  ObjectList objects = aliases_targets(rooms->walls.aliases, reach->root);
-  const char *name = objects.count == 1 ? objects.items[0]->name : NULL;
-  return arena_format(building->context->module->arena, "%s: %s overlaps other data of the call",
-                      building->entry->name, name ? name : "an array");
-}
-
-static void fail_on_overrun(Rooms *rooms, const Reach *reach) {
-  Builder builder = builder_in(&rooms->walls.building.builder, reach->region);
-  build_fail_if(&builder, build_overrun(rooms, &builder, reach), complaint(rooms, reach));
-}
-
-static void count_overrun(Rooms *rooms, const Reach *reach, Value *count) {
-  Builder builder = builder_in(&rooms->walls.building.builder, reach->region);
-  Value *more = build_convert(&builder, build_overrun(rooms, &builder, reach), &type_long);
-  build_store(&builder, count, build_binary(&builder, OP_ADD, build_load(&builder, count), more));
-}
-
-static Value *build_count(Builder *builder, const char *name) {
-  Value *count = build_variable(builder, &type_long, name);
-  build_store(builder, count, build_number(builder, &type_long, 0));
-  return count;
-}
-
-static Value *build_is_any(Builder *builder, Value *count) {
-  return build_with_number(builder, OP_NOT_EQUAL, build_load(builder, count), 0);
-}
-
-// A nest of loops counts each array's overruns, so that it stays free to run in lanes.
-static void fail_on_overruns(Rooms *rooms, ReachList reaches) {
-  Module *module = rooms->walls.building.context->module;
-  Map counts = {0};
-  const Instruction *nest = NULL;
+// Finds the cheapest way to the ends of each reach.
+static void plan_rehearsal(Rehearsal *rehearsal) {
+  const Seer *seer = &rehearsal->seer;
+  ReachList reaches = reaches_merge(rehearsal->pieces, rehearsal->accesses, TOUCHED_AT_ENDS);
   EACH (index, reaches) {
     const Reach *reach = &reaches.items[index];
-    Instruction *loop = outermost_loop(reach->region);
-    if (!loop) {
-      fail_on_overrun(rooms, reach);
-      continue;
-    }
-    counts = loop == nest ? counts : (Map){.arena = rooms->calls.arena};
-    nest = loop;
-    const Object *array = aliases_targets(rooms->walls.aliases, reach->root).items[0];
-    if (!map_has(&counts, array)) {
-      Builder before = builder_before(module, loop);
-      map_put(&counts, array, build_count(&before, "overruns"));
-      Builder after = builder_after(module, loop);
-      build_fail_if(&after, build_is_any(&after, map_get(&counts, array)), complaint(rooms, reach));
-    }
-    count_overrun(rooms, reach, map_get(&counts, array));
-  }
-}
-
-// Names the argument or global behind an object, alike in the rehearsal and in the derivative.
-static const void *owner_key(const Walls *walls, const Object *object) {
-  const Block *argument = walls_argument(walls, object->root->address);
-  return argument ? (const void *)argument->parameter : object->root->address;
-}
-
-static void note_unforeseen(Rooms *rooms, const Reach *reach) {
-  ObjectList objects = aliases_targets(rooms->walls.aliases, reach->root);
-  EACH (index, objects) {
-    if (objects.items[index]->root->address) {
-      map_add(&rooms->walls.building.entry->unforeseen,
-              owner_key(&rooms->walls, objects.items[index]));
-    }
-  }
-}
-
-// What is left computes values and nothing else, so only what a test needs will stay.
-static void strip_effects(Module *module, InstructionList instructions) {
-  EACH (index, instructions) {
-    Instruction *instruction = instructions.items[index];
-    if (instruction->is_pinned || instruction->opcode == OP_PROBE ||
-        has_trait(instruction, TRAIT_EFFECT | TRAIT_WRITES)) {
-      EACH (position, instruction->results) {
-        Value *result = instruction->results.items[position];
-        value_replace(result, constant_number(module, result->type, 0));
-      }
-      instruction_remove(instruction);
-    }
-  }
-}
-
-static void remove_failures(Region *region) {
-  EACH_INSTRUCTION_SAFELY (instruction, region) {
-    if (instruction->opcode == OP_FAIL) {
-      instruction_remove(instruction);
-    }
-    EACH_REGION (nested, instruction) {
-      remove_failures(nested);
-    }
-  }
-}
-
-// A loop that carries nothing and ignores its index makes the same tests in each iteration.
-static void shorten_idle_loops(Module *module, Arena *arena, Region *body) {
-  Uses uses = {{.arena = arena}};
-  uses_collect(&uses, body);
-  EACH_NESTED (loop, body) {
-    if (loop->opcode == OP_FOR && !loop->results.count && !uses_of(&uses, loop_index(loop)).count) {
-      Builder builder = builder_before(module, loop);
-      Instruction *runs =
-          build_if(&builder, build_binary(&builder, OP_LESS, OPERAND(loop, 0), OPERAND(loop, 1)));
-      region_splice(loop->regions[0], runs->regions[0], NULL);
-      instruction_remove(loop);
-      loop = runs;
-    }
-  }
-}
-
-// The reaches of a rehearsal, by how they are tested.
-typedef struct {
-  ReachList always;
-  ReachList bounds, if_suspect;
-} Tests;
-
-static Tests sort_reaches(Rooms *rooms, const Aliases *aliases) {
-  Arena *arena = aliases->arena;
-  Region *body = aliases->functions.items[0]->body;
-  ReachList reaches = {0};
-  EACH (index, aliases->functions) {
-    reaches_find(rooms, aliases->functions.items[index]->body, &reaches);
-  }
-  Seer seer = reaches.count ? foresee(aliases, body) : (Seer){0};
-  Tests tests = {0};
-  EACH (index, reaches) {
-    const Reach *reach = &reaches.items[index];
-    Foresight level =
-        region_outermost(reach->region) == body ? foresight_of_reach(&seer, reach) : UNFORESEEABLE;
-    Reach bound = roughened(&rooms->walls.algebra, *reach);
-    bool is_in_loop = outermost_loop(reach->region) != NULL;
-    if (level == CHEAP_TO_FORESEE && (!is_in_loop || outermost_loop(bound.region))) {
-      APPEND(arena, tests.always, *reach);
-    } else if (level != UNFORESEEABLE && foresight_of_reach(&seer, &bound) == CHEAP_TO_FORESEE) {
-      APPEND(arena, tests.bounds, bound);
-      APPEND(arena, tests.if_suspect, *reach);
+    Foresight level = foresight_of_reach(seer, reach);
+    Reach bound = reach_roughened(rehearsal->pieces, reach);
+    if (level == CHEAP_TO_FORESEE &&
+        (!outermost_loop(reach->region) || outermost_loop(bound.region))) {
+      APPEND(rehearsal->arena, rehearsal->ends, *reach);
+    } else if (level != UNFORESEEABLE && foresight_of_reach(seer, &bound) == CHEAP_TO_FORESEE) {
+      APPEND(rehearsal->arena, rehearsal->ends, bound);
     } else {
-      note_unforeseen(rooms, reach);
+      leave_to_derivative(reach, level);
     }
   }
-  return tests;
-}
-
-// Copies the source's function into a branch that is always taken. Its loops stay out of lanes.
-static Instruction *copy_source(Builder *builder, const Region *source, Arena *arena,
-                                InstructionList *copied) {
-  Map values = {.arena = arena};
-  EACH (index, source->arguments) {
-    map_put(&values, source->arguments.items[index], builder->region->arguments.items[index]);
-  }
-  Instruction *branch = build_if(builder, build_number(builder, &type_bool, 1));
-  Builder inside = builder_in(builder, branch->regions[0]);
-  clone_contents(&inside, source, &values);
-  EACH_NESTED (instruction, branch->regions[0]) {
-    instruction->location = (Location){0};
-    instruction->comment = NULL;
-    instruction->enabled = 0;
-    instruction->disabled = ANALYSIS_LOOP;
-    APPEND(arena, *copied, instruction);
-  }
-  return branch;
-}
-
-void entry_rehearse_accesses(const EntryBuilder *building, Function *check) {
-  Module *module = building->context->module;
-  Arena arena = {0};
-  Builder end = builder_in(&building->builder, check->body);
-  InstructionList copied = {0};
-  Instruction *first = copy_source(&end, building->signature->counted, &arena, &copied);
-  const Aliases *aliases = aliases_analyze(&arena, check, false);
-  EntryBuilder start = *building;
-  start.builder = builder_before(module, first);
-  Rooms rooms = rooms_find(start, aliases);
-  Tests tests = sort_reaches(&rooms, aliases);
-  strip_effects(module, copied);
-
-  // The costly tests move to a second copy, which runs only if the first has raised a suspicion.
-  Region second = {0};
-  if (tests.if_suspect.count) {
-    EACH (index, tests.if_suspect) {
-      fail_on_overrun(&rooms, &tests.if_suspect.items[index]);
+  EACH (index, rehearsal->touches) {
+    if (foresight_of_reach(seer, &rehearsal->touches.items[index]) == UNFORESEEABLE) {
+      leave_to_derivative(&rehearsal->touches.items[index], UNFORESEEABLE);
     }
-    region_resolve(first->regions[0]);
-    clone_contents(&(Builder){.module = module, .region = &second}, first->regions[0],
-                   &(Map){.arena = &arena});
-    remove_failures(first->regions[0]);
   }
-  fail_on_overruns(&rooms, tests.always);
-  Value *suspicions = build_count(&rooms.walls.building.builder, "suspicions");
-  EACH (index, tests.bounds) {
-    count_overrun(&rooms, &tests.bounds.items[index], suspicions);
-  }
-  region_splice(&second, build_if(&end, build_is_any(&end, suspicions))->regions[0], NULL);
-  region_resolve(check->body);
-  remove_dead_code(check);
-  shorten_idle_loops(module, &arena, check->body);
-  arena_release(&arena);
-  tidy(module, check);
 }
 
-void entry_watch_accesses(const Context *context, const Signature *signature, Entry *entry) {
-  if (!entry->unforeseen.count) {
+// Gives a span of the derivative what is known of the same memory in the rehearsal.
+static void adopt(Span *copy, SpanList originals) {
+  bool is_written = false;
+  EACH (index, originals) {
+    const Span *span = originals.items[index];
+    if (spans_correspond(copy, span)) {
+      copy->is_followed |= span->is_watched;
+      copy->is_unforeseeable |= span->is_unforeseeable;
+      copy->is_source |= span->is_source;
+      is_written |= span->is_written;
+    }
+  }
+  // Where a pointer may be its own shadow, it seems to be written.
+  copy->is_written &= is_written;
+  copy->is_copy = true;
+}
+
+static void plan_watch(Rehearsal *rehearsal) {
+  SpanList originals = rehearsal->pieces->spans;
+  bool is_any = false;
+  EACH (index, originals) {
+    is_any |= originals.items[index]->is_watched;
+    originals.items[index]->is_followed &= !originals.items[index]->is_unforeseeable;
+  }
+  if (!is_any) {
     return;
   }
+  Pieces *pieces = rehearsal->watching =
+      pieces_find(rehearsal->arena, rehearsal->building, rehearsal->building->entry->function);
+  ReachList accesses = reaches_of_accesses(pieces, rehearsal->copies_lengths);
+  EACH (index, pieces->spans) {
+    Span *copy = pieces->spans.items[index];
+    adopt(copy, originals);
+    if (copy->is_followed) {
+      find_period(pieces, copy, accesses);
+      table_add(&rehearsal->table, copy);
+    }
+  }
+  rehearsal->watched =
+      reaches_merge(pieces, only_followed(rehearsal->arena, accesses), TOUCHED_AT_ENDS);
+}
+
+static bool is_rehearsed(const Reach *reach) {
+  bool is_any = false;
+  EACH (index, reach->spans) {
+    is_any |= reach->spans.items[index]->is_followed && !reach->spans.items[index]->is_watched;
+  }
+  return is_any;
+}
+
+static void remove_with_results(Module *module, Instruction *instruction) {
+  EACH (position, instruction->results) {
+    Value *result = instruction->results.items[position];
+    value_replace(result, constant_number(module, result->type, 0));
+  }
+  instruction_remove(instruction);
+}
+
+// What is left computes values and nothing else, so only what a note needs will stay.
+static void strip_effects(const Rehearsal *rehearsal, Function *check) {
+  EACH (index, rehearsal->source) {
+    Instruction *instruction = rehearsal->source.items[index];
+    bool stays =
+        call_is_entered(instruction)
+            ? foresight_of_region(&rehearsal->seer, instruction->callee->body) != UNFORESEEABLE
+        : instruction->opcode == OP_CALL
+            ? effects_of(instruction) == EFFECTS_NONE && instruction->results.count
+            : instruction->opcode != OP_PROBE &&
+                  !has_trait(instruction, TRAIT_EFFECT | TRAIT_WRITES);
+    if (instruction->is_pinned || !stays) {
+      remove_with_results(rehearsal->building->context->module, instruction);
+    }
+  }
+  EACH (index, rehearsal->pieces->aliases->functions) {
+    region_resolve(rehearsal->pieces->aliases->functions.items[index]->body);
+  }
+  remove_dead_code(check);
+}
+
+static void find_sources(const Rehearsal *rehearsal, Function *check) {
+  FunctionList functions = functions_entered(rehearsal->arena, check);
+  Map loads = {.arena = rehearsal->arena};
+  EACH (index, functions) {
+    EACH_NESTED (instruction, functions.items[index]->body) {
+      map_add(&loads, instruction);
+    }
+  }
+  EACH (index, rehearsal->accesses) {
+    const Reach *reach = &rehearsal->accesses.items[index];
+    for (size_t own = 0; map_has(&loads, reach->access) && own < reach->spans.count; own++) {
+      reach->spans.items[own]->is_source = true;
+    }
+  }
+  EACH (index, rehearsal->table.views) {
+    Span *span = rehearsal->table.views.items[index].span;
+    EACH (other, rehearsal->pieces->spans) {
+      const Span *original = rehearsal->pieces->spans.items[other];
+      span->is_source |= (span->is_copy || span->is_solid) && original->is_source &&
+                         spans_correspond(span, original);
+    }
+  }
+}
+
+static void keep_notes(const Rehearsal *rehearsal, Function *function, bool keeps_touches) {
+  Module *module = rehearsal->building->context->module;
+  FunctionList functions = functions_entered(rehearsal->arena, function);
+  InstructionList unwanted = {0};
+  for (size_t index = 0; index < (keeps_touches ? functions.count : 1); index++) {
+    EACH_NESTED (instruction, functions.items[index]->body) {
+      if (keeps_touches ? is_note_of_ends(instruction)
+                        : is_note_of_touch(instruction) || call_is_entered(instruction)) {
+        APPEND(rehearsal->arena, unwanted, instruction);
+      }
+    }
+  }
+  EACH (index, unwanted) {
+    remove_with_results(module, unwanted.items[index]);
+  }
+  region_resolve(function->body);
+  tidy(module, function);
+  take_shortcuts(module, function->body);
+}
+
+// Leaves `check` with the notes of ends, and returns a copy with those of touches.
+static Function *rehearse(Rehearsal *rehearsal, Function *check) {
+  Module *module = rehearsal->building->context->module;
+  ReachList ends = {0};
+  EACH (index, rehearsal->ends) {
+    if (is_rehearsed(&rehearsal->ends.items[index])) {
+      APPEND(rehearsal->arena, ends, rehearsal->ends.items[index]);
+    }
+  }
+  note_ends(rehearsal->pieces, ends);
+  EACH (index, rehearsal->touches) {
+    const Reach *reach = &rehearsal->touches.items[index];
+    if (is_followed(reach) && foresight_of_reach(&rehearsal->seer, reach) != UNFORESEEABLE) {
+      note_touch(rehearsal->pieces, reach);
+    }
+  }
+  strip_effects(rehearsal, check);
+  find_sources(rehearsal, check);
+  Function *exact = inline_program(module, check, RULES_NONE);
+  exact->name = arena_format(module->arena, "%s_check_touches", rehearsal->building->entry->name);
+  exact->stays_a_call = true;
+  keep_notes(rehearsal, exact, true);
+  keep_notes(rehearsal, check, false);
+  Builder end = {.module = module, .region = exact->body};
+  build_support(&end, "refuse_overlap", NULL, NULL, NULL, NULL);
+  return exact;
+}
+
+static void build_comparison(Module *module, Region *body, Function *exact) {
+  Builder builder = {.module = module, .region = body};
+  Value *may = RESULT(build_support(&builder, "may_overlap", &type_bool, NULL, NULL, NULL));
+  builder = builder_in(&builder, build_if(&builder, may)->regions[0]);
+  build_call(&builder, exact, body->arguments);
+}
+
+// Its loops stay out of lanes, and out of remarks.
+static void take_source(Rehearsal *rehearsal) {
+  FunctionList functions = rehearsal->pieces->aliases->functions;
+  EACH (index, functions) {
+    EACH_NESTED (instruction, functions.items[index]->body) {
+      rehearsal->copies_lengths |= instruction->is_checkpointed;
+      instruction->location = (Location){0};
+      instruction->comment = NULL;
+      instruction->enabled = 0;
+      instruction->disabled = ANALYSIS_LOOP;
+      APPEND(rehearsal->arena, rehearsal->source, instruction);
+    }
+  }
+}
+
+size_t check_extents(EntryBuilder *building, Function *check, BlockList arguments, bool *is_solid) {
+  Module *module = building->context->module;
+  Mode mode = building->entry->mode;
   Arena arena = {0};
-  const Aliases *aliases = aliases_analyze(&arena, entry->function, false);
-  Builder start = builder_before(context->module, entry->function->body->first);
-  Rooms rooms = rooms_find((EntryBuilder){context, signature, entry, start, {0}}, aliases);
-  ReachList reaches = {0};
-  EACH (index, aliases->functions) {
-    reaches_find(&rooms, aliases->functions.items[index]->body, &reaches);
+  Rehearsal rehearsal = {building,
+                         &arena,
+                         pieces_find(&arena, building, check),
+                         {building, &arena, arguments, {0}},
+                         is_solid,
+                         .copies_lengths = mode == MODE_JACOBIAN || mode == MODE_HESSIAN};
+  Pieces *pieces = rehearsal.pieces;
+  take_source(&rehearsal);
+  ReachList all = rehearsal.accesses = reaches_of_accesses(pieces, rehearsal.copies_lengths);
+  rehearsal.touches = reaches_merge(pieces, all, TOUCHED_THROUGHOUT);
+  choose_spans(&rehearsal);
+  rehearsal.accesses = only_followed(&arena, all);
+  if (!rehearsal.accesses.count) {
+    check->body->first = check->body->last = NULL;
+    arena_release(&arena);
+    return 0;
   }
-  ReachList watched = {0};
-  EACH (index, reaches) {
-    ObjectList objects = aliases_targets(aliases, reaches.items[index].root);
-    bool is_watched = false;
-    EACH (object, objects) {
-      const void *key = owner_key(&rooms.walls, objects.items[object]);
-      is_watched |= key && map_has(&entry->unforeseen, key);
-    }
-    if (is_watched) {
-      APPEND(&arena, watched, reaches.items[index]);
-    }
+  EACH (index, pieces->spans) {
+    find_period(pieces, pieces->spans.items[index], rehearsal.accesses);
   }
-  fail_on_overruns(&rooms, watched);
+  rehearsal.seer =
+      foresee(building->context->settings->may_alias ? aliases_analyze(&arena, check, true)
+                                                     : pieces->aliases);
+  plan_rehearsal(&rehearsal);
+  plan_watch(&rehearsal);
+  table_close(&rehearsal.table);
+  rehearsal.accesses = all;
+  Function *exact = rehearse(&rehearsal, check);
+  if (check->body->first) {
+    build_comparison(module, check->body, exact);
+  }
+  build_table(&rehearsal.table, &building->builder, &pieces->algebra);
+  if (rehearsal.watched.count) {
+    note_ends(rehearsal.watching, rehearsal.watched);
+    build_comparison(module, building->entry->function->body, exact);
+  }
+  size_t count = rehearsal.table.views.count;
   arena_release(&arena);
-  tidy(context->module, entry->function);
+  return count;
 }

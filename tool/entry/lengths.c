@@ -277,7 +277,7 @@ bool signature_find_lengths(const Context *context, Function *function, Signatur
                        .product = &(Product){0},
                        .decided = &(Map){.arena = &arena}};
   find_counted_loops(&always_on, function);
-  signature->counted = function->body;
+  signature->counted = function;
   const Aliases *aliases = aliases_analyze(&arena, function, false);
   Inferrer inferrer = {context->module->arena, signature, aliases,
                        mark_all_writes(order_analyze(&arena, aliases))};

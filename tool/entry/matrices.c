@@ -264,7 +264,6 @@ static MatrixBuilder begin(EntryBuilder *building, unsigned row_axis) {
                           .has_rules = survey_rules(signature->request->function).any};
   building->entry->outputs = layouts_list(module->arena, signature, row_axis);
   building->entry->inputs = layouts_list(module->arena, signature, AXIS_COLUMNS);
-  entry_check_arguments(building);
   matrix.frame = frame_measure(builder, signature, building->originals.items);
   matrix.rows = named(frame_count(&matrix.frame, builder, AXIS_ROWS), "rows");
   matrix.columns = named(frame_count(&matrix.frame, builder, AXIS_COLUMNS), "columns");

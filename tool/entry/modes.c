@@ -1,4 +1,4 @@
-// The modes that sweep once. Each entry checks its arguments and calls a derived function.
+// The modes that sweep once. Each entry calls a derived function.
 #include "tool/derive/derive.h"
 #include "tool/entry/entry.h"
 #include "tool/simplify/simplify.h"
@@ -16,7 +16,6 @@ static ValueList copy_of(Arena *arena, ValueList values) {
 }
 
 static const Instruction *finish(EntryBuilder *building, Function *derived, ValueList operands) {
-  entry_check_arguments(building);
   const Instruction *call = build_call(&building->builder, derived, operands);
   if (call->results.count) {
     APPEND(building->context->module->arena, building->builder.region->yields, RESULT(call));

@@ -1,7 +1,105 @@
 #include "tool/entry/reaches.h"
 
-// Keeps the time linear in a long run of statements.
-enum { MOST_COMPARED = 32 };
+enum {
+  MOST_COMPARED = 32, // Keeps the time linear in a long run of statements.
+  MOST_FORKS = 3,
+};
+
+Extent first_bytes(Algebra *algebra, Value *root, size_t size) {
+  return (Extent){root, polynomial_constant(algebra, 0),
+                  polynomial_constant(algebra, (int64_t)size)};
+}
+
+// A variable or member that may be touched counts as touched.
+static bool is_variable(const Reach *reach) {
+  const Value *root = reach->bytes.root;
+  const Type *type = root->type->element;
+  int64_t low;
+  int64_t high;
+  return polynomial_is_constant(reach->bytes.low, &low) &&
+         polynomial_is_constant(reach->bytes.high, &high) &&
+         root == reach->spans.items[0]->piece->root &&
+         (root->kind == VALUE_GLOBAL ||
+          (type->kind == TYPE_RECORD && low >= 0 && (size_t)high <= type->size));
+}
+
+static void add_access(Pieces *pieces, ReachList *list, const Instruction *access, Value *pointer,
+                       bool takes_globals_whole) {
+  Algebra *algebra = &pieces->algebra;
+  Reach reach = {.region = access->parent, .access = access, .is_single = is_scalar_access(access)};
+  reach.spans = pieces_spans(pieces, access, pointer, &reach.is_chosen);
+  if (!reach.spans.count) {
+    return;
+  }
+  Address address = address_of(algebra, pointer);
+  if (instruction_is_opaque(access)) {
+    // Its first byte stands for what unseen code is given.
+    reach.bytes = first_bytes(algebra, address.root, 1);
+  } else {
+    const Polynomial *size = access_size(algebra, access);
+    reach.bytes =
+        (Extent){address.root, address.offset, polynomial_add(algebra, address.offset, 1, size)};
+    if (!is_scalar_access(access)) {
+      APPEND(algebra->arena, reach.provisos, ((Proviso){.length = size}));
+    }
+  }
+  EACH (index, reach.spans) {
+    Span *span = reach.spans.items[index];
+    Value *root = span->piece->root;
+    span->piece->is_hidden |= instruction_is_opaque(access) || !reach.bytes.high;
+    if (takes_globals_whole && span->is_written && root && root->kind == VALUE_GLOBAL) {
+      Reach whole = {first_bytes(algebra, root, root->global->type->size),
+                     {&reach.spans.items[index], 1, 1},
+                     .region = pieces->body,
+                     .access = access};
+      APPEND(algebra->arena, *list, whole);
+    }
+  }
+  if (is_variable(&reach)) {
+    reach.is_single = false;
+    reach.provisos.count = reach.provisos.capacity = 0;
+    reach.region = pieces->body;
+  }
+  const Value *root = reach.spans.items[0]->piece->root;
+  bool is_argument = !reach.is_chosen && root && root->kind == VALUE_ARGUMENT;
+  if (reach.bytes.high && !(is_argument && instruction_is_opaque(access))) {
+    APPEND(algebra->arena, *list, reach);
+  }
+}
+
+static size_t count_touched_operands(const Instruction *instruction) {
+  Opcode opcode = instruction->opcode;
+  // The reverse sweep goes only where the forward sweep went.
+  if (instruction->plane ||
+      (is_scalar_access(instruction) && instruction->is_derivative && !instruction->is_punned)) {
+    return 0;
+  }
+  if (instruction_is_opaque(instruction)) {
+    return instruction->operands.count;
+  }
+  return opcode == OP_COPY ? 2 : is_scalar_access(instruction) || opcode == OP_FILL;
+}
+
+ReachList reaches_of_accesses(Pieces *pieces, bool takes_globals_whole) {
+  ReachList list = {0};
+  EACH (index, pieces->aliases->functions) {
+    EACH_NESTED (access, pieces->aliases->functions.items[index]->body) {
+      for (size_t operand = 0; operand < count_touched_operands(access); operand++) {
+        if (OPERAND(access, operand)->type->kind == TYPE_POINTER) {
+          add_access(pieces, &list, access, OPERAND(access, operand), takes_globals_whole);
+        }
+      }
+    }
+  }
+  return list;
+}
+
+typedef struct {
+  Algebra *algebra;
+  Touch touch;
+  Map starts; // The accesses, by region.
+  ReachList found;
+} Merger;
 
 static bool is_same_proviso(Algebra *algebra, Proviso a, Proviso b) {
   return a.length ? b.length && polynomials_equal(algebra, a.length, b.length)
@@ -34,52 +132,67 @@ static bool are_alternatives(Algebra *algebra, const Reach *a, const Reach *b) {
          shares_provisos(algebra, a, count - 1, b);
 }
 
-static void add_reach(Algebra *algebra, ReachList *list, Reach reach) {
-  for (size_t back = 1; back <= list->count && back <= MOST_COMPARED; back++) {
-    Reach *known = &list->items[list->count - back];
-    int64_t beyond;
-    if (known->root != reach.root || known->piece != reach.piece ||
-        !polynomial_is_constant(polynomial_add(algebra, reach.end, -1, known->end), &beyond)) {
-      continue;
-    }
-    if (beyond <= 0 && shares_provisos(algebra, known, known->provisos.count, &reach)) {
-      return;
-    }
-    bool is_either_way = !beyond && are_alternatives(algebra, known, &reach);
-    if (is_either_way ||
-        (beyond >= 0 && shares_provisos(algebra, &reach, reach.provisos.count, known))) {
-      reach.provisos.count -= is_either_way;
-      *known = list->items[--list->count];
-      add_reach(algebra, list, reach);
-      return;
-    }
-  }
-  APPEND(algebra->arena, *list, reach);
+bool is_at_most(Algebra *algebra, const Polynomial *a, const Polynomial *b) {
+  int64_t excess;
+  return polynomial_is_constant(polynomial_add(algebra, a, -1, b), &excess) && excess <= 0;
 }
 
-static void add_access(Rooms *rooms, ReachList *list, const Instruction *access, Value *pointer) {
-  Algebra *algebra = &rooms->walls.algebra;
-  if (!pointer_is_limited(rooms, pointer)) {
-    return;
+static bool covers(Algebra *algebra, Extent outer, Extent inner) {
+  return is_at_most(algebra, outer.low, inner.low) && is_at_most(algebra, inner.high, outer.high);
+}
+
+// Whether `upper` carries on from `lower` with no gap.
+static bool append_extent(Algebra *algebra, Extent lower, Extent upper, Extent *both) {
+  bool carries_on =
+      polynomials_equal(algebra, lower.high, upper.low) ||
+      (is_at_most(algebra, lower.low, upper.low) && is_at_most(algebra, upper.low, lower.high) &&
+       is_at_most(algebra, lower.high, upper.high));
+  *both = carries_on ? (Extent){lower.root, lower.low, upper.high} : *both;
+  return carries_on;
+}
+
+// Makes `reach` say what `known` does too, if one can.
+static bool absorb(const Merger *merger, Reach *reach, const Reach *known) {
+  Algebra *algebra = merger->algebra;
+  if (known->bytes.root != reach->bytes.root || known->spans.items[0] != reach->spans.items[0]) {
+    return false;
   }
-  Address address = address_of(algebra, pointer);
-  const Polynomial *size = access_size(algebra, access);
-  Reach reach = {address.root,
-                 walls_piece(&rooms->walls, pointer),
-                 polynomial_add(algebra, address.offset, 1, size),
-                 access->parent,
-                 access->parent,
-                 {0}};
-  if (!is_scalar_access(access)) {
-    APPEND(algebra->arena, reach.provisos, ((Proviso){.length = size}));
+  bool implies_known = shares_provisos(algebra, known, known->provisos.count, reach);
+  bool is_implied = shares_provisos(algebra, reach, reach->provisos.count, known);
+  bool is_inside = covers(algebra, known->bytes, reach->bytes);
+  if (is_inside && implies_known) {
+    *reach = *known;
+    return true;
   }
-  if (reach.end) {
-    add_reach(algebra, list, reach);
+  if (covers(algebra, reach->bytes, known->bytes)) {
+    bool is_either_way = is_inside && are_alternatives(algebra, known, reach);
+    reach->provisos.count -= is_either_way;
+    return is_either_way || is_implied;
   }
+  if (!implies_known || !is_implied) {
+    return false;
+  }
+  if (merger->touch == TOUCHED_AT_ENDS) {
+    return extent_absorb(algebra, &reach->bytes, known->bytes);
+  }
+  return append_extent(algebra, reach->bytes, known->bytes, &reach->bytes) ||
+         append_extent(algebra, known->bytes, reach->bytes, &reach->bytes);
+}
+
+static void add_reach(const Merger *merger, ReachList *list, Reach reach) {
+  for (size_t back = 1; back <= list->count && back <= MOST_COMPARED; back++) {
+    Reach *known = &list->items[list->count - back];
+    if (absorb(merger, &reach, known)) {
+      reach.is_single = false;
+      *known = list->items[--list->count];
+      back = 0;
+    }
+  }
+  APPEND(merger->algebra->arena, *list, reach);
 }
 
 static bool depends_on(const Reach *reach, const Region *region) {
-  bool depends = value_is_inside(reach->root, region);
+  bool depends = value_is_inside(reach->bytes.root, region);
   EACH (index, reach->provisos) {
     Proviso proviso = reach->provisos.items[index];
     depends |= proviso.length ? polynomial_factor_inside(proviso.length, region) != NULL
@@ -88,73 +201,157 @@ static bool depends_on(const Reach *reach, const Region *region) {
   return depends;
 }
 
-// Moves a reach out of its region, if it can say the same from there.
-static bool leave_region(Algebra *algebra, Reach *reach) {
-  const Region *region = reach->region;
-  const Instruction *owner = region->owner;
-  int64_t constant;
-  // A variable or member that may be touched counts as touched.
-  if (owner && reach->piece && !reach->root->definition &&
-      (reach->piece->field || reach->root->kind == VALUE_GLOBAL) &&
-      polynomial_is_constant(reach->end, &constant)) {
-    reach->provisos.count = 0;
-    reach->region = owner->parent;
-    return true;
-  }
-  const Polynomial *end = owner && !depends_on(reach, region)
-                              ? range_bound(algebra, reach->end, reach->origin, region, true)
-                              : NULL;
-  if (!end || (owner->opcode == OP_FOR && !loop_length(algebra, owner))) {
-    return false;
-  }
+static Reach moved_out(Algebra *algebra, Reach reach, Extent bytes) {
+  const Instruction *owner = reach.region->owner;
+  // Forks must not share the room in their lists.
+  reach.provisos.capacity = reach.provisos.count;
   if (owner->opcode == OP_FOR) {
-    APPEND(algebra->arena, reach->provisos, ((Proviso){.length = loop_length(algebra, owner)}));
+    APPEND(algebra->arena, reach.provisos, ((Proviso){.length = loop_length(algebra, owner)}));
   } else if (owner->opcode == OP_IF) {
-    APPEND(algebra->arena, reach->provisos,
-           ((Proviso){OPERAND(owner, 0), region == owner->regions[0], NULL}));
+    APPEND(algebra->arena, reach.provisos,
+           ((Proviso){OPERAND(owner, 0), reach.region == owner->regions[0], NULL}));
   }
-  reach->end = end;
-  reach->region = owner->parent;
+  reach.is_single &= owner->opcode == OP_IF;
+  reach.bytes = bytes;
+  reach.region = owner->parent;
+  return reach;
+}
+
+Extent reach_bounds(Algebra *algebra, const Reach *reach, Extent bytes) {
+  const Region *origin = reach->access->parent;
+  bytes.low = range_bound(algebra, bytes.low, origin, reach->region, false);
+  bytes.high = bytes.low ? range_bound(algebra, bytes.high, origin, reach->region, true) : NULL;
+  return bytes;
+}
+
+const Polynomial *reach_step(Algebra *algebra, const Reach *reach) {
+  const Value *index = loop_index(reach->region->owner);
+  const Polynomial *steps[2];
+  const Polynomial *rests[2];
+  return polynomial_split(algebra, reach->bytes.low, index, &steps[0], &rests[0]) &&
+                 polynomial_split(algebra, reach->bytes.high, index, &steps[1], &rests[1]) &&
+                 polynomials_equal(algebra, steps[0], steps[1])
+             ? steps[0]
+             : NULL;
+}
+
+static bool leaves_no_gap(Algebra *algebra, const Reach *reach) {
+  const Polynomial *step = reach_step(algebra, reach);
+  const Polynomial *width = polynomial_add(algebra, reach->bytes.high, -1, reach->bytes.low);
+  const Region *origin = reach->access->parent;
+  return step &&
+         (!step->count ||
+          (range_is_nonnegative(algebra, polynomial_add(algebra, width, -1, step), origin) &&
+           range_is_nonnegative(algebra, polynomial_add(algebra, width, 1, step), origin)));
+}
+
+// With a step of unknown sign, either the first or the last iteration may go furthest.
+static bool fork_at_ends(Algebra *algebra, Reach reach, ReachList *leaving) {
+  const Instruction *loop = reach.region->owner;
+  const Polynomial *step = reach.forks++ < MOST_FORKS ? reach_step(algebra, &reach) : NULL;
+  Extent ends[2];
+  for (size_t end = 0; end < 2; end++) {
+    const Polynomial *index =
+        polynomial_offset(algebra, polynomial_of(algebra, OPERAND(loop, end)), -(int64_t)end);
+    const Polynomial *move = polynomial_multiply(
+        algebra, step,
+        polynomial_add(algebra, index, -1, polynomial_of(algebra, loop_index(loop))));
+    ends[end] = (Extent){reach.bytes.root, polynomial_add(algebra, reach.bytes.low, 1, move),
+                         polynomial_add(algebra, reach.bytes.high, 1, move)};
+    if (!ends[end].low || !ends[end].high ||
+        polynomial_factor_inside(ends[end].low, reach.region) ||
+        polynomial_factor_inside(ends[end].high, reach.region)) {
+      return false;
+    }
+  }
+  for (size_t end = 0; end < 2; end++) {
+    APPEND(algebra->arena, *leaving, moved_out(algebra, reach, ends[end]));
+  }
   return true;
 }
 
-// Returns those that have left `region`; the rest go to `found`.
-static ReachList gather(Rooms *rooms, Region *region, ReachList *found) {
-  Algebra *algebra = &rooms->walls.algebra;
+// Moves a reach out of its region, if it can say the same from there.
+static bool leave_region(const Merger *merger, const Reach *reach, ReachList *leaving) {
+  Algebra *algebra = merger->algebra;
+  const Instruction *owner = reach->region->owner;
+  bool is_counted = owner && owner->opcode == OP_FOR;
+  bool is_dense = merger->touch == TOUCHED_THROUGHOUT;
+  if (!owner || depends_on(reach, reach->region) ||
+      (is_counted &&
+       (!loop_length(algebra, owner) || (is_dense && !leaves_no_gap(algebra, reach))))) {
+    return false;
+  }
+  Extent bytes = reach_bounds(algebra, reach, reach->bytes);
+  if (!bytes.high) {
+    return is_counted && !is_dense && fork_at_ends(algebra, *reach, leaving);
+  }
+  APPEND(algebra->arena, *leaving, moved_out(algebra, *reach, bytes));
+  return true;
+}
+
+// Puts a reach back into the branches that it left in vain, which then need no second test.
+static Reach sunk(Reach reach) {
+  while (reach.provisos.count) {
+    Proviso last = reach.provisos.items[reach.provisos.count - 1];
+    Region *inner = reach.access->parent;
+    while (inner->owner && inner->owner->parent != reach.region) {
+      inner = region_parent(inner);
+    }
+    if (!inner->owner || inner->owner->opcode != OP_IF ||
+        OPERAND(inner->owner, 0) != last.condition || inner->owner->regions[!last.holds] != inner) {
+      break;
+    }
+    reach.provisos.count--;
+    reach.region = inner;
+  }
+  return reach;
+}
+
+// Returns those that have left `region`.
+static ReachList gather(Merger *merger, Region *region) {
+  const ReachList *own = map_get(&merger->starts, region);
   ReachList here = {0};
+  for (size_t index = 0; own && index < own->count; index++) {
+    add_reach(merger, &here, own->items[index]);
+  }
   EACH_INSTRUCTION (instruction, region) {
-    Opcode opcode = instruction->opcode;
-    // The reverse sweep goes only where the forward sweep went.
-    bool is_repeat = instruction->plane ||
-                     (opcode == OP_LOAD && instruction->is_derivative && !instruction->is_punned);
-    if (!is_repeat && (is_scalar_access(instruction) || opcode == OP_FILL || opcode == OP_COPY)) {
-      add_access(rooms, &here, instruction, OPERAND(instruction, 0));
-    }
-    if (opcode == OP_COPY) {
-      add_access(rooms, &here, instruction, OPERAND(instruction, 1));
-    }
     EACH_REGION (nested, instruction) {
-      ReachList inner = gather(rooms, nested, found);
+      ReachList inner = gather(merger, nested);
       EACH (index, inner) {
-        add_reach(algebra, &here, inner.items[index]);
+        add_reach(merger, &here, inner.items[index]);
       }
     }
   }
   ReachList leaving = {0};
   EACH (index, here) {
-    ReachList *list = leave_region(algebra, &here.items[index]) ? &leaving : found;
-    APPEND(algebra->arena, *list, here.items[index]);
+    if (!leave_region(merger, &here.items[index], &leaving)) {
+      bool sinks = merger->touch == TOUCHED_AT_ENDS;
+      APPEND(merger->algebra->arena, merger->found,
+             sinks ? sunk(here.items[index]) : here.items[index]);
+    }
   }
   return leaving;
 }
 
-void reaches_find(Rooms *rooms, Region *body, ReachList *found) {
-  gather(rooms, body, found);
+ReachList reaches_merge(Pieces *pieces, ReachList accesses, Touch touch) {
+  Arena *arena = pieces->algebra.arena;
+  Merger merger = {&pieces->algebra, touch, {.arena = arena}, {0}};
+  EACH (index, accesses) {
+    const Region *region = accesses.items[index].region;
+    if (!map_has(&merger.starts, region)) {
+      map_put(&merger.starts, region, NEW(arena, ReachList));
+    }
+    ReachList *list = map_get(&merger.starts, region);
+    APPEND(arena, *list, accesses.items[index]);
+  }
+  EACH (index, pieces->aliases->functions) {
+    gather(&merger, pieces->aliases->functions.items[index]->body);
+  }
+  return merger.found;
 }
 
-Value *build_overrun(Rooms *rooms, Builder *builder, const Reach *reach) {
-  Value *overruns =
-      set_against_room(rooms, builder, OP_LESS, reach->root, reach->piece, reach->end);
+Value *build_provisos(Builder *builder, const Reach *reach) {
+  Value *all = build_number(builder, &type_bool, 1);
   EACH (index, reach->provisos) {
     Proviso proviso = reach->provisos.items[index];
     Value *holds = proviso.length
@@ -162,7 +359,15 @@ Value *build_overrun(Rooms *rooms, Builder *builder, const Reach *reach) {
                                            polynomial_build(builder, proviso.length, NULL), 0)
                    : proviso.holds ? proviso.condition
                                    : build_unary(builder, OP_NOT, proviso.condition);
-    overruns = build_binary(builder, OP_AND, holds, overruns);
+    all = build_binary(builder, OP_AND, holds, all);
   }
-  return overruns;
+  return all;
+}
+
+Instruction *outermost_loop(const Region *region) {
+  Instruction *loop = NULL;
+  for (; region->owner; region = region_parent(region)) {
+    loop = instruction_is_loop(region->owner) ? region->owner : loop;
+  }
+  return loop;
 }

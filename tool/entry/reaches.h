@@ -1,9 +1,9 @@
-// How far a function reaches into the caller's memory: its accesses, merged and moved out of as
-// many loops and branches as leaves them exact.
+// Where a function touches the caller's memory: its accesses, merged and moved out of as many loops
+// and branches as leaves them true.
 #ifndef GADC_TOOL_ENTRY_REACHES_H
 #define GADC_TOOL_ENTRY_REACHES_H
 
-#include "tool/entry/rooms.h"
+#include "tool/entry/pieces.h"
 
 // That a branch went one way, or that a loop ran.
 typedef struct {
@@ -12,20 +12,38 @@ typedef struct {
   const Polynomial *length; // Instead of a condition: it is positive.
 } Proviso;
 
-// Whenever `region` runs and the provisos hold, memory is touched up to `end` bytes from `root`.
+// Whenever `region` runs and the provisos hold, `bytes` are touched.
 typedef struct {
-  Value *root;
-  const Piece *piece; // Null if the root was handed on.
-  const Polynomial *end;
+  Extent bytes;
+  SpanList spans; // It is in one of these,
+  bool is_chosen; // or perhaps in none.
   Region *region;
-  const Region *origin; // Of one of the accesses.
+  const Instruction *access; // One of those that it stands for.
   LIST(Proviso) provisos;
+  bool is_single; // It stands for that load or store alone, and has left no loop.
+  size_t forks;   // How many loops it has left as its first and its last iteration.
 } Reach;
 typedef LIST(Reach) ReachList;
 
-// Adds those in `body` that some wall limits.
-void reaches_find(Rooms *rooms, Region *body, ReachList *found);
-// Whether it goes past its room. The builder is at the end of its region.
-Value *build_overrun(Rooms *rooms, Builder *builder, const Reach *reach);
+typedef enum {
+  TOUCHED_THROUGHOUT,
+  TOUCHED_AT_ENDS, // Together, they have the same least and greatest address as the accesses.
+} Touch;
+
+// One for each access, left where it is. With `takes_globals_whole`, the derivative saves and
+// restores all of a global that it writes.
+ReachList reaches_of_accesses(Pieces *pieces, bool takes_globals_whole);
+ReachList reaches_merge(Pieces *pieces, ReachList accesses, Touch touch);
+
+// The ends of `bytes` over all the runs of the reach's region; null if they were not found.
+Extent reach_bounds(Algebra *algebra, const Reach *reach, Extent bytes);
+// How far it moves in each iteration of the counted loop that it is in; null unless evenly.
+const Polynomial *reach_step(Algebra *algebra, const Reach *reach);
+Extent first_bytes(Algebra *algebra, Value *root, size_t size);
+// Whether the provisos hold. The builder is at the end of the reach's region.
+Value *build_provisos(Builder *builder, const Reach *reach);
+Instruction *outermost_loop(const Region *region);
+// Whether `a - b` is a constant, and not positive.
+bool is_at_most(Algebra *algebra, const Polynomial *a, const Polynomial *b);
 
 #endif

@@ -33,7 +33,7 @@ typedef struct {
   LIST(GlobalRole) globals; // Only under -fmay-alias, where an argument may point into one.
   LengthList member_lengths;
   const Layout *result_layout;
-  const Region *counted; // The source's body, with its loops counted.
+  const Function *counted; // The source's, with its loops counted.
 } Signature;
 
 // `function` is the request's function, normalized. False after reporting errors.

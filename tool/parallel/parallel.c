@@ -125,7 +125,7 @@ static ValueList candidates_of(const Shape *shape) {
   ValueList candidates = {0};
   EACH (index, shape->loop->results) {
     Extreme extreme;
-    if (loop_carries_extreme(&shape->uses, shape->loop, index, &extreme)) {
+    if (loop_carries_extreme(&shape->uses, shape->loop, index, &extreme) && extreme.candidate) {
       APPEND(shape->algebra->arena, candidates, extreme.candidate);
     }
   }

@@ -178,15 +178,38 @@ static void hoist_pure(Hoister *hoister, Instruction *instruction, Instruction *
   }
 }
 
-static void hoist_from_branch(Hoister *hoister, Region *region, Instruction *loop) {
+static void move_with_address(Module *module, Instruction *instruction, Instruction *loop) {
+  if (value_is_inside(OPERAND(instruction, 0), loop->regions[0])) {
+    move_with_address(module, OPERAND(instruction, 0)->definition, loop);
+  }
+  move_before(module, instruction, loop);
+}
+
+// A pointer in a global is safe to load early. The array behind it then stays the same all through
+// the loop, so that its subscripts alone need watching.
+static void hoist_global_pointer(Hoister *hoister, Instruction *load, Instruction *loop) {
+  const Value *root = fixed_address(OPERAND(load, 0)).base;
+  if (root->kind == VALUE_GLOBAL && !root->global->is_weak &&
+      is_in_bounds(&hoister->algebra, load, loop->parent)) {
+    move_with_address(hoister->context->module, load, loop);
+    hoister->changed = true;
+  }
+}
+
+static void hoist_from_branch(Hoister *hoister, const LoopMemory *memory, Region *region,
+                              Instruction *loop) {
   EACH_INSTRUCTION_SAFELY (instruction, region) {
     if (instruction->opcode == OP_IF) {
-      hoist_from_branch(hoister, instruction->regions[0], loop);
-      hoist_from_branch(hoister, instruction->regions[1], loop);
+      hoist_from_branch(hoister, memory, instruction->regions[0], loop);
+      hoist_from_branch(hoister, memory, instruction->regions[1], loop);
     } else if (instruction_can_speculate(instruction) &&
                RESULT(instruction)->type->kind != TYPE_POINTER &&
                has_outside_operands(instruction, loop->regions[0])) {
       hoist_pure(hoister, instruction, loop);
+    } else if (hoister->all_loads && instruction->opcode == OP_LOAD &&
+               RESULT(instruction)->type->kind == TYPE_POINTER &&
+               is_steady(hoister, loop, memory, instruction)) {
+      hoist_global_pointer(hoister, instruction, loop);
     }
   }
 }
@@ -218,8 +241,8 @@ static void hoist_from(Hoister *hoister, Instruction *loop) {
                is_invariant(hoister, instruction, body)) {
       hoist_guarded(hoister, instruction, loop);
     } else if (instruction->opcode == OP_IF) {
-      hoist_from_branch(hoister, instruction->regions[0], loop);
-      hoist_from_branch(hoister, instruction->regions[1], loop);
+      hoist_from_branch(hoister, &memory, instruction->regions[0], loop);
+      hoist_from_branch(hoister, &memory, instruction->regions[1], loop);
     }
     is_reached = is_reached && !may_stop(instruction);
   }

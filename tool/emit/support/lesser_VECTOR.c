@@ -1,0 +1,6 @@
+static inline TYPE gad_lesser_TYPE(TYPE x, TYPE y) {
+  for (int lane = 0; lane < COUNT; lane++) {
+    x[lane] = y[lane] < x[lane] ? y[lane] : x[lane];
+  }
+  return x;
+}

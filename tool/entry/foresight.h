@@ -1,0 +1,20 @@
+// Finds the values that can be computed apart from the call, before or after it, and at what cost.
+#ifndef GADC_TOOL_ENTRY_FORESIGHT_H
+#define GADC_TOOL_ENTRY_FORESIGHT_H
+
+#include "tool/entry/reaches.h"
+
+typedef enum { CHEAP_TO_FORESEE, COSTLY_TO_FORESEE, UNFORESEEABLE } Foresight;
+
+typedef struct {
+  Marks writes;
+  Map levels; // By value, and by the body of a function that is called.
+  bool changed;
+} Seer;
+
+Seer foresee(const Aliases *aliases);
+// Of whether, and how often, it runs.
+Foresight foresight_of_region(const Seer *seer, const Region *region);
+Foresight foresight_of_reach(const Seer *seer, const Reach *reach);
+
+#endif

@@ -1,0 +1,69 @@
+// Which of the caller's arrays each pointer is in. Where a pointer is chosen at run time, carried
+// round a loop or passed to a function, the answer is made to go with it.
+#ifndef GADC_TOOL_ENTRY_PIECES_H
+#define GADC_TOOL_ENTRY_PIECES_H
+
+#include "analyses/ranges.h"
+#include "tool/entry/entry.h"
+
+typedef struct Piece Piece;
+
+// The accesses to a piece that are of one kind. Overlap is judged between spans.
+typedef struct {
+  Piece *piece;
+  bool is_written, holds_floats;
+  bool is_followed; // The call notes where it is touched.
+  // In a rehearsal: the derivative must watch it; no rehearsal can tell; subscripts come from it.
+  bool is_watched, is_unforeseeable, is_source;
+  bool is_solid; // It stands for all of an argument's length.
+  bool is_copy;  // The derivative's own view of a span that is watched.
+  size_t number; // At run time, if it is followed.
+  // If set, it is touched only at [stripe.low, stripe.high) plus multiples of this.
+  const Polynomial *period;
+  Extent stripe;
+} Span;
+typedef LIST(Span *) SpanList;
+
+// Memory that the function reaches from one pointer of the caller's, or from many alike.
+struct Piece {
+  ObjectList objects; // The caller's only.
+  Value *root;        // The argument or global, if it is one.
+  // Else the load of a pointer that stays in one place in an argument or global, if it is that.
+  const Instruction *load;
+  bool is_written;
+  bool is_hidden;    // Some accesses to it cannot be told apart, or seen.
+  Span *spans[2][2]; // By whether they are written, and hold floats.
+  Piece *next;       // With the same first object.
+};
+typedef LIST(Piece *) PieceList;
+
+typedef struct {
+  const EntryBuilder *building;
+  Region *body; // The function's own.
+  const Aliases *aliases;
+  Algebra algebra;
+  Marks writes;
+  SpanList spans;
+  Map written; // Objects.
+  Map by_object, by_root;
+  Map calls;   // By function body.
+  Map numbers; // By root.
+} Pieces;
+
+// `function` takes the entry's arguments.
+Pieces *pieces_find(Arena *arena, const EntryBuilder *building, Function *function);
+// That of an argument or global.
+Piece *piece_of_object(Pieces *pieces, Object *object);
+// The entry's parameter that `value` is in the function that it is an argument of; else null.
+const EntryParameter *parameter_at(const EntryBuilder *building, const Value *value);
+// Whether what a load or store touches is written at any time in the call.
+bool is_ever_written(const Marks *writes, const Instruction *access);
+// Whether it is made of the rows of a table or the nodes of a list, which lie anywhere.
+bool piece_is_scattered(const Piece *piece);
+
+// Those that an access through `pointer` may be to. Sets `is_chosen` unless it is surely to one.
+SpanList pieces_spans(Pieces *pieces, const Instruction *access, Value *pointer, bool *is_chosen);
+// The number of the span that such a pointer is in, as an int; -1 if that is not followed.
+Value *pieces_number(Pieces *pieces, Value *root);
+
+#endif
