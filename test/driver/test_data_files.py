@@ -72,6 +72,14 @@ COLUMNS = {
     "units under labels": ("site,m\n,kg\nnorth,1.5\nsouth,-2\n", "m"),
     "write.table": ('"dose" "effect"\n"1" 5 1.5\n"2" 6 -2\n', "effect"),
     "write.table with commas": ('"a","b"\n"1",1.5,5\n"2",-2,6\n', "a"),
+    "a printed data frame": ("     t    y\n0  0.0  1.5\n1  1.0 -2.0\n", "y"),
+    "a table of settings": ("rate,gain\n100,10\n\nt,y\n0,1.5\n1,-2\n", "y"),
+    "a stated decimal point": ("decimal=.\nt;y\n0;1.500\n1;-2.000\n", "y"),
+    "a stated decimal comma": ("decimal=,\nt;y\n0;1,500\n1;-2,000\n", "y"),
+    "quoted numbers as headings": ('"400","500"\n1.5,3\n-2,3\n', "1"),
+    "the same with row names": ('"","0.1","1"\n"1",1.5,3\n"2",-2,3\n', "0.1"),
+    "quotes throughout": ('"1.5","3"\n"-2","3" \n', "1"),
+    "a separator in a note": ("t,y,tags\n1,1.5,3;4\n2,-2,5|6\n", "2"),
     "write.csv2": ('"";"a";"b"\n"1";1,5;5\n"2";-2;NA\n', "a"),
     "savetxt": ("# t,mass\n0,1.5\n1,-2\n", "mass"),
     "savetxt with spaces": ("# Rig 4\n# t, mass\n0.0e+00 1.5e+00\n1.0e+00 -2.0e+00\n", "mass"),
@@ -121,7 +129,10 @@ REFUSED_COLUMNS = {
     "decimal commas among commas": ("t,y\n1,2,5\n2,3,5\n", "2", ":2: error: this row has 3"),
     "a gap beside spaces": ("a b c\n1 2 3\n4 6\n", "b", ":3: error: this row has 2"),
     "commas or spaces": ("# s y\nnorth 1,5\nsouth 2,5\n", "y", ":2: error: commas or spaces"),
-    "semicolons": ("t;y\n1;1.250\n2;2.400\n", "y", "write it as 1.2500 or as 1250"),
+    "semicolons": ("t;y\n1;1.250\n2;2.400\n", "y", "1.25, or 'decimal=,' for 1250"),
+    "points beside tens": ("y\n85\n1.250\n", "y", ":3: error: '1.250' could"),
+    "an indented header": ("   t y\n1 2.5 0.1\n2 1.5 0.1\n", "y", "(row names too)"),
+    "a name in both tables": ("t,y\n1,2\n\ny,z\n3,4\n", "y", ":4: error: 'y' is not"),
     "points beside commas": ("t;y\n0,5;1.250\n1,5;2.400\n", "y", ":2: error: '1.250' could"),
     "points beside hundreds": ("y\n950\n1.250\n", "y", ":3: error: '1.250' could"),
     "points in both roles": ("t;y\n1;0.5\n2;1.234.567\n", "y", ":3: error: '1.234.567' does not"),
@@ -136,6 +147,9 @@ REFUSED_COLUMNS = {
     "a count and no header": ("2 readings\n1 2\n2 3\n", "1", ":1: error: 'readings' is not"),
     "a unit like a name": ("t,V (mV),U\ns,mV,V\n0,1,2\n", "V", "'V' could be column 3"),
     "a deviation": ("s,y\na,2\nb,3\nSD,0.7\nN,2\n", "y", ":4: error: this row has 'SD'"),
+    "totals": ("s,y\na,2\nb,3\nTotals (kg),5\n", "y", ":4: error: this row has 'Totals"),
+    "a range": ("s,y\na,2\nb,3\nMin,2\nMax,3\n", "y", ":4: error: this row has 'Min'"),
+    "a count of rows": ("2\n1.5\n2.5\n", "1", ":1: error: this row could be a header"),
     "bare statistics": ("t,y\n1,2\n2,3\n,2.5\n,0.7\n", "y", ":4: error: this row has a gap"),
     "a label on the right": ("y,t\n1,2\n2,3\n1.5,mean\n", "y", ":4: error: this row has 'mean'"),
     "numbers as headings": (",400,500\n0,2,3\n1,2,3\n", "2", ":1: error: this row has a gap"),
@@ -262,6 +276,10 @@ class DataFiles(Workplace):
             self.read_columns((file, "2") for file in files),
             [[1, 3, 5], [1, 3, 5], [1, 0.1234e-100, -1.5e101]],
         )
+
+    def test_labels_that_only_look_like_statistics(self):
+        file = "s,y\nStd 1,1\nStd 2,2\nStd 3,3\nSumatra,4\n"
+        self.assertEqual(self.read_columns([(file, "y")]), [[1, 2, 3, 4]])
 
     def test_random_tables_in_random_styles(self):
         generator = random.Random(1)

@@ -15,6 +15,7 @@ typedef struct {
   const char *point, *comma;
   bool point_is_later;
   bool has_hundreds; // Some cell is like 950, and so would sit well beside thousands.
+  bool has_tens;     // Some cell is like 85. No format writes that beside a decimal 1.250.
 } Evidence;
 
 typedef struct {
@@ -31,6 +32,7 @@ static Evidence gather_evidence(const Table *table, size_t first_column, size_t 
     for (size_t column = first_column; column < end_column && column < cells.count; column++) {
       const char *cell = cells.items[column];
       evidence.has_hundreds |= strlen(cell) == 3 && strspn(cell, "0123456789") == 3;
+      evidence.has_tens |= strlen(cell) == 2 && strspn(cell, "0123456789") == 2;
       Literal number;
       if (strpbrk(cell, ".,")) {
         bool as_point = cell_number(cell, '.', &number), as_comma = cell_number(cell, ',', &number);
@@ -52,6 +54,9 @@ static char settle_mark(const Reader *reader, const char *cell) {
   if (own->point || own->comma) {
     return own->point ? '.' : ',';
   }
+  if (reader->table->mark) {
+    return reader->table->mark;
+  }
   if (strchr(cell, ',')) {
     bool is_doubtful = !whole->point == !whole->comma || (whole->point && separator == ';');
     return (char)(is_doubtful ? 0 : whole->point ? '.' : ',');
@@ -61,7 +66,9 @@ static char settle_mark(const Reader *reader, const char *cell) {
     return own->has_hundreds && !whole->point ? ',' : 0;
   }
   // Semicolons come from the countries whose points set off thousands.
-  return whole->point || separator == ',' || (separator != ';' && !own->has_hundreds) ? '.' : 0;
+  bool may_be_thousands =
+      separator == ';' || own->has_hundreds || (own->has_tens && cell[strlen(cell) - 1] == '0');
+  return whole->point || separator == ',' || !may_be_thousands ? '.' : 0;
 }
 
 static bool read_cell(const Reader *reader, const Row *row, size_t column, Literal *number) {
@@ -88,10 +95,10 @@ static bool read_cell(const Reader *reader, const Row *row, size_t column, Liter
   }
   int mark = !as_comma ? '.' : !as_point ? ',' : settle_mark(reader, cell);
   if (!mark) {
-    return table_error(
-        reader->table, row,
-        "'%.40s' could have a decimal mark or a thousands separator; write it as %.40s0 or as %.0f",
-        cell, cell, strchr(cell, ',') ? number->real : other.real);
+    return table_error(reader->table, row,
+                       "'%.40s' could have a decimal mark or a thousands separator; make the first "
+                       "line 'decimal=.' for %g, or 'decimal=,' for %g",
+                       cell, number->real, other.real);
   }
   *number = mark == ',' ? other : *number;
   number->line = row->line;

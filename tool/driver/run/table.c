@@ -118,6 +118,8 @@ static void split_lines(Table *table, char *text) {
     cut_remark(line);
     if (starts_with(line, "sep=") && strlen(line) == 5) { // Excel's way to state it.
       table->separator = line[4];
+    } else if (text_equals(line, "decimal=.") || text_equals(line, "decimal=,")) {
+      table->mark = line[8];
     } else if (line[strspn(line, separators)]) {
       APPEND(table->arena, table->rows,
              ((Row){.line = number, .is_comment = mark, .mark_size = mark, .text = line}));
@@ -188,25 +190,37 @@ size_t spaced_decimal_commas(Arena *arena, Row row) {
   return count;
 }
 
-// A row is for the first separator that leaves nothing but numbers, or else for the first that
-// leaves some number.
+static size_t characters_in_numbers(const Row *row) {
+  size_t count = 0;
+  EACH (index, row->cells) {
+    count +=
+        cell_kind(row->cells.items[index]) == CELL_NUMBER ? strlen(row->cells.items[index]) : 0;
+  }
+  return count;
+}
+
+// A row is for the first separator that leaves nothing but numbers, or else for the one that puts
+// most of it into numbers. Spaces are the last resort.
 static void vote(Arena *arena, const char *text, size_t votes[], size_t plain_votes[]) {
   Row row = {.text = text_trimmed(arena, text, strlen(text))};
-  size_t first = SEPARATOR_COUNT;
+  size_t best = SPACE, most = 0;
   for (size_t index = 0; index < SEPARATOR_COUNT; index++) {
     row_split(arena, &row, separators[index]);
-    if (row.width < 2 || !row_has(&row, CELL_NUMBER) ||
-        (separators[index] == ',' && spaced_decimal_commas(arena, row) > 1)) {
+    size_t characters = row.width < 2 ? 0 : characters_in_numbers(&row);
+    if (characters == 0 || (separators[index] == ',' && spaced_decimal_commas(arena, row) > 1)) {
       continue;
     }
     if (!row_has(&row, CELL_WORD | CELL_FIGURES)) {
       plain_votes[index] += PLAIN_VOTES;
       return;
     }
-    first = index < first ? index : first;
+    if (characters > most && (index != SPACE || most == 0)) {
+      best = index;
+      most = characters;
+    }
   }
-  if (first < SEPARATOR_COUNT) {
-    votes[first] += first == SPACE ? PROSE_VOTES : LABELLED_VOTES;
+  if (most > 0) {
+    votes[best] += best == SPACE ? PROSE_VOTES : LABELLED_VOTES;
   }
 }
 

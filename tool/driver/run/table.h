@@ -19,6 +19,7 @@ typedef struct {
   Diagnostics *diagnostics;
   Location file;
   char separator; // A space stands for any white space.
+  char mark;      // The decimal mark if the file states it, or 0.
   RowList rows;   // At least one, and no empty one.
   RowList data;   // layout_find moves these out of `rows`, and leaves what stands above them.
 } Table;

@@ -87,11 +87,23 @@ static bool split_freely(Arena *arena, Row *row, size_t count) {
   return false;
 }
 
+// Whether the header only lacks a heading for row names. R's write.table quotes both. A printed
+// data frame leaves a blank above the names, and ends each heading where its column ends.
+static bool omits_row_names(const Table *table, const Row *row) {
+  const Row *first = table->data.items;
+  bool is_printed =
+      table->separator == ' ' && !row->is_comment &&
+      strspn(row->text, " ") > strspn(first->text, " ") + strlen(row_cell(first, 0)) &&
+      strlen(row->text) == strlen(first->text);
+  return row->width + 1 == first->cells.count &&
+         (is_printed || (is_quoted(row) && is_quoted(first)));
+}
+
 // Makes the row's cells the headings of the columns, if they line up. `widest` is of the data.
 static bool line_up(const Table *table, Row *row, size_t widest) {
   const Row *first = table->data.items;
-  if (is_quoted(row) && is_quoted(first) && row->width + 1 == first->cells.count) {
-    StringList cells = {0}; // R's write.table leaves out the heading of its row names.
+  if (omits_row_names(table, row)) {
+    StringList cells = {0};
     for (size_t column = 0; column <= row->cells.count; column++) {
       APPEND(table->arena, cells, column == 0 ? "" : row->cells.items[column - 1]);
     }
@@ -235,11 +247,12 @@ bool header_find_column(const Table *table, const Header *header, const char *na
     const Row *row = &header->misfits.items[index];
     if (row_holds_heading(table, row, name) &&
         !(row->is_comment && best.row && !best.row->is_comment)) {
-      return table_error(table, row,
-                         "these headings do not line up with the %zu columns of line %u, so '%s' "
-                         "is unclear; give each column one heading, or give the column's number%s",
-                         count, table->data.items->line, name,
-                         table->separator == ',' && row->width < count ? DECIMAL_COMMA_ADVICE : "");
+      return table_error(
+          table, row,
+          "these headings do not line up with the %zu columns of line %u, so '%s' "
+          "is unclear; give each column one heading%s, or give the column's number%s",
+          count, table->data.items->line, name, row->width + 1 == count ? " (row names too)" : "",
+          table->separator == ',' && row->width < count ? DECIMAL_COMMA_ADVICE : "");
     }
   }
   if (best.row && best.rival_row) {

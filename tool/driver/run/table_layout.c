@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -114,41 +115,59 @@ static bool counts_columns(const Row *row, size_t first) {
   return counts;
 }
 
+// R quotes every heading, even 400, and no number of the data. A spreadsheet quotes only for a
+// comma.
+static bool quotes_numbers(const Row *row, const Row *below) {
+  size_t quotes = 0;
+  for (const char *next = row->text; *next; next++) {
+    quotes += *next == '"';
+  }
+  bool has_comma = false;
+  EACH (column, row->cells) {
+    has_comma |= strchr(row->cells.items[column], ',') != NULL;
+  }
+  const char *close = strrchr(below->text, '"');
+  return quotes == 2 * row->width && !has_comma && !below->is_comment &&
+         kind_at(below, row->width - 1) == CELL_NUMBER && (!close || strpbrk(close, "0123456789"));
+}
+
 // Moves `start` past a header that was taken for data: one with numbers among its headings, or
-// one under settings that look like labelled rows.
+// one under settings that look like labelled rows, or like a table of their own.
 static size_t pass_header(const Table *table, size_t start, StringList names) {
   RowList rows = table->rows;
   size_t width = rows.items[start].cells.count, above = previous(rows, start);
   bool has_header = above != SIZE_MAX && rows.items[above].cells.count == width;
-  if (!has_header && start + 1 < rows.count && counts_columns(&rows.items[start], 1) &&
-      kind_at(&rows.items[start], 0) == CELL_EMPTY &&
-      kind_at(&rows.items[start + 1], 0) != CELL_EMPTY) {
+  const Row *first = &rows.items[start];
+  if (!has_header && start + 1 < rows.count &&
+      (quotes_numbers(first, first + 1) ||
+       (counts_columns(first, 1) && kind_at(first, 0) == CELL_EMPTY &&
+        kind_at(first + 1, 0) != CELL_EMPTY))) {
     return start + 1;
   }
+  bool has_passed_numbers = false;
   for (size_t index = 0; index < rows.count; index++) {
     const Row *row = &rows.items[index];
-    if (index >= start && row->is_comment) {
+    if ((index >= start && row->is_comment) ||
+        (has_passed_numbers && (!has_header || row->line == row[-1].line + 1))) {
       continue;
     }
     bool has_number = row_has(row, CELL_NUMBER);
     if (index >= start && has_number && !row_has(row, CELL_WORD) && first_filled(row) == 0) {
-      break;
-    }
-    if (holds_any(table, row, names, width)) {
+      has_passed_numbers = true;
+    } else if (holds_any(table, row, names, width)) {
       return index == start || (index > start && !has_number) ? index + 1 : start;
     }
   }
   return start;
 }
 
-static bool is_summary_label(const char *cell) {
-  static const char *const words[] = {"total",   "subtotal", "grand total", "sum",      "mean",
-                                      "average", "avg",      "median",      "std",      "stdev",
-                                      "summe",   "gesamt",   "mittelwert",  "somme",    "moyenne",
-                                      "totale",  "totaal",   "suma",        "promedio", NULL};
-  size_t size = strcspn(cell, ":");
-  for (const char *const *word = words; *word; word++) {
-    if (strlen(*word) == size && strncasecmp(cell, *word, size) == 0) {
+// Whether the cell's first word, or its plural, is in a list that has a space on each side of each.
+static bool starts_with_one_of(const char *cell, const char *words) {
+  int size = strpbrk(cell, "0123456789") ? 0 : (int)strcspn(cell, " :(."); // Std 3 is a sample.
+  for (int letters = size; letters > 0 && letters >= size - (cell[size - 1] == 's'); letters--) {
+    char word[16];
+    if (snprintf(word, sizeof word, " %.*s ", letters, cell) < (int)sizeof word &&
+        strcasestr(words, word)) {
       return true;
     }
   }
@@ -165,10 +184,14 @@ static bool refuse_unlike(const Table *table, const Row *row, size_t column, con
 }
 
 static bool check_totals(const Table *table, size_t column) {
+  static const char totals[] = " total subtotal sum mean average avg median stdev stddev summe "
+                               "gesamt mittelwert somme moyenne totale totaal suma promedio ";
+  // Further from the end, SD is more likely South Dakota, and Max a name.
+  static const char statistics[] = " sd sem std variance min max minimum maximum all overall ";
   for (size_t index = 2; index < table->data.count; index++) {
     const char *label = row_cell(&table->data.items[index], column);
-    // Further from the end, SD is more likely South Dakota.
-    if (is_summary_label(label) || (text_equals(label, "SD") && index + 3 >= table->data.count)) {
+    if (starts_with_one_of(label, totals) || strcasecmp(label, "grand total") == 0 ||
+        (index + 3 >= table->data.count && starts_with_one_of(label, statistics))) {
       return refuse_unlike(table, &table->data.items[index], column, "a total");
     }
   }
@@ -320,7 +343,12 @@ bool layout_check_first_row(const Table *table) {
                                         !text_equals(row_cell(first + 1, 0), "1")));
   bool is_scale =
       kind_at(first, 0) == CELL_WORD && ascends(first) && ascending + 1 < table->data.count;
-  return !(is_from_pandas || is_scale) ||
+  // Files for C and Fortran often start with their number of rows, and then perhaps of columns.
+  bool is_size =
+      whole < cells && table->data.count > 2 &&
+      column_number(row_cell(first, 0)) + 1 == table->data.count &&
+      (first->width == 1 || (first->width == 2 && column_number(row_cell(first, 1)) == 2));
+  return !(is_from_pandas || is_scale || is_size) ||
          table_error(table, first,
                      "this row could be a header or data; put # before it, or a header above it");
 }
