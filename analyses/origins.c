@@ -46,7 +46,8 @@ Origins *origins_analyze(Arena *arena, const Aliases *aliases) {
            operand++) {
         note_source(origins, RESULT(instruction), OPERAND(instruction, operand));
       }
-      if (instruction->opcode == OP_STORE && OPERAND(instruction, 1)->type->kind == TYPE_FLOAT) {
+      if ((instruction->opcode == OP_STORE || instruction->opcode == OP_ACCUMULATE) &&
+          OPERAND(instruction, 1)->type->kind == TYPE_FLOAT) {
         note_store(origins, instruction);
       }
     }
@@ -71,10 +72,15 @@ static void search_stores(Search *search, const Instruction *load) {
         map_get(&search->origins->stores, place.objects.items[index]->group);
     for (size_t position = 0; stores && position < stores->count && position < MOST_VISITS;
          position++) {
-      const Instruction *store = stores->items[position];
+      Instruction *store = stores->items[position];
       Place written = aliases_place(aliases, store);
-      if (places_overlap(&place, &written)) {
-        search->found.is_stored = true;
+      if (!places_overlap(&place, &written)) {
+        continue;
+      }
+      search->found.is_stored = true;
+      if (store->opcode == OP_ACCUMULATE) {
+        APPEND(aliases->arena, search->found.computations, store);
+      } else {
         search->found.is_chosen |= store->parent->owner && store->parent->owner->opcode == OP_IF;
         search_from(search, OPERAND(store, 1));
       }

@@ -14,8 +14,8 @@ typedef struct {
 } Origins;
 
 typedef struct {
-  InstructionList computations;
-  bool is_chosen; // A branch or a choice picks among them.
+  InstructionList computations; // Each is pure, or else an accumulation.
+  bool is_chosen;               // A branch or a choice picks among them.
   bool is_stored;
 } Origin;
 

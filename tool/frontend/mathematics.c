@@ -137,10 +137,12 @@ static Value *test_two(const MathCall *call) {
   Value *x = real_argument(call, 0);
   Value *y = real_argument(call, 1);
   if (is_named(call, "isunordered islessgreater", 2)) {
-    bool wants_nan = is_named(call, "isunordered", 2);
-    Value *first = wants_nan ? is_nan(call, x) : compare_quietly(call, OP_LESS, x, y);
-    return build_binary(builder, OP_OR, first,
-                        wants_nan ? is_nan(call, y) : compare_quietly(call, OP_GREATER, x, y));
+    Value *has_nan = is_nan(call, x);
+    has_nan = build_binary(builder, OP_OR, has_nan, is_nan(call, y));
+    // A NaN is unequal to everything.
+    return is_named(call, "isunordered", 2)
+               ? has_nan
+               : build_binary(builder, OP_XOR, has_nan, build_binary(builder, OP_NOT_EQUAL, x, y));
   }
   Opcode opcode = starts_with(call->name, "isless") ? OP_LESS : OP_GREATER;
   return compare_quietly(call, opcode + ends_with(call->name, "equal"), x, y);

@@ -140,17 +140,28 @@ static bool is_product(const Instruction *instruction) {
   return instruction->opcode == OP_MULTIPLY || instruction->opcode == OP_PRODUCT;
 }
 
+// An accumulation counts as the sum of what its pointer leads to and its term.
+static Opcode operation_of(const Instruction *instruction) {
+  return instruction->opcode == OP_ACCUMULATE ? OP_ADD
+         : is_product(instruction)            ? OP_MULTIPLY
+                                              : instruction->opcode;
+}
+
+static const Type *precision_of(const Instruction *instruction) {
+  return instruction->opcode == OP_ACCUMULATE ? OPERAND(instruction, 1)->type
+                                              : RESULT(instruction)->type;
+}
+
 static void fix_arithmetic(Instruction *instruction) {
-  const Type *type = RESULT(instruction)->type;
+  const Type *type = precision_of(instruction);
   if (instruction->opcode == OP_MULTIPLY && (type == &type_float || type == &type_double)) {
     instruction->opcode = OP_PRODUCT;
   }
-  instruction->is_exact |= instruction->opcode == OP_ADD || instruction->opcode == OP_SUBTRACT;
+  instruction->is_exact |= operation_of(instruction) <= OP_SUBTRACT;
 }
 
 static bool have_one_opcode(const Instruction *a, const Instruction *b) {
-  return (a->opcode == b->opcode || (is_product(a) && is_product(b))) &&
-         RESULT(a)->type == RESULT(b)->type;
+  return operation_of(a) == operation_of(b) && precision_of(a) == precision_of(b);
 }
 
 static bool computes(const Instruction *instruction) {
@@ -174,6 +185,34 @@ static bool look_alike(const Instruction *a, const Instruction *b, int depth) {
   return true;
 }
 
+static bool may_read_the_same(const Aliases *aliases, const Instruction *a, const Instruction *b) {
+  ObjectList first = aliases_targets(aliases, OPERAND(a, 0));
+  ObjectList second = aliases_targets(aliases, OPERAND(b, 0));
+  EACH (index, first) {
+    EACH (position, second) {
+      if (first.items[index]->group == second.items[position]->group) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+// Whether two computations that look alike may have the same operands too.
+static bool may_have_same_data(const Aliases *aliases, const Instruction *a, const Instruction *b,
+                               int depth) {
+  for (size_t index = 0; depth && index < a->operands.count && index < b->operands.count; index++) {
+    const Instruction *x = OPERAND(a, index)->definition;
+    const Instruction *y = OPERAND(b, index)->definition;
+    bool are_loads = x && y && x->opcode == OP_LOAD && y->opcode == OP_LOAD;
+    if (computes(x) != computes(y) || (are_loads && !may_read_the_same(aliases, x, y)) ||
+        (computes(x) && !may_have_same_data(aliases, x, y, depth - 1))) {
+      return false;
+    }
+  }
+  return true;
+}
+
 // Fixes both, and what they are computed from, as far as that runs in parallel.
 static void fix_twins(const Origins *origins, Instruction *a, Instruction *b, Map *paired) {
   if (a == b || !have_one_opcode(a, b) || map_get(paired, a) == b || map_get(paired, b) == a ||
@@ -185,7 +224,8 @@ static void fix_twins(const Origins *origins, Instruction *a, Instruction *b, Ma
   fix_arithmetic(a);
   fix_arithmetic(b);
   EACH (index, a->operands) {
-    if (OPERAND(a, index) == OPERAND(b, index) || OPERAND(a, index)->type->kind != TYPE_FLOAT) {
+    if (OPERAND(a, index) == OPERAND(b, index) || OPERAND(a, index)->type->kind != TYPE_FLOAT ||
+        OPERAND(b, index)->type->kind != TYPE_FLOAT) {
       continue;
     }
     InstructionList first = origin_of(origins, OPERAND(a, index)).computations;
@@ -207,19 +247,23 @@ static bool share_any(InstructionList a, InstructionList b) {
   return false;
 }
 
-// Looks for a value that was kept, as a maximum is, and meets itself computed afresh.
+// Looks for a value that meets itself computed afresh. Where it was kept, as a maximum is, likeness
+// is enough. Otherwise the data must match too, or every comparison of two sums would be slow.
 static void fix_recomputed(const Origins *origins, const Instruction *meeting, Map *paired) {
   enum { DEEPEST_LIKENESS = 3 };
   Origin a = origin_of(origins, OPERAND(meeting, 0));
   Origin b = origin_of(origins, OPERAND(meeting, 1));
   bool is_kept = a.is_chosen || b.is_chosen || a.is_stored != b.is_stored;
-  if (!is_kept || share_any(a.computations, b.computations)) {
+  if (share_any(a.computations, b.computations)) {
     return;
   }
   EACH (first, a.computations) {
     EACH (second, b.computations) {
-      if (look_alike(a.computations.items[first], b.computations.items[second], DEEPEST_LIKENESS)) {
-        fix_twins(origins, a.computations.items[first], b.computations.items[second], paired);
+      Instruction *x = a.computations.items[first];
+      Instruction *y = b.computations.items[second];
+      if (look_alike(x, y, DEEPEST_LIKENESS) &&
+          (is_kept || may_have_same_data(origins->aliases, x, y, DEEPEST_LIKENESS))) {
+        fix_twins(origins, x, y, paired);
       }
     }
   }
@@ -241,6 +285,7 @@ static void spell_out_accumulation(Module *module, Instruction *add) {
   sum->is_exact = true;
   OPERAND(add, 1) = RESULT(sum);
   add->opcode = OP_STORE;
+  add->is_exact = false;
 }
 
 // Whether the C library must compute it, by opcode and then for float.
@@ -253,7 +298,7 @@ static bool *exactness_of(ExactFunctions exact, const Instruction *instruction) 
 static void fix_demanded(Module *module, const Demand *demand, Instruction *instruction,
                          ExactFunctions exact) {
   if (instruction->opcode == OP_ACCUMULATE && OPERAND(instruction, 1)->type->kind == TYPE_FLOAT &&
-      accumulates_exactly(demand, instruction)) {
+      (instruction->is_exact || accumulates_exactly(demand, instruction))) {
     spell_out_accumulation(module, instruction);
   } else if (computes(instruction) && needs_of_result(demand, instruction) & NEEDS_BITS) {
     fix_arithmetic(instruction);
