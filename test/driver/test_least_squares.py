@@ -55,6 +55,15 @@ class LeastSquares(Workplace):
         self.assertEqual(sparse["degrees_of_freedom"], 22)
         np.testing.assert_allclose(sparse["covariance"], plain["covariance"], 1e-6)
 
+    def test_the_summary_counts_only_written_residuals(self):
+        self.write("a.c", DECAY.replace("double *r)", "double r[100])"))
+        done = self.gadc(f"a.c --wrt p --of r --minimize --at '{data()}, p={{1,0.3,0}}'")
+        self.assertIn("over 25 residuals", done.stdout)
+
+    def test_residuals_that_are_masked_to_zero_are_pointed_out(self):
+        result = self.fit(source=DECAY.replace("r[i] =", "r[i] = i % 2 ? 0 :"))
+        self.assertIn("12 residuals are 0 and without slope", result["warnings"][0])
+
     def test_a_start_that_is_not_finite_names_the_residual(self):
         self.write("a.c", DECAY.replace("p[2]", "sqrt(p[2] * t[i])"))
         for start, message in ("-1", "residual 1, from 0, is "), ("0", "no finite slope in p[2]"):
@@ -70,11 +79,18 @@ class LeastSquares(Workplace):
         self.assertNotIn("standard_errors", result)
         self.assertIn("f has a kink here", result["warnings"][0])
 
+    def test_residuals_that_make_a_kink_give_no_errors(self):
+        source = DECAY.replace("r[i] = ", "r[i] = sqrt(fabs(").replace("y[i];", "y[i]));")
+        result = self.fit(source=source)
+        self.assertNotIn("standard_errors", result)
+        self.assertIn("f has a kink here", result["warnings"][0])
+
     def test_likely_slips_are_pointed_out(self):
         self.write("a.c", DECAY)
         self.write("y.csv", "2\n1\n0.6\n0.5\n")
         line = "a.c --of r --minimize --at 'n=4, p={1,1,0}, t={0,1,2,3,4}, y=@y.csv'"
-        warnings = self.gadc(line).stderr
+        warnings = self.gadc(f"{line} --record=run.csv").stderr
+        self.assertIn("--record has nothing to write", warnings)
         self.assertIn("'t' has 5 values, but only 4 (n) will be used", warnings)
         self.assertIn("'y' is read from a file, but is fitted too", warnings)
 

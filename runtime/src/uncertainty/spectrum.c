@@ -119,7 +119,7 @@ static void give_place(Spectrum *spectrum, size_t parameter, double scale) {
 static gad_code estimate_variance(Measurer *measurer, size_t rank) {
   const gad_problem *problem = measurer->optimizer->problem;
   const gad_ranks *ranks = measurer->optimizer->options.ranks;
-  enum { COUNT, PULL_SQUARES, STIFFNESS, STIFFNESS_SQUARES, SUM_COUNT };
+  enum { COUNT, PULL_SQUARES, STIFFNESS, STIFFNESS_SQUARES, IDLE, SUM_COUNT };
   double sums[SUM_COUNT] = {0};
   for (size_t row = 0; row < problem->residual_count; row++) {
     double residual = measurer->optimizer->squares->residuals[row];
@@ -131,6 +131,8 @@ static gad_code estimate_variance(Measurer *measurer, size_t rank) {
     sums[PULL_SQUARES] += terms.pull * terms.pull;
     sums[STIFFNESS] += terms.stiffness;
     sums[STIFFNESS_SQUARES] += terms.stiffness * terms.stiffness;
+    const double *slopes = measurer->optimizer->squares->jacobian + row * problem->length;
+    sums[IDLE] += residual == 0 && cblas_dasum((int)problem->length, slopes, 1) == 0;
   }
   if (ranks && !ranks->sum(ranks, sums, SUM_COUNT)) {
     return gad_fail(measurer->error, GAD_ERROR_COMMUNICATION, "a sum over the ranks failed");
@@ -140,6 +142,7 @@ static gad_code estimate_variance(Measurer *measurer, size_t rank) {
   double correction =
       1 + (double)rank / sums[COUNT] * (sums[STIFFNESS_SQUARES] / sums[COUNT] / (mean * mean) - 1);
   measurer->spectrum->degrees_of_freedom = spare > 0 ? (size_t)spare : 0;
+  measurer->spectrum->idle_count = (size_t)sums[IDLE];
   measurer->spectrum->residual_variance =
       sums[STIFFNESS] >= (double)rank + 1
           ? sums[PULL_SQUARES] / spare * (correction / mean) * (correction / mean)

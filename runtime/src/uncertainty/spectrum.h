@@ -23,6 +23,7 @@ typedef struct Spectrum {
 
   size_t degrees_of_freedom;
   double residual_variance;
+  size_t idle_count; // Residuals that are exactly 0, and depend on no parameter.
 } Spectrum;
 
 // Allocates from `vectors`, and marks no parameter as confounded.

@@ -11,7 +11,7 @@
 #include "verdict/verdict.h"
 
 // With at most so many of each kind, and then a count of the rest.
-enum { MOST_ALIKE = 5, MOST_WARNINGS = 2 * MOST_ALIKE + 5, WARNING_SIZE = 400, MOST_NAMES = 6 };
+enum { MOST_ALIKE = 5, MOST_WARNINGS = 2 * MOST_ALIKE + 6, WARNING_SIZE = 400, MOST_NAMES = 6 };
 
 static const double strong_correlation = 0.95;
 
@@ -185,6 +185,18 @@ static void warn_of_correlations(Estimate *estimate) {
   warn_of_rest(estimate, count, " more of the pairs");
 }
 
+// Such a residual may be a point at the origin, which by custom counts, or one that was masked out.
+static void warn_of_idle(Estimate *estimate) {
+  size_t count = estimate->spectrum.idle_count;
+  if (count > 0 && 5 * count > estimate->spectrum.degrees_of_freedom) {
+    Text text = begin_warning(estimate, "");
+    gad_text_add_integer(&text, (long long)count);
+    gad_text_add(&text, count > 1 ? " residuals are 0" : " residual is 0");
+    gad_text_add(&text, " and without slope, which counts as a perfect fit; leave a residual "
+                        "unwritten if it is not data, or the standard errors are too small");
+  }
+}
+
 static void describe(Estimate *estimate) {
   const Spectrum *spectrum = &estimate->spectrum;
   estimate->result.degrees_of_freedom = spectrum->degrees_of_freedom;
@@ -196,6 +208,7 @@ static void describe(Estimate *estimate) {
             ? "standard errors need more residuals than parameters"
             : "standard errors need more of the residuals to lie within the scale of the loss");
   }
+  warn_of_idle(estimate);
   find_confounded(estimate);
   warn_of_standing(estimate, STANDING_UNUSED, "the data do not determine ", " or ",
                    (const char *[]){", which has no effect here", ", which have no effect here"});
@@ -219,9 +232,10 @@ static gad_code check_optimizer(const gad_optimizer *optimizer, gad_error *error
     return gad_fail(error, GAD_ERROR_INVALID,
                     "standard errors need residuals, or a hessian_product callback");
   }
-  if (!optimizer->squares && gad_is_at_kink(optimizer)) {
+  // The bend of a robust loss can be sharp enough to pass for a kink.
+  if (optimizer->problem->loss == GAD_LOSS_SQUARES && gad_is_at_kink(optimizer)) {
     return gad_fail(error, GAD_ERROR_INVALID,
-                    "there are no standard errors, since f has a kink here, and so no Hessian");
+                    "there are no standard errors, since f has a kink here, and so no curvature");
   }
   return GAD_OK;
 }

@@ -435,7 +435,9 @@ bool gad_has_concluded(const gad_optimizer *optimizer) {
 
 bool gad_is_at_kink(const gad_optimizer *optimizer) {
   const Verdict *verdict = optimizer->verdict;
+  // Where the residuals are 0 but for rounding, that can look like a kink.
   return verdict && verdict->examined == optimizer->status.iterations &&
+         !(optimizer->squares && verdict->survey->prober.trusting) &&
          (verdict->survey->is_at_kink || verdict->survey->worst == PROFILE_KINKED);
 }
 

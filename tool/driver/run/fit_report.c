@@ -102,8 +102,8 @@ static void print_fit(const Run *run, const gad_run_fit *fit, const Reports *rep
          fit->has_converged ? "converged" : "stopped", fit->iterations,
          plural((size_t)fit->iterations), evaluations, plural((size_t)evaluations), fit->message);
   if (run->request.of) {
-    printf("f = %.15g (over %zu residual%s; gradient norm %.2g)\n", fit->value,
-           fit->residuals.count, plural(fit->residuals.count), fit->gradient_norm);
+    printf("f = %.15g (over %zu residual%s; gradient norm %.2g)\n", fit->value, fit->written_count,
+           plural(fit->written_count), fit->gradient_norm);
   } else {
     printf("%s = %.15g (gradient norm %.2g)\n", run->request.function->name, fit->value,
            fit->gradient_norm);
@@ -197,14 +197,16 @@ static const char *plot_text(const Run *run, const gad_run_fit *fit, const Repor
   const gad_run_number *numbers =
       (const gad_run_number *)(run->image.bytes + fit->residuals.offset);
   double *residuals = NEW_ARRAY(run->arena, double, fit->residuals.count + 1);
+  size_t count = 0;
   for (size_t index = 0; index < fit->residuals.count; index++) {
-    residuals[index] = gad_run_load(run->image.bytes, numbers[index]);
+    residuals[count] = gad_run_load(run->image.bytes, numbers[index]);
+    count += residuals[count] != gad_run_blank(numbers[index]);
   }
   Plot plot = {.title = run->request.function->name,
                .samples = (const gad_run_sample *)reports->curve,
                .sample_count = reports->curve_size / sizeof(gad_run_sample),
                .residuals = residuals,
-               .residual_count = fit->residuals.count};
+               .residual_count = count};
   StringStream text;
   plot_fit(&plot, string_stream_open(&text));
   return string_stream_close(run->arena, &text);

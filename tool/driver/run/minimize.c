@@ -333,6 +333,15 @@ static void warn_of_fitted_data(const Run *run) {
   }
 }
 
+static void warn_of_empty_record(const Run *run) {
+  if (run->options->minimize.record_path && !run->compilation->module->has_probes &&
+      run->options->diagnostic_globs.count == 0) {
+    report_warning(run->compilation->diagnostics, 0, (Location){0},
+                   "--record has nothing to write; add a GAD_METRIC to the source, or "
+                   "--diagnostics='optimizer/*', or use --plot to see f at each step");
+  }
+}
+
 static Status minimize_program(Program *program, OutputList *files) {
   Run *run = program->run;
   Packer packer = {.run = run};
@@ -352,6 +361,7 @@ static Status minimize_program(Program *program, OutputList *files) {
     }
   }
   warn_of_fitted_data(run);
+  warn_of_empty_record(run);
   return solve(program, packer, constraints, files);
 }
 

@@ -184,9 +184,11 @@ static int evaluate_residuals(void *context, const gad_call *call, double *resid
   }
   const gad_run_number *numbers =
       (const gad_run_number *)(objective->image + fit->residuals.offset);
+  objective->fit->written_count = 0;
   for (size_t index = 0; index < fit->residuals.count; index++) {
     double residual = gad_run_load(objective->image, numbers[index]);
     residuals[index] = residual == gad_run_blank(numbers[index]) ? GAD_NO_RESIDUAL : residual;
+    objective->fit->written_count += residuals[index] != GAD_NO_RESIDUAL;
   }
   return objective->call->refusal[0] != '\0';
 }

@@ -95,6 +95,7 @@ typedef struct {
   char reason[64], message[256];
   double value, gradient_norm;
   long iterations, objective_evaluations, gradient_evaluations, hessian_products;
+  size_t written_count; // Of the residuals, at the last point tried.
   size_t events_dropped, degrees_of_freedom;
   double residual_variance;
 } gad_run_fit;
