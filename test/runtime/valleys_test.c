@@ -110,7 +110,7 @@ TEST(a_bent_valley_is_followed_to_its_end_in_float) {
                         (Number[]){1e10 * unit, 6000}, 2 * unit);
     double least = solved(from(fit, 1e10 * unit, 6000, 0), 0).status.value;
     for (int start = 0; start < 50; start++) {
-      Fit tried = from(fit, unit * pow(10, 7 + start % 5), 3000 * (1 + start / 5), 0);
+      Fit tried = from(fit, unit * pow(10, 7 + start % 5), 3000 * (1 + floor(start / 5.0)), 0);
       converged += check_claim(solved(tried, 1), least) + check_claim(solved(tried, 3), least);
     }
   }
@@ -183,6 +183,19 @@ TEST(a_steep_fall_is_not_taken_for_f_going_to_zero) {
   }
 }
 
+// The model then meets the last point alone, and f is level to rounding for a long way.
+TEST(a_level_valley_is_named_however_far_f_fell_to_it) {
+  Fit fit = with_data((Fit){.model = decay, 2}, decay, (Number[]){2, 0.5}, 0.01);
+  fit.y[POINTS - 2] = 0;
+  for (int rate = 100; rate <= 140; rate += 5) {
+    for (int kind = 0; kind < 4; kind += 2) {
+      gad_status status = solved(from(fit, 1, -rate, 0), kind).status;
+      require(!status.converged || status.value < 1 || strstr(status.message, "valley"),
+              "rate %d, kind %d: f = %g; %s", rate, kind, status.value, status.message);
+    }
+  }
+}
+
 static Number clock_line(const Number *p, double t) {
   return p[0] + p[1] * (1.7e9 + 400 * t);
 }
@@ -203,6 +216,7 @@ int main(void) {
       cmocka_unit_test(a_run_towards_infinity_has_not_converged),
       cmocka_unit_test(a_level_valley_is_a_minimum),
       cmocka_unit_test(a_steep_fall_is_not_taken_for_f_going_to_zero),
+      cmocka_unit_test(a_level_valley_is_named_however_far_f_fell_to_it),
       cmocka_unit_test(a_valley_that_ends_at_a_bound_converges_there),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

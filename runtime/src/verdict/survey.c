@@ -352,7 +352,9 @@ static void seek_saddle(Survey *survey, size_t most) {
 // Only where the straight probes would end the run, since this takes many samples.
 static void follow_valleys(Survey *survey) {
   Prober *prober = &survey->prober;
-  if (survey->worst > PROFILE_RISING || prober->lenient ||
+  // However far f has fallen, it is not going to 0 if the step would gain next to none of it.
+  bool is_vanishing = prober->lenient && survey->gain > prober->negligible;
+  if (survey->worst > PROFILE_RISING || is_vanishing ||
       survey->gain > fmax(fmax(survey->blur, prober->noise), prober->negligible)) {
     return;
   }

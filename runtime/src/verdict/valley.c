@@ -359,10 +359,12 @@ static Course walk_side(Walk *walk, double sign) {
     }
     stride = walk->last_stride * (corrections <= 1 ? 4 : corrections <= 4 ? 2 : 1);
   }
-  if (valley->floor.rise - bottom > 2 * walk->noise) {
+  // A long walk may end a little above the floor.
+  bool is_long = way > fabs(valley->point[walk->index]) / 16;
+  if (valley->floor.rise - bottom > (is_long ? 16 : 2) * walk->noise) {
     return COURSE_RISES;
   }
-  return way > fabs(valley->point[walk->index]) / 16 ? COURSE_LEVEL : COURSE_LOST;
+  return is_long ? COURSE_LEVEL : COURSE_LOST;
 }
 
 static Course combine(Course inward, Course outward) {
