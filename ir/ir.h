@@ -210,6 +210,7 @@ struct Function {
   StringList marked_wrt; // From `#pragma gad gradient wrt(...)`.
   // The user's rules: NAME_pullback and NAME_tangent.
   Function *pullback, *tangent;
+  bool had_rule; // It is a copy without them, for code that is not differentiated.
 };
 
 // A scalar constant at a place in a global.
@@ -218,6 +219,12 @@ typedef struct {
   Value *value;
   int64_t addend; // Bytes past `value`, if that is an address.
 } Initializer;
+
+// How code with no body may reach a static.
+typedef struct {
+  const char *door; // The function or variable that leads to it; null if none does.
+  bool is_by_name;  // The door is only exported, and a system library does not know its name.
+} Exposure;
 
 struct Global {
   const char *name;  // Null for string literals and other unnamed objects.
@@ -230,6 +237,7 @@ struct Global {
   const char *string;             // The bytes of a string literal, instead of initializers.
   // A pointer that it copies from this place in another global, before the program starts.
   Initializer origin;
+  Exposure exposure;
   bool is_defined, is_static, is_weak, is_thread_local;
   bool is_thread_private; // Thread-local in a build with OpenMP.
   // Nothing in the program can change it, so its initializers are its value. Generated code has

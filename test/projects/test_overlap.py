@@ -171,6 +171,17 @@ class Overlap(Project):
             unseen="int same(int k) { return k; }",
         )
 
+    def test_a_function_with_a_rule_and_no_body(self):
+        self.arrays(
+            "squares(n, x, y); sum = y[0] * y[1];",
+            helpers="""#pragma gad writes(y[n])
+            void squares(int n, const double *x, double *y);
+            void squares_pullback(int n, const double *x, double *y, double *d_x, double *d_y) {
+              for (int i = 0; i < n; i++) { d_x[i] += 2 * x[i] * d_y[i]; d_y[i] = 0; } }""",
+            unseen="""void squares(int n, const double *x, double *y) {
+              for (int i = 0; i < n; i++) y[i] = x[i] * x[i]; }""",
+        )
+
     def test_recursion(self):
         self.arrays(
             "sum = walk(n, x, y);",

@@ -159,6 +159,13 @@ static void plan_rehearsal(Rehearsal *rehearsal) {
       leave_to_derivative(&rehearsal->touches.items[index], UNFORESEEABLE);
     }
   }
+  // Only its rule shows what a function with no body touches.
+  EACH (index, rehearsal->accesses) {
+    const Function *callee = rehearsal->accesses.items[index].access->callee;
+    if (callee && callee->had_rule) {
+      leave_to_derivative(&rehearsal->accesses.items[index], UNFORESEEABLE);
+    }
+  }
 }
 
 // Gives a span of the derivative what is known of the same memory in the rehearsal.

@@ -1,5 +1,7 @@
 #include "tool/entry/reaches.h"
 
+#include "ir/formula.h"
+
 enum {
   MOST_COMPARED = 32, // Keeps the time linear in a long run of statements.
   MOST_FORKS = 3,
@@ -23,20 +25,41 @@ static bool is_variable(const Reach *reach) {
           (type->kind == TYPE_RECORD && low >= 0 && (size_t)high <= type->size));
 }
 
-static void add_access(Pieces *pieces, ReachList *list, const Instruction *access, Value *pointer,
+// The bytes that `#pragma gad writes` lets a function with a rule write there; or null.
+static const Polynomial *declared_size(Pieces *pieces, Instruction *call, size_t operand) {
+  const Function *callee = call->callee;
+  const Parameter *parameter =
+      callee && callee->had_rule ? parameter_of_operand(call, operand) : NULL;
+  if (!parameter || !parameter->written_text) {
+    return NULL;
+  }
+  Builder builder = builder_before(pieces->building->context->module, call);
+  ParameterScope scope = {callee,
+                          call->operands.items + type_is_aggregate(callee->declared_result)};
+  Value *count = formula_build(&builder, *parameter->written_text ? parameter->written_text : "1",
+                               &type_long, look_up_parameter, &scope);
+  size_t size = OPERAND(call, operand)->type->element->size;
+  return count ? polynomial_of(&pieces->algebra, build_with_number(&builder, OP_MULTIPLY, count,
+                                                                   size ? (int)size : 1))
+               : NULL;
+}
+
+static void add_access(Pieces *pieces, ReachList *list, Instruction *access, size_t operand,
                        bool takes_globals_whole) {
   Algebra *algebra = &pieces->algebra;
+  Value *pointer = OPERAND(access, operand);
   Reach reach = {.region = access->parent, .access = access, .is_single = is_scalar_access(access)};
   reach.spans = pieces_spans(pieces, access, pointer, &reach.is_chosen);
   if (!reach.spans.count) {
     return;
   }
   Address address = address_of(algebra, pointer);
-  if (instruction_is_opaque(access)) {
+  const Polynomial *size = instruction_is_opaque(access) ? declared_size(pieces, access, operand)
+                                                         : access_size(algebra, access);
+  if (instruction_is_opaque(access) && !size) {
     // Its first byte stands for what unseen code is given.
     reach.bytes = first_bytes(algebra, address.root, 1);
   } else {
-    const Polynomial *size = access_size(algebra, access);
     reach.bytes =
         (Extent){address.root, address.offset, polynomial_add(algebra, address.offset, 1, size)};
     if (!is_scalar_access(access)) {
@@ -62,7 +85,8 @@ static void add_access(Pieces *pieces, ReachList *list, const Instruction *acces
   }
   const Value *root = reach.spans.items[0]->piece->root;
   bool is_argument = !reach.is_chosen && root && root->kind == VALUE_ARGUMENT;
-  if (reach.bytes.high && !(is_argument && instruction_is_opaque(access))) {
+  bool is_unseen = instruction_is_opaque(access) && !(access->callee && access->callee->had_rule);
+  if (reach.bytes.high && !(is_argument && is_unseen)) {
     APPEND(algebra->arena, *list, reach);
   }
 }
@@ -86,7 +110,7 @@ ReachList reaches_of_accesses(Pieces *pieces, bool takes_globals_whole) {
     EACH_NESTED (access, pieces->aliases->functions.items[index]->body) {
       for (size_t operand = 0; operand < count_touched_operands(access); operand++) {
         if (OPERAND(access, operand)->type->kind == TYPE_POINTER) {
-          add_access(pieces, &list, access, OPERAND(access, operand), takes_globals_whole);
+          add_access(pieces, &list, access, operand, takes_globals_whole);
         }
       }
     }

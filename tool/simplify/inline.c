@@ -20,6 +20,7 @@ static Function *copy_with_callees(Inliner *inliner, const Function *original, b
   Function *copy = function_create(inliner->module, original->name);
   *copy = *original;
   if (inliner->rules == RULES_NONE) {
+    copy->had_rule |= copy->pullback || copy->tangent;
     copy->pullback = copy->tangent = NULL;
   }
   if (is_shared) {
