@@ -177,6 +177,33 @@ class Caches(Project):
             "--mode=tangent,hessian",
         )
 
+    def test_a_total_that_is_corrected_for_each_changed_input(self):
+        for update in (
+            "total += sin(x[i]) - sin(at[i]); at[i] = x[i];",
+            "total -= at[i] * at[i]; at[i] = x[i]; total += at[i] * at[i];",
+            "double s = sin(x[i]); total += s - shares[i]; shares[i] = s; at[i] = x[i];",
+            "total += (i + 1) * (x[i] - at[i]); at[i] = x[i];",
+        ):
+            with self.subTest(update):
+                self.twice(
+                    f"""double at[64], shares[64], total;
+                    double f(int n, const double *x) {{
+                      for (int i = 0; i < n; i++) if (x[i] != at[i]) {{ {update} }}
+                      return total; }}"""
+                )
+
+    def test_a_hit_fails_where_a_correction_is_not_seen_to_vanish(self):
+        self.check(
+            """double at, total;
+            double f(const double *x) {
+              if (*x != at) { total += 2 * *x - at - at; at = *x; }
+              return total; }""",
+            """double x = 2, d_x = 0;
+            CLOSE(f_grad(&x, &d_x), 4); CLOSE(d_x, 2);
+            CHECK(isnan(f_grad(&x, &d_x))); CHECK(errno == EINVAL);""",
+            "--fn f",
+        )
+
     def test_a_models_state_is_no_cache(self):
         self.check(
             """double last, rate;

@@ -189,7 +189,8 @@ class Rules(Project):
         self.differences(source + f("s = grow(x[0]); last = 0;"))
 
     def test_a_rule_that_keeps_its_own_stack(self):
-        source = """double kept[9]; int top; double grow(double u) { return kept[top++ % 9] = exp(u); }
+        source = """double kept[9]; int top; double grow(double u) {
+          return kept[top++ % 9] = exp(u); }
         void grow_pullback(double u, double seed, double *d_u) { (void)u;
               *d_u += kept[--top % 9] * seed; }"""
         self.differences(source + f("s = grow(x[0]); s *= grow(x[1]);"))

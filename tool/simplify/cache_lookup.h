@@ -51,6 +51,17 @@ bool stores_key(const Lookup *lookup, const Instruction *store);
 Miss miss_in(const Lookup *lookup, Region *region);
 // Its stores of results that only it keeps up to date, and that are used without it.
 InstructionList stored_results(const Miss *miss);
+// The miss's first write to what a load reads, unless the load comes after it; or null.
+const Instruction *overwriter(const Miss *miss, const Instruction *load);
+// Whether a float, or an instruction's floats or choice, come from what the miss left last time.
+bool is_from_past(const Miss *miss, const Value *value);
+bool uses_past(const Miss *miss, const Instruction *instruction);
 Repeat judge_repeat(const Miss *miss);
+
+// cache_totals.c
+// Whether all that it builds on its past comes out unchanged when the input equals the key.
+bool leaves_totals_alone(const Miss *miss);
+// Whether it subtracts something that comes from an entry which it then replaces.
+bool takes_out_old_share(const Miss *miss);
 
 #endif

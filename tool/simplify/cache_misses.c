@@ -101,6 +101,16 @@ static size_t first_write(const Miss *miss, const Instruction *load) {
   return index;
 }
 
+const Instruction *overwriter(const Miss *miss, const Instruction *load) {
+  size_t written = first_write(miss, load);
+  for (size_t index = written; index < miss->contents.count; index++) {
+    if (miss->contents.items[index] == load) {
+      return NULL;
+    }
+  }
+  return written < miss->contents.count ? miss->contents.items[written] : NULL;
+}
+
 // Whether a value is computed from what the miss left last time, or from `earlier`. A count or a
 // position that only the miss moves does not matter until it becomes a float.
 static bool builds_on_past(const Miss *miss, const Value *value, const Value *earlier,
@@ -113,13 +123,8 @@ static bool builds_on_past(const Miss *miss, const Value *value, const Value *ea
     return false;
   }
   if (source->opcode == OP_LOAD) {
-    size_t written = first_write(miss, source);
-    bool is_stale = written < miss->contents.count;
-    for (size_t index = written; index < miss->contents.count; index++) {
-      is_stale &= miss->contents.items[index] != source;
-    }
     Place place = aliases_place(miss->lookup->program->aliases, source);
-    return is_stale && (is_in_float || is_written_elsewhere(miss, &place));
+    return overwriter(miss, source) && (is_in_float || is_written_elsewhere(miss, &place));
   }
   is_in_float |= value->type->kind == TYPE_FLOAT;
   bool builds = false;
@@ -135,20 +140,25 @@ static bool builds_on_past(const Miss *miss, const Value *value, const Value *ea
   return builds;
 }
 
-static bool moves_on(const Miss *miss) {
+bool is_from_past(const Miss *miss, const Value *value) {
   Arena *arena = miss->is_inside.arena;
-  Map seen[2] = {{.arena = arena}, {.arena = arena}};
-  EACH (index, miss->contents) {
-    const Instruction *instruction = miss->contents.items[index];
-    EACH (at, instruction->operands) {
-      const Value *operand = OPERAND(instruction, at);
-      // Where an entry goes may well depend on what the table holds.
-      if ((operand->type->kind == TYPE_FLOAT || instruction->regions[0]) &&
-          builds_on_past(miss, operand, NULL, operand->type->kind == TYPE_FLOAT, seen)) {
-        return true;
-      }
-    }
+  return builds_on_past(miss, value, NULL, value->type->kind == TYPE_FLOAT,
+                        (Map[]){{.arena = arena}, {.arena = arena}});
+}
+
+bool uses_past(const Miss *miss, const Instruction *instruction) {
+  bool uses = false;
+  EACH (index, instruction->operands) {
+    const Value *operand = OPERAND(instruction, index);
+    // Where an entry goes may well depend on what the table holds.
+    uses = uses || ((operand->type->kind == TYPE_FLOAT || instruction->regions[0]) &&
+                    is_from_past(miss, operand));
   }
+  return uses;
+}
+
+static bool yields_past(const Miss *miss) {
+  Arena *arena = miss->is_inside.arena;
   const Instruction *branch = miss->region->owner;
   const Region *hit = branch->regions[miss->region == branch->regions[0]];
   EACH (index, branch->results) {
@@ -347,9 +357,12 @@ Repeat judge_repeat(const Miss *miss) {
   if (miss->lookup->key) {
     add_slice(OPERAND(miss->lookup->key, 0), &known);
   }
-  Repeat repeat = moves_on(miss) ? REPEAT_MOVES_ON : REPEAT_SAME;
+  Repeat repeat = REPEAT_SAME;
   EACH (index, miss->contents) {
     repeat = worse(repeat, judge_instruction(miss, miss->contents.items[index], &known));
+  }
+  if (yields_past(miss) || !leaves_totals_alone(miss)) {
+    return takes_out_old_share(miss) ? REPEAT_UNKNOWN : REPEAT_MOVES_ON;
   }
   return repeat;
 }

@@ -268,6 +268,15 @@ typedef struct {
   const Instruction *result; // A store of it, if the lookup cannot be made to miss.
 } Cache;
 
+// The last, but the key only if it is all there is.
+static const Instruction *chief_result(const Lookup *lookup, InstructionList results) {
+  size_t index = results.count - 1;
+  while (index && stores_key(lookup, results.items[index])) {
+    index--;
+  }
+  return results.items[index];
+}
+
 static bool find_cache(Cache *cache) {
   const Lookup *lookup = &cache->lookup;
   Arena *arena = lookup->program->aliases->arena;
@@ -284,7 +293,7 @@ static bool find_cache(Cache *cache) {
                                     : stored_results(&miss);
       if (results.count) {
         APPEND(arena, misses, miss);
-        cache->result = results.items[results.count - 1];
+        cache->result = chief_result(lookup, results);
         Repeat repeat = judge_repeat(&miss);
         worst = repeat > worst ? repeat : worst;
       }
