@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "analyses/raw_pointers.h"
-
 const Input *input_of(InputList inputs, const Object *object) {
   EACH (index, inputs) {
     if (object->root->kind == OBJECT_PARAMETER &&
@@ -125,10 +123,36 @@ static void activate(Activity *activity, const Value *value) {
   }
 }
 
-static void taint(Activity *activity, const Value *value) {
-  if (value->type->kind == TYPE_INTEGER) {
-    activity->changed |= map_add(&activity->tainted, value);
+Bits activity_bits(const Activity *activity, const Value *value) {
+  return (Bits)map_number(&activity->bits, value);
+}
+
+Bits activity_stored_bits(const Activity *activity, const Instruction *instruction,
+                          const Place *place) {
+  Bits bits = BITS_COUNT - 1;
+  while (bits && !(activity->bit_stores[bits].by_group.count &&
+                   marks_before(&activity->bit_stores[bits], instruction, place))) {
+    bits--;
   }
+  return bits;
+}
+
+static void taint(Activity *activity, const Value *value, Bits bits) {
+  if (value->type->kind == TYPE_INTEGER && bits > activity_bits(activity, value)) {
+    map_put_number(&activity->bits, value, bits);
+    activity->changed = true;
+  }
+}
+
+static Bits bits_after(const Instruction *instruction, Bits bits) {
+  Opcode opcode = instruction->opcode;
+  if (opcode == OP_CONVERT || opcode == OP_BITS || opcode == OP_SELECT) {
+    return bits;
+  }
+  bool is_arithmetic = opcode >= OP_ADD && opcode <= OP_NEGATE;
+  return bits == BITS_COPIED                      ? BITS_CHANGED
+         : bits == BITS_UNLIKELY && is_arithmetic ? BITS_NONE
+                                                  : bits;
 }
 
 static bool is_forced(const Activity *activity, const Instruction *instruction) {
@@ -142,18 +166,24 @@ static void visit_pure(Activity *activity, const Instruction *instruction) {
     if (is_active && operand_has_partial(instruction, index)) {
       activate(activity, RESULT(instruction));
     }
-    if ((is_active && instruction->opcode == OP_BITS) || map_has(&activity->tainted, operand)) {
-      taint(activity, RESULT(instruction));
+    Bits bits = activity_bits(activity, operand);
+    if (instruction->opcode == OP_BITS && bits) {
+      activate(activity, RESULT(instruction));
     }
+    taint(activity, RESULT(instruction),
+          is_active && instruction->opcode == OP_BITS ? BITS_COPIED
+                                                      : bits_after(instruction, bits));
   }
 }
 
-// Whether an integer load can only be reading the bytes of floats.
-static bool reads_float_bytes(const Activity *activity, const Instruction *load,
+// For an integer load that can hardly be reading anything but the bytes of floats.
+static Bits reads_float_bytes(const Activity *activity, const Instruction *load,
                               const Place *place) {
   const Instruction *cast = defined_by(OPERAND(load, 0), OP_CONVERT);
   const Type *source = cast ? OPERAND(cast, 0)->type->element : NULL;
   Place any_type = {.objects = place->objects, .plane = place->plane};
+  bool is_certain =
+      place->objects.count && !map_has(&activity->bytes->carved_pointers, OPERAND(load, 0));
   EACH (index, place->objects) {
     const Object *object = place->objects.items[index];
     const Type *sole = object->type ? type_sole_scalar(object->type) : NULL;
@@ -161,21 +191,54 @@ static bool reads_float_bytes(const Activity *activity, const Instruction *load,
     bool only_floats = sole && sole->kind == TYPE_FLOAT && (is_bytewise || !object->site);
     bool never_integers = object->site && !object->site->is_zeroed && object->group->is_punned &&
                           !marks_before(&activity->integer_stores, load, &any_type);
-    if (only_floats || never_integers || (source && source->kind == TYPE_FLOAT)) {
-      return activity_of_place(activity, load, &any_type);
-    }
+    is_certain &= only_floats || never_integers;
   }
-  return false;
+  if ((!is_certain && !(source && source->kind == TYPE_FLOAT)) ||
+      !activity_of_place(activity, load, &any_type)) {
+    return BITS_NONE;
+  }
+  return is_certain ? BITS_COPIED : BITS_LIKELY;
 }
 
-// Whether an access may be to the bytes of an active float, or of a pointer to floats.
-static bool is_raw_access(const Activity *activity, const Instruction *access) {
-  if (access->is_punned || !map_has(&activity->raw_pointers, OPERAND(access, 0))) {
-    return false;
+Bits activity_read_bits(const Activity *activity, const Instruction *access) {
+  size_t operand = access->opcode == OP_COPY;
+  Place place =
+      access->opcode == OP_LOAD
+          ? aliases_place(activity->aliases, access)
+          : (Place){.objects = aliases_targets(activity->aliases, OPERAND(access, operand))};
+  Bits stored = activity_stored_bits(activity, access, &place);
+  // The store may have been to another part of the object.
+  stored = stored < BITS_LIKELY ? stored : BITS_LIKELY;
+  if (access->opcode == OP_REALLOC) {
+    return stored;
   }
-  Place place = {.objects = aliases_targets(activity->aliases, OPERAND(access, 0))};
-  place.objects = aliases_reachable(activity->aliases, place.objects);
-  return activity_of_place(activity, access, &place);
+  Bits read = access->opcode == OP_LOAD ? reads_float_bytes(activity, access, &place) : BITS_NONE;
+  if (read) {
+    return read;
+  }
+  Bits seen = bits_seen(activity->bytes, access, operand);
+  if (seen <= stored) {
+    return stored;
+  }
+  Place reached = {.objects = aliases_reachable(activity->aliases, place.objects)};
+  return activity_of_place(activity, access, &reached) ? seen : stored;
+}
+
+bool activity_is_lost(const Activity *activity, const Instruction *instruction) {
+  if (instruction->opcode == OP_LOAD) {
+    Place place = aliases_place(activity->aliases, instruction);
+    return activity_stored_bits(activity, instruction, &place) == BITS_CHANGED;
+  }
+  bool is_unseen = instruction_is_opaque(instruction) &&
+                   !(instruction->callee && instruction->callee->is_constant);
+  for (size_t index = 0; is_unseen && index < instruction->operands.count; index++) {
+    if (activity_bits(activity, OPERAND(instruction, index)) >= BITS_COPIED) {
+      return true;
+    }
+  }
+  return (instruction->opcode == OP_BITS || instruction->opcode == OP_CONVERT) &&
+         activity_bits(activity, OPERAND(instruction, 0)) >=
+             (instruction->opcode == OP_BITS ? BITS_CHANGED : BITS_COPIED);
 }
 
 // Whether the pointer certainly comes from a detached one, by arithmetic and loads.
@@ -190,15 +253,25 @@ static bool is_detached(const Activity *activity, const Value *pointer) {
 static void visit_load(Activity *activity, const Instruction *load) {
   Place place = aliases_place(activity->aliases, load);
   const Value *result = RESULT(load);
-  if (result->type->kind == TYPE_FLOAT && activity_of_place(activity, load, &place) &&
-      !is_detached(activity, OPERAND(load, 0))) {
+  if (result->type->kind == TYPE_INTEGER) {
+    taint(activity, result, activity_read_bits(activity, load));
+  } else if (result->type->kind == TYPE_FLOAT &&
+             (activity_of_place(activity, load, &place) ||
+              activity_stored_bits(activity, load, &place)) &&
+             !is_detached(activity, OPERAND(load, 0))) {
     activate(activity, result);
-  } else if (result->type->kind == TYPE_INTEGER &&
-             (marks_before(&activity->tainted_stores, load, &place) ||
-              reads_float_bytes(activity, load, &place) ||
-              (result->type->size == 1 && is_raw_access(activity, load)))) {
-    taint(activity, result);
   }
+}
+
+static void store_bits(Activity *activity, const Instruction *write, const Place *place,
+                       Bits bits) {
+  activity->changed |= bits && marks_add(&activity->bit_stores[bits], write, place);
+}
+
+static void visit_copy(Activity *activity, const Instruction *copy) {
+  const Value *to = copy->opcode == OP_COPY ? OPERAND(copy, 0) : RESULT(copy);
+  store_bits(activity, copy, &(Place){.objects = aliases_targets(activity->aliases, to)},
+             activity_read_bits(activity, copy));
 }
 
 static void visit_store(Activity *activity, const Instruction *store) {
@@ -207,10 +280,17 @@ static void visit_store(Activity *activity, const Instruction *store) {
   if (activity_is_active(activity, value) ||
       (value->type->kind == TYPE_FLOAT && is_forced(activity, store))) {
     activity->changed |= marks_add(&activity->stores, store, &place);
-  } else if (map_has(&activity->tainted, value) ||
-             (defined_by(value, OP_LOAD) && is_raw_access(activity, value->definition) &&
-              map_has(&activity->raw_pointers, OPERAND(store, 0)))) {
-    activity->changed |= marks_add(&activity->tainted_stores, store, &place);
+  } else {
+    store_bits(activity, store, &place, activity_bits(activity, value));
+  }
+}
+
+// Unseen code may only rearrange the bits, as a swap of bytes does.
+static void pass_bits(Activity *activity, const Instruction *call) {
+  for (size_t index = 0; call->results.count && index < call->operands.count; index++) {
+    if (activity_bits(activity, OPERAND(call, index)) > BITS_UNLIKELY) {
+      taint(activity, RESULT(call), BITS_POSSIBLE);
+    }
   }
 }
 
@@ -230,6 +310,9 @@ static void visit_opaque(Activity *activity, const Instruction *call) {
       activity->changed = true;
     }
     is_given = activity->leak != NULL;
+  }
+  for (size_t index = 0; call_has_rule(call) && index < accesses.count; index++) {
+    is_given |= activity_stored_bits(activity, call, &accesses.items[index].place) != BITS_NONE;
   }
   if (!is_given) {
     return;
@@ -266,7 +349,10 @@ static void visit(Activity *activity, const Instruction *instruction, HandoverLi
     visit_load(activity, instruction);
   } else if (instruction->opcode == OP_STORE || instruction->opcode == OP_ACCUMULATE) {
     visit_store(activity, instruction);
+  } else if (copies_pieces(instruction) || instruction->opcode == OP_REALLOC) {
+    visit_copy(activity, instruction);
   } else if (instruction_is_opaque(instruction)) {
+    pass_bits(activity, instruction);
     visit_opaque(activity, instruction);
   } else if (is_probe(instruction, PROBE_TAP)) {
     // What is tapped needs its adjoint even if no input varies it.
@@ -279,8 +365,9 @@ static void visit(Activity *activity, const Instruction *instruction, HandoverLi
   EACH (index, *handovers) {
     if (activity_is_active(activity, handovers->items[index].from)) {
       activate(activity, handovers->items[index].to);
-    } else if (map_has(&activity->tainted, handovers->items[index].from)) {
-      taint(activity, handovers->items[index].to);
+    } else {
+      taint(activity, handovers->items[index].to,
+            activity_bits(activity, handovers->items[index].from));
     }
   }
   if (instruction->results.count && !instruction_is_opaque(instruction) &&
@@ -341,12 +428,14 @@ Activity *activity_analyze(Arena *arena, const Order *order, InputList inputs, S
                          .inputs = inputs,
                          .values = empty,
                          .twinned = empty,
-                         .tainted = empty,
+                         .bits = empty,
                          .stores = none,
-                         .tainted_stores = none,
                          .integer_stores = none,
-                         .raw_pointers = raw_pointers_find(arena, order),
+                         .bytes = float_bytes_find(arena, order),
                          .forced = forced};
+  for (Bits bits = 0; bits < BITS_COUNT; bits++) {
+    activity->bit_stores[bits] = none;
+  }
   EACH (index, inputs) {
     activate(activity, inputs.items[index].argument);
   }

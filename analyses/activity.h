@@ -5,7 +5,7 @@
 #ifndef GADC_ANALYSES_ACTIVITY_H
 #define GADC_ANALYSES_ACTIVITY_H
 
-#include "analyses/order.h"
+#include "analyses/float_bytes.h"
 
 // An argument of the root that has a derivative.
 typedef struct {
@@ -28,10 +28,10 @@ typedef struct {
   Map values;
   Marks stores; // Of active values.
   Map twinned;
-  // Integers made from an active float's bits, and their stores.
-  Map tainted;
-  Marks tainted_stores, integer_stores;
-  Map raw_pointers; // See raw_pointers.h.
+  Map bits;                     // By integer: how it stands to the bits of active floats.
+  Marks bit_stores[BITS_COUNT]; // Of such integers.
+  Marks integer_stores;
+  FloatBytes *bytes;
   // An unseen function that was given active data, and may hand it back through another.
   const Instruction *leak;
   Switch forced;
@@ -46,6 +46,14 @@ bool activity_is_active(const Activity *activity, const Value *value);
 // Whether `place` may hold active values when `instruction` runs.
 bool activity_of_place(const Activity *activity, const Instruction *instruction,
                        const Place *place);
+Bits activity_bits(const Activity *activity, const Value *value);
+// The most that integers stored in `place` before `instruction` have of active floats' bits.
+Bits activity_stored_bits(const Activity *activity, const Instruction *instruction,
+                          const Place *place);
+// The same for what a load reads as an integer, or a copy or reallocation as bytes.
+Bits activity_read_bits(const Activity *activity, const Instruction *access);
+// Whether a float is certainly computed from the bits of an active one, by this instruction.
+bool activity_is_lost(const Activity *activity, const Instruction *instruction);
 // Whether an opaque instruction is given active data in its operands.
 bool activity_reaches(const Activity *activity, const Instruction *instruction);
 

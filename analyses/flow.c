@@ -102,3 +102,17 @@ bool may_write_operand(const Instruction *instruction, size_t index) {
   return !parameter || !type_points_to_const(parameter->declared) ||
          type_holds(pointee, TYPE_POINTER);
 }
+
+Instruction *moved_by(const Instruction *store) {
+  if (store->opcode != OP_STORE) {
+    return NULL;
+  }
+  const Value *value = OPERAND(store, 1);
+  size_t size = value->type->size;
+  while (defined_by(value, OP_CONVERT) && value->type->kind == TYPE_INTEGER &&
+         value->type->size >= size) {
+    value = OPERAND(value->definition, 0);
+  }
+  return value->type->kind == TYPE_INTEGER && value->type->size == size ? defined_by(value, OP_LOAD)
+                                                                        : NULL;
+}

@@ -22,6 +22,9 @@ FunctionList functions_entered(Arena *arena, Function *root);
 // Replaces the contents of `list` with the handovers that `instruction` makes.
 void handovers_of(Arena *arena, const Instruction *instruction, HandoverList *list);
 
+// The load of an integer whose bits a store puts back unchanged, or null.
+Instruction *moved_by(const Instruction *store);
+
 // The parameter that a call's operand stands for; null for a result's address or a variadic one.
 const Parameter *parameter_of_operand(const Instruction *call, size_t index);
 // Whether an opaque instruction may write through this operand.

@@ -14,6 +14,7 @@
 #include "tool/probes/probes.h"
 #include "tool/remarks/remarks.h"
 #include "tool/simplify/byte_moves.h"
+#include "tool/simplify/byte_tracing.h"
 #include "tool/simplify/caches.h"
 #include "tool/simplify/simplify.h"
 
@@ -53,7 +54,7 @@ static Function *prepare(const Context *context, const Request *request, RuleKin
   function->declared_result = &type_void;
   function->is_noinline = false;
   tidy(context->module, function);
-  copy_byte_moves(context->module, function);
+  copy_byte_moves(context->module, function, context->settings->may_alias);
   normalize(context, function);
   finish_pass(context, "normalize", function);
   return function;
@@ -89,7 +90,7 @@ static bool run_mode(Context *context, const Signature *signature) {
                          ? (InputList){0}
                          : signature_inputs(module->arena, signature, function);
   open_caches(module, function, inputs);
-  if (!probes_suit_target(context, function) ||
+  if (!probes_suit_target(context, function) || !trace_bytes(context, function, inputs) ||
       !detach_unchosen_members(context, function, inputs) ||
       !is_differentiable(context, function, inputs)) {
     return false;

@@ -147,19 +147,12 @@ static void check_opaque(const Facts *facts, const Instruction *instruction) {
 static void check_bits(const Facts *facts, const Instruction *instruction) {
   const Activity *activity = facts->true_activity;
   const Value *result = instruction->results.count ? RESULT(instruction) : NULL;
-  bool loads_address = instruction->opcode == OP_LOAD && result->type->kind == TYPE_POINTER &&
-                       type_leads_to_floats(result->type);
+  bool loads_address = result && instruction->opcode == OP_LOAD &&
+                       result->type->kind == TYPE_POINTER && type_leads_to_floats(result->type);
   if (!result || (!loads_address && !value_is_useful(facts->true_usefulness, result))) {
     return;
   }
-  bool is_from_bits = false;
-  if (instruction->opcode == OP_LOAD) {
-    Place place = aliases_place(facts->aliases, instruction);
-    is_from_bits = marks_before(&activity->tainted_stores, instruction, &place);
-  } else if (instruction->opcode == OP_BITS || instruction->opcode == OP_CONVERT) {
-    is_from_bits = map_has(&activity->tainted, OPERAND(instruction, 0));
-  }
-  if (is_from_bits) {
+  if (activity_is_lost(activity, instruction)) {
     report_error(facts->context->diagnostics, 2104, instruction->location,
                  "this value is computed from the bits of a float that has a derivative");
     report_note(

@@ -62,18 +62,21 @@ static bool is_const_pointee(const Parameter *parameter, const Object *object) {
   return object->kind == OBJECT_PARAMETER && type_points_to_const(parameter->declared);
 }
 
-static bool writes_floats(const Access *access, const Object *object) {
-  if (access->ends_life) {
-    return false;
+static bool writes_floats(FloatBytes *bytes, const Instruction *write, const Access *access,
+                          const Object *object) {
+  const Type *type = access->place.type;
+  if (access->ends_life || (type && type->kind == TYPE_FLOAT)) {
+    return !access->ends_life;
   }
-  return access->place.type ? access->place.type->kind == TYPE_FLOAT
-                            : object->type && type_holds(object->type, TYPE_FLOAT);
+  return object->type && type_holds(object->type, TYPE_FLOAT) &&
+         (!type || (write->opcode == OP_STORE && writes_over_floats(bytes, write)));
 }
 
 typedef struct {
   const Context *context;
   Signature *signature;
   const Region *body;
+  FloatBytes *bytes;
   const Instruction **doubts; // By parameter: a write that may be to it.
 } Survey;
 
@@ -95,7 +98,8 @@ static void note_write(Survey *survey, const Instruction *write, const Access *a
         continue;
       }
       role->is_changed |= is_certain && object == object->root && objects.count == 1;
-      if (writes_floats(access, object) && type_leads_to_floats(parameter->declared)) {
+      if (writes_floats(survey->bytes, write, access, object) &&
+          type_leads_to_floats(parameter->declared)) {
         role->is_written |= is_certain;
         survey->doubts[position] =
             is_const_pointee(parameter, object) ? survey->doubts[position] : write;
@@ -109,6 +113,7 @@ static bool find_written(const Context *context, Function *function, Signature *
   const Aliases *aliases = aliases_analyze(&arena, function, false);
   const Function *source = signature->source;
   Survey survey = {context, signature, function->body,
+                   float_bytes_find(&arena, order_analyze(&arena, aliases)),
                    NEW_ARRAY(&arena, const Instruction *, source->parameters.count)};
   EACH (index, aliases->functions) {
     EACH_NESTED (write, aliases->functions.items[index]->body) {
@@ -141,13 +146,14 @@ static bool find_written(const Context *context, Function *function, Signature *
   return is_clear;
 }
 
-static bool is_float_written(const Aliases *aliases, const Object *object) {
+static bool is_float_written(FloatBytes *bytes, const Object *object) {
+  const Aliases *aliases = bytes->aliases;
   EACH (index, aliases->functions) {
     EACH_NESTED (write, aliases->functions.items[index]->body) {
       AccessList accesses = aliases_accesses(aliases, write);
       EACH (position, accesses) {
         const Access *access = &accesses.items[position];
-        if (access->writes && access->pointer && writes_floats(access, object) &&
+        if (access->writes && access->pointer && writes_floats(bytes, write, access, object) &&
             objects_contain(access->place.objects, object)) {
           return true;
         }
@@ -167,7 +173,7 @@ static void find_globals(const Context *context, Function *function, Signature *
     const Object *object = aliases->objects.items[index];
     if (object->kind == OBJECT_GLOBAL && object->float_sizes &&
         !object->address->global->is_read_only && !object->address->global->is_local) {
-      GlobalRole role = {object->address, is_float_written(aliases, object),
+      GlobalRole role = {object->address, is_float_written(activity->bytes, object),
                          activity_has_twin(activity, object)};
       APPEND(context->module->arena, signature->globals, role);
     }

@@ -14,14 +14,18 @@ typedef struct {
 typedef struct Copier {
   Builder builder;
   bool is_punned, may_overlap;
+  bool takes_whole_block;
   InstructionList *stores; // If set, these wait until every load is done.
   Contents contents;
 } Copier;
 
 typedef void CopyOne(Copier *copier, Value *to, Value *from);
 
-static void copy_bytes(Builder *builder, Value *to, Value *from, Value *size, bool is_plain) {
-  build_instruction(builder, OP_COPY, NULL, to, from, size)->is_derivative = is_plain;
+static Instruction *copy_bytes(Builder *builder, Value *to, Value *from, Value *size,
+                               bool is_plain) {
+  Instruction *copy = build_instruction(builder, OP_COPY, NULL, to, from, size);
+  copy->is_derivative = copy->is_punned = is_plain;
+  return copy;
 }
 
 static Value *size_constant(Builder *builder, size_t size) {
@@ -97,7 +101,7 @@ static bool can_copy_blind(Contents contents) {
          (type && (!contents.holds_pointers || type->size <= type_address.size));
 }
 
-// Copies whole units, then any bytes left over, which can be neither floats nor pointers.
+// Copies whole units, then any bytes left over.
 static void copy_units(Copier *copier, Value *to, Value *from, Value *size, const Type *unit,
                        CopyOne *copy_one) {
   Builder *builder = &copier->builder;
@@ -109,7 +113,8 @@ static void copy_units(Copier *copier, Value *to, Value *from, Value *size, cons
   Value *left = build_binary(builder, OP_REMAINDER, size, unit_size);
   if (!value_is_number(left, 0)) {
     Value *source = build_element(builder, from, count);
-    copy_bytes(builder, build_element(builder, to, count), source, left, true);
+    copy_bytes(builder, build_element(builder, to, count), source, left, true)->is_punned =
+        !copier->takes_whole_block;
   }
 }
 
@@ -177,7 +182,7 @@ static void copy_object(Copier *copier, Value *to, Value *from) {
     }
   }
   if (type->has_bit_fields) {
-    copy_bytes(builder, to, from, size_constant(builder, type->size), true);
+    copy_bytes(builder, to, from, size_constant(builder, type->size), true)->is_punned = false;
   }
 }
 
@@ -266,7 +271,7 @@ static bool expand_typed(Module *module, Algebra *algebra, Instruction *copy) {
   }
   bool is_small = size->kind == VALUE_INTEGER && (uint64_t)size->integer <= LARGEST_UNROLLED;
   if (!is_small && !type_holds(type, TYPE_FLOAT) && !type_holds(type, TYPE_POINTER)) {
-    copy->is_derivative = true;
+    copy->is_derivative = copy->is_punned = true;
     return false;
   }
   Copier copier = {.builder = builder_before(module, copy), .may_overlap = may_overlap(to, from)};
@@ -345,7 +350,7 @@ static void expand_reallocation(Module *module, const Aliases *aliases, Instruct
   Builder builder = builder_after(module, site);
   Instruction *branch =
       build_if(&builder, build_with_number(&builder, OP_NOT_EQUAL, RESULT(site), 0));
-  Copier copier = {.builder = builder_in(&builder, branch->regions[0])};
+  Copier copier = {.builder = builder_in(&builder, branch->regions[0]), .takes_whole_block = true};
   Builder *inside = &copier.builder;
   Value *had = RESULT(build_support(inside, "size_of", size->type, old, NULL, NULL));
   Value *kept = build_select(inside, build_binary(inside, OP_LESS, had, size), had, size);
@@ -393,6 +398,23 @@ static void expand_untyped(Module *module, const Aliases *aliases, Instruction *
                       "this copies part of a struct with floats of two sizes, or at odd offsets"));
   copier.is_punned = true;
   copy_units(&copier, to, from, size, type, copy_object);
+}
+
+void expand_as_bytes(Module *module, const Aliases *aliases, Instruction *instruction) {
+  if (instruction->opcode == OP_REALLOC) {
+    expand_reallocation(module, aliases, instruction, &(Map){.arena = aliases->arena});
+    return;
+  }
+  Value *to = OPERAND(instruction, 0);
+  Value *from = OPERAND(instruction, 1);
+  Copier copier = {.builder = builder_before(module, instruction),
+                   .is_punned = true,
+                   .may_overlap = may_overlap(to, from)};
+  copier.builder.is_derivative = false;
+  from = build_pointer_to(&copier.builder, from, &type_unsigned_char);
+  to = build_pointer_to(&copier.builder, to, &type_unsigned_char);
+  copy_each(&copier, to, from, OPERAND(instruction, 2), copy_scalar);
+  instruction_remove(instruction);
 }
 
 bool expand_untyped_copies(const Context *context, const Aliases *aliases) {

@@ -28,6 +28,8 @@ bool expand_typed_copies(Module *module, Function *function);
 // Does so for the rest, and for reallocations, from what the memory is known to hold. A copy that
 // carries no floats or pointers stays, marked `is_derivative`.
 bool expand_untyped_copies(const Context *context, const Aliases *aliases);
+// Spells out a copy that stayed as a loop over its bytes, or a reallocation as such a copy.
+void expand_as_bytes(Module *module, const Aliases *aliases, Instruction *instruction);
 // Moves heap blocks that never leave the call into the workspace.
 bool localize_heap(const Context *context, const Aliases *aliases);
 // Moves each array of a run-time size into the one branch that uses it.

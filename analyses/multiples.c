@@ -1,0 +1,137 @@
+#include "analyses/multiples.h"
+
+enum { MOST_ZEROS = 4 };
+
+static size_t zeros_of_number(uint64_t number) {
+  return (size_t)__builtin_ctzll(number | 1U << MOST_ZEROS);
+}
+
+static size_t zeros_of(const Multiples *multiples, const Value *value) {
+  return value->kind == VALUE_INTEGER ? zeros_of_number((uint64_t)value->integer)
+                                      : MOST_ZEROS - map_number(&multiples->missing, value);
+}
+
+static size_t least(size_t a, size_t b) {
+  return a < b ? a : b;
+}
+
+static void limit(Multiples *multiples, const Value *value, size_t zeros) {
+  if (zeros < zeros_of(multiples, value)) {
+    map_put_number(&multiples->missing, value, MOST_ZEROS - zeros);
+    multiples->changed = true;
+  }
+}
+
+static size_t zeros_loaded(const Multiples *multiples, const Instruction *load) {
+  Place place = aliases_place(multiples->aliases, load);
+  bool is_pointer = RESULT(load)->type->kind == TYPE_POINTER;
+  size_t zeros = MOST_ZEROS;
+  EACH (index, place.objects) {
+    const Object *object = place.objects.items[index];
+    if (!is_pointer && (!object->site || object->is_escaped)) {
+      return 0;
+    }
+    const InstructionList *stores = map_get(&multiples->stored, object->group);
+    for (size_t at = 0; stores && at < stores->count; at++) {
+      const Value *value = OPERAND(stores->items[at], 1);
+      Place written = aliases_place(multiples->aliases, stores->items[at]);
+      if (value->type->kind == RESULT(load)->type->kind &&
+          places_may_meet(object->group, &place, &written)) {
+        zeros = least(zeros, zeros_of(multiples, value));
+      }
+    }
+  }
+  return zeros;
+}
+
+static size_t zeros_computed(const Multiples *multiples, const Instruction *instruction) {
+  size_t count = instruction->operands.count;
+  size_t x = count ? zeros_of(multiples, OPERAND(instruction, 0)) : 0;
+  size_t y = count > 1 ? zeros_of(multiples, OPERAND(instruction, 1)) : 0;
+  switch (instruction->opcode) {
+  case OP_ADD:
+  case OP_SUBTRACT:
+  case OP_REMAINDER:
+    return least(x, y);
+  case OP_MULTIPLY:
+    return x + y;
+  case OP_AND:
+    return x > y ? x : y;
+  case OP_SHIFT_LEFT:
+    return OPERAND(instruction, 1)->kind == VALUE_INTEGER
+               ? x + (size_t)OPERAND(instruction, 1)->integer
+               : x;
+  case OP_CONVERT:
+  case OP_NEGATE:
+  case OP_DETACH:
+    return OPERAND(instruction, 0)->type->kind == TYPE_FLOAT ? 0 : x;
+  case OP_ELEMENT:
+    return least(x, y + zeros_of_number(RESULT(instruction)->type->element->size));
+  case OP_FIELD:
+    return least(x, zeros_of_number(instruction->field->offset));
+  case OP_DISTANCE:
+    return OPERAND(instruction, 0)->type->element->size == 1 ? least(x, y) : 0;
+  case OP_LOAD:
+    return zeros_loaded(multiples, instruction);
+  default:
+    return RESULT(instruction)->type->kind == TYPE_POINTER ? MOST_ZEROS : 0;
+  }
+}
+
+static void visit(Multiples *multiples, const Instruction *instruction, HandoverList *handovers) {
+  handovers_of(multiples->aliases->arena, instruction, handovers);
+  EACH (index, *handovers) {
+    limit(multiples, handovers->items[index].to, zeros_of(multiples, handovers->items[index].from));
+  }
+  if (instruction->opcode == OP_FOR) {
+    limit(multiples, loop_index(instruction), 0);
+  } else if (instruction->results.count && !handovers->count &&
+             RESULT(instruction)->type->kind != TYPE_FLOAT) {
+    limit(multiples, RESULT(instruction), zeros_computed(multiples, instruction));
+  }
+}
+
+static void list_store(Multiples *multiples, Instruction *store) {
+  Arena *arena = multiples->stored.arena;
+  ObjectList objects = aliases_targets(multiples->aliases, OPERAND(store, 0));
+  EACH (index, objects) {
+    InstructionList *stores = map_get(&multiples->stored, objects.items[index]->group);
+    if (!stores) {
+      stores = NEW(arena, InstructionList);
+      map_put(&multiples->stored, objects.items[index]->group, stores);
+    }
+    APPEND(arena, *stores, store);
+  }
+}
+
+Multiples *multiples_find(Arena *arena, const Aliases *aliases) {
+  Multiples *multiples = NEW(arena, Multiples);
+  *multiples = (Multiples){aliases, {.arena = arena}, {.arena = arena}, true};
+  ValueList arguments = aliases->functions.items[0]->body->arguments;
+  EACH (index, arguments) {
+    if (arguments.items[index]->type->kind != TYPE_POINTER) {
+      limit(multiples, arguments.items[index], 0);
+    }
+  }
+  EACH (index, aliases->functions) {
+    EACH_NESTED (store, aliases->functions.items[index]->body) {
+      if (store->opcode == OP_STORE && OPERAND(store, 1)->type->kind != TYPE_FLOAT) {
+        list_store(multiples, store);
+      }
+    }
+  }
+  HandoverList handovers = {0};
+  while (multiples->changed) {
+    multiples->changed = false;
+    EACH (index, aliases->functions) {
+      EACH_NESTED (instruction, aliases->functions.items[index]->body) {
+        visit(multiples, instruction, &handovers);
+      }
+    }
+  }
+  return multiples;
+}
+
+bool is_multiple(const Multiples *multiples, const Value *value, size_t size) {
+  return zeros_of(multiples, value) >= zeros_of_number(size);
+}

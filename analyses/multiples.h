@@ -1,0 +1,19 @@
+// Finds the power of two that each integer is a multiple of, and likewise each pointer's distance
+// from the start of its object. It follows values through calls and memory.
+#ifndef GADC_ANALYSES_MULTIPLES_H
+#define GADC_ANALYSES_MULTIPLES_H
+
+#include "analyses/alias.h"
+
+typedef struct {
+  const Aliases *aliases;
+  Map missing; // By value: how many of its lowest bits may be set.
+  Map stored;  // The stores to each group.
+  bool changed;
+} Multiples;
+
+Multiples *multiples_find(Arena *arena, const Aliases *aliases);
+// Whether the largest power of two that divides `size` divides `value`.
+bool is_multiple(const Multiples *multiples, const Value *value, size_t size);
+
+#endif
