@@ -92,6 +92,13 @@ static Access whole(const Aliases *aliases, const Instruction *instruction, size
   return (Access){place, pointer, reads, writes, false};
 }
 
+static bool is_within_reach(const Object *object, const Instruction *call) {
+  const Object *root = object->root;
+  bool is_library = call->callee && call->callee->header;
+  Exposure exposure = root->kind == OBJECT_GLOBAL ? root->address->global->exposure : (Exposure){0};
+  return root->is_escaped || (exposure.door && !(is_library && exposure.is_by_name));
+}
+
 static AccessList opaque_accesses(const Aliases *aliases, const Instruction *call) {
   AccessList accesses = {0};
   Effects effects = effects_of(call);
@@ -115,7 +122,7 @@ static AccessList opaque_accesses(const Aliases *aliases, const Instruction *cal
   EACH (index, aliases->objects) {
     Object *object = aliases->objects.items[index];
     if (object->kind == OBJECT_UNKNOWN ||
-        (effects == EFFECTS_UNKNOWN && object->root->is_escaped)) {
+        (effects == EFFECTS_UNKNOWN && is_within_reach(object, call))) {
       APPEND(aliases->arena, outside.place.objects, object);
     }
   }

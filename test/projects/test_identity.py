@@ -26,7 +26,8 @@ class Addresses(Identity):
             const struct node *head;
             void link(struct node *node) { node->next = &end; head = node; }
             double f(const double *x) { double sum = 0;
-              for (const struct node *p = head; p != &end; p = p->next) sum += p->weight * *x; // here
+              for (const struct node *p = head; p != &end; p = p->next) // here
+                sum += p->weight * *x;
               return sum; }""",
             "link(&(struct node){2, 0});",
             6,
@@ -86,7 +87,8 @@ class Addresses(Identity):
         self.needs_the_source(
             """static const double gains[] = {1, 2};
             unsigned long handle; void choose(void) { handle = (unsigned long)gains; }
-            double f(const double *x) { return handle == (unsigned long)gains ? *x * *x : *x; } // here""",
+            double f(const double *x) {
+              return handle == (unsigned long)gains ? *x * *x : *x; } // here""",
             "choose();",
             9,
             6,
@@ -134,7 +136,8 @@ class Addresses(Identity):
     def test_an_exported_table_is_the_original(self):
         self.gives(
             """static double square(double a) { return a * a; }
-            const struct kind { const char *name; double (*map)(double); } steep = {"steep", square};
+            const struct kind { const char *name; double (*map)(double); }
+              steep = {"steep", square};
             const struct kind *kind;
             double f(const double *x) {
               return kind == &steep && kind->name == steep.name ? kind->map(*x) : 0; }""",
@@ -220,7 +223,7 @@ class State(Identity):
 
     def test_a_flag_that_only_guards_output_may_be_copied(self):
         source = """#include <stdio.h>
-            #define ONCE(text) do { static int said; if (!said) { said = 1; puts(text); } } while (0)
+            #define ONCE(text) do { static int did; if (!did) { did = 1; puts(text); } } while (0)
             double f(const double *x) { ONCE("careful"); return *x * *x; }"""
         self.assertIn("careful", self.gives(source, "", 9, 6, "--embed").stdout)
 
@@ -358,7 +361,8 @@ class SeveralFiles(Identity):
 
     def test_each_file_has_its_own_static_of_a_header(self):
         body = """static double gain = 1;
-            static inline void set(double a) { gain = a; } static inline double get(void) { return gain; }
+            static inline void set(double a) { gain = a; }
+            static inline double get(void) { return gain; }
             """
         for header in (body, f"#ifndef H\n#define H\n{body}#endif\n"):
             self.write("h.h", header)
@@ -399,7 +403,8 @@ class SeveralFiles(Identity):
         )
         self.assertIn("'g' of g.c would mean something else", errors)
         self.apart(
-            "#pragma pack(1)", "double g(double a) { return a * sizeof(struct { char c; int i; }); }"
+            "#pragma pack(1)",
+            "double g(double a) { return a * sizeof(struct { char c; int i; }); }",
         )
         self.write("h.h", "#pragma once\nstatic int count;\n")
         errors = self.apart(
@@ -478,5 +483,63 @@ class Allocations(Project):
                       a = v[n - 1]; free(v); return a; }}""",
                     """const long sizes[] = {-1, 1L << 50, 5};
                     EACH (k, 3) { double d_a = 0;
-                      CLOSE(f_grad(sizes[k], 3, &d_a), k < 2 ? 9 : 3); CLOSE(d_a, k < 2 ? 6 : 1); }""",
+                      CLOSE(f_grad(sizes[k], 3, &d_a), k < 2 ? 9 : 3);
+                        CLOSE(d_a, k < 2 ? 6 : 1); }""",
                 )
+
+
+class Callbacks(Identity):
+    """Code with no body may call back into the given files, and so reach their statics."""
+
+    def refuses(self, source, door):
+        errors = self.refused(source, 2101, "--fn f --embed")
+        self.assertIn(f"other files can reach it through '{door}'", errors)
+
+    def test_an_integrand_that_reads_a_static(self):
+        self.refuses(
+            """static double rate; static double decay(double t) { return exp(-rate * t); }
+            double integrate(double (*)(double));
+            double f(const double *x) { rate = *x; return integrate(decay); } // here""",
+            "decay",
+        )
+
+    def test_an_exported_getter(self):
+        self.refuses(
+            """static double heat; static double get(void) { return heat; }
+            double temperature(void) { return get(); }
+            double reaction(void);
+            double f(const double *x) { heat = *x; return reaction(); } // here""",
+            "temperature",
+        )
+
+    def test_an_exported_pointer(self):
+        self.refuses(
+            """static double heat; const double *const temperature = &heat;
+            double reaction(void);
+            double f(const double *x) { heat = *x; return reaction(); } // here""",
+            "temperature",
+        )
+
+    def test_a_callback_that_writes_a_static(self):
+        self.gives(
+            """static int visits; static void visit(void) { visits++; }
+            void twice(void (*)(void));
+            double f(const double *x) { visits = 0; twice(visit); return visits * *x; }""",
+            "",
+            6,
+            2,
+            "--embed",
+            unseen="void twice(void (*call)(void)) { call(); call(); }",
+        )
+
+    def test_a_static_that_only_the_function_and_its_callers_name(self):
+        self.gives(
+            """static double rate; double datum(void);
+            double f(const double *x) { rate = *x; return rate * datum(); }
+            double report(const double *x) { return f(x) + rate; }""",
+            "",
+            6,
+            2,
+            "--embed",
+            unseen="double datum(void) { return 2; }",
+        )

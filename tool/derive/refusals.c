@@ -22,6 +22,25 @@ bool ends_dispatch(const Instruction *call) {
          pointer_root(OPERAND(test, 1))->kind == VALUE_FUNCTION;
 }
 
+static void note_leak(const Facts *facts, const Instruction *leak) {
+  AccessList accesses = aliases_accesses(facts->aliases, leak);
+  ObjectList outside = accesses.items[accesses.count - 1].place.objects;
+  EACH (index, outside) {
+    const Object *object = outside.items[index];
+    const Global *global = object->kind == OBJECT_GLOBAL ? object->address->global : NULL;
+    Place place = {.objects = {&outside.items[index], 1, 1}};
+    if (global && global->exposure.door && activity_of_place(facts->true_activity, leak, &place)) {
+      report_note(facts->context->diagnostics, global->location,
+                  "'%s' has a derivative, and other files can reach it through '%s'", global->name,
+                  global->exposure.door);
+      return;
+    }
+  }
+  report_note(facts->context->diagnostics, leak->location,
+              "it may hand back active data that '%s' could see here",
+              leak->callee ? leak->callee->name : "a function pointer");
+}
+
 static void refuse_call(const Facts *facts, const Instruction *call) {
   Diagnostics *diagnostics = facts->context->diagnostics;
   const Function *callee = call->callee;
@@ -38,8 +57,7 @@ static void refuse_call(const Facts *facts, const Instruction *call) {
                callee->name);
   const Instruction *leak = facts->true_activity->leak;
   if (leak && !activity_reaches(facts->true_activity, call)) {
-    report_note(diagnostics, leak->location,
-                "it may hand back active data that '%s' could see here", leak->callee->name);
+    note_leak(facts, leak);
   }
   if (callee->opaque_reason) {
     report_note(diagnostics, callee->opaque_location, "its body cannot be used: %s",

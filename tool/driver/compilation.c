@@ -77,9 +77,12 @@ bool compilation_read(Compilation *compilation, const SourceFlags *flags) {
     return false;
   }
   bool is_sound = true;
+  FunctionList roots = {0};
   EACH (index, compilation->requests) {
-    is_sound &= frontend_lower(compilation->frontend, compilation->requests.items[index].function);
+    APPEND(arena, roots, compilation->requests.items[index].function);
+    is_sound &= frontend_lower(compilation->frontend, roots.items[index]);
   }
+  frontend_find_exposure(compilation->frontend, roots);
   return is_sound;
 }
 

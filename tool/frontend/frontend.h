@@ -59,6 +59,8 @@ bool frontend_check_embedding(Frontend *frontend, const SourceFlags *flags);
 // Gives a body to `function` and to all that it reaches, rules included. Every variable is a
 // local, and every loop a `loop`. False after reporting errors.
 bool frontend_lower(Frontend *frontend, Function *function);
+// Sets the `exposure` of the statics, once all of `roots` are lowered.
+void frontend_find_exposure(Frontend *frontend, FunctionList roots);
 // Those in what has been lowered.
 CompilerChoiceList frontend_choices(const Frontend *frontend);
 

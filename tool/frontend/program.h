@@ -79,6 +79,7 @@ struct Symbol {
   LIST(Refusal) refusals;
   LIST(Race *) races;
   LIST(Reference) references; // From its lowered body or initialiser.
+  SymbolList named;           // The functions and statics in its definition, lowered or not.
   Initializer slot;  // Of a static function: a global that holds the original's address, and where.
   const char *label; // The linker's name for it, if that is another, as when --embed renames it.
   const char *shared_name; // Of a function's static that --embed moves to file scope.

@@ -4,6 +4,7 @@
 
 typedef struct {
   Frontend *frontend;
+  Symbol *symbol;
   Map named;
   FunctionList callees;
 } Survey;
@@ -47,21 +48,24 @@ const void *variable_key(Frontend *frontend, CXCursor variable) {
 static void note_name(Survey *survey, Node *name) {
   Frontend *frontend = survey->frontend;
   CXCursor declaration = clang_getCursorReferenced(name->cursor);
-  if (declaration.kind == CXCursor_FunctionDecl) {
-    Symbol *symbol = symbol_of(frontend, declaration);
-    symbol->is_address_taken |= !is_called(name) && !is_tap_callback(frontend, name);
-    if (map_add(&survey->named, symbol)) {
+  bool is_function = declaration.kind == CXCursor_FunctionDecl;
+  Symbol *symbol =
+      is_function || has_static_storage(declaration) ? symbol_of(frontend, declaration) : NULL;
+  if (symbol && map_add(&survey->named, symbol)) {
+    APPEND(frontend->arena, survey->symbol->named, symbol);
+    if (is_function) {
       Function *callee = function_of(frontend, symbol);
       APPEND(frontend->arena, survey->callees, callee);
     }
+  }
+  if (is_function) {
+    symbol->is_address_taken |= !is_called(name) && !is_tap_callback(frontend, name);
     // Outside its own file, nothing can tell a static function by its address.
     if (symbol->is_address_taken && (!symbol->function->is_static || frontend->options.embeds)) {
       add_candidate(frontend, symbol);
     }
   }
-  if (declaration.kind == CXCursor_FunctionDecl
-          ? !is_called(name)
-          : has_static_storage(declaration) || is_pointer_variable(declaration)) {
+  if (is_function ? !is_called(name) : symbol || is_pointer_variable(declaration)) {
     const void *key = variable_key(frontend, declaration);
     if (!map_has(&frontend->uses, key)) {
       map_put(&frontend->uses, key, NEW(frontend->arena, NodeList));
@@ -111,7 +115,7 @@ void survey_program(Frontend *frontend) {
   Map listed = {.arena = frontend->arena};
   EACH (index, frontend->defined) {
     Symbol *symbol = frontend->defined.items[index];
-    Survey survey = {.frontend = frontend, .named = {.arena = frontend->arena}};
+    Survey survey = {.frontend = frontend, .symbol = symbol, .named = {.arena = frontend->arena}};
     if (tree_of(frontend, symbol)) {
       survey_node(&survey, symbol->tree);
     }
