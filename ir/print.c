@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "ir/probe.h"
+
 typedef struct {
   FILE *stream;
   Map numbers;
@@ -18,7 +20,7 @@ static void print_type(FILE *stream, const Type *type) {
     fprintf(stream, "[%zu]", type->length);
   } else {
     fputs(type->kind == TYPE_POINTER   ? "*"
-          : type->kind == TYPE_LANES   ? " lanes"
+          : type->kind == TYPE_LANES   ? (type->is_wide ? " wide lanes" : " lanes")
           : type->kind == TYPE_COMPLEX ? " complex"
                                        : "()",
           stream);
@@ -57,6 +59,57 @@ static void print_values(Printer *printer, ValueList values, bool with_types) {
 
 static void print_region(Printer *printer, const Region *region, int indent);
 
+static void print_analyses(FILE *stream, const char *word, unsigned bits) {
+  for (unsigned bit = 1; bit <= bits; bit <<= 1) {
+    if (bits & bit) {
+      fprintf(stream, " %s(%s)", word, analysis_name(bit));
+    }
+  }
+}
+
+// All that an instruction says beyond its opcode and operands, so that no decision is hidden.
+static void print_marks(FILE *stream, const Instruction *instruction) {
+  const struct {
+    const char *word;
+    unsigned number;
+    bool shows_number;
+  } marks[] = {{"zeroed", instruction->is_zeroed, false},
+               {"punned", instruction->is_punned, false},
+               {"pinned", instruction->is_pinned, false},
+               {"descending", instruction->is_descending, false},
+               {"checkpointed", instruction->is_checkpointed, false},
+               {"snapshots", instruction->snapshots, true},
+               {"stretches", instruction->has_stretches, false},
+               {"derived", instruction->is_derivative, false},
+               {"brief", instruction->is_brief, false},
+               {"threads", instruction->is_parallel, false},
+               {"exact", instruction->is_exact, false},
+               {"like_lanes", instruction->is_like_lanes, false},
+               {"wide", instruction->is_wide, false},
+               {"aligned", instruction->alignment, true},
+               {"plane", instruction->plane, true}};
+  for (size_t index = 0; index < sizeof marks / sizeof *marks; index++) {
+    if (marks[index].number && marks[index].shows_number) {
+      fprintf(stream, " %s(%u)", marks[index].word, marks[index].number);
+    } else if (marks[index].number) {
+      fprintf(stream, " %s", marks[index].word);
+    }
+  }
+  print_analyses(stream, "disable", instruction->disabled);
+  print_analyses(stream, "enable", instruction->enabled);
+}
+
+static void print_probe(FILE *stream, const Probe *probe) {
+  static const char *const kinds[] = {"diagnostic", "metric", "tap", "tap_array", "tap_test"};
+  fprintf(stream, " %s", kinds[probe->kind]);
+  if (probe->name || probe->callback) {
+    fprintf(stream, " '%s'", probe->name ? probe->name : probe->callback->name);
+  }
+  if (probe->reducer != REDUCER_NONE) {
+    fprintf(stream, " %s", reducer_names[probe->reducer]);
+  }
+}
+
 static void print_instruction(Printer *printer, const Instruction *instruction, int indent) {
   FILE *stream = printer->stream;
   fprintf(stream, "%*s", indent, "");
@@ -71,15 +124,16 @@ static void print_instruction(Printer *printer, const Instruction *instruction, 
   if (detail) {
     fprintf(stream, " '%s'", detail);
   }
+  if (instruction->probe) {
+    print_probe(stream, instruction->probe);
+  }
   fputs(instruction->operands.count ? " " : "", stream);
   print_values(printer, instruction->operands, false);
   if (instruction->stride) {
     fputs(" by ", stream);
     print_value(printer, instruction->stride);
   }
-  fprintf(stream, "%s%s%s%s", instruction->is_zeroed ? " zeroed" : "",
-          instruction->is_punned ? " punned" : "", instruction->is_pinned ? " pinned" : "",
-          instruction->is_descending ? " descending" : "");
+  print_marks(stream, instruction);
   EACH_REGION (region, instruction) {
     fputs(region == instruction->regions[1] ? " else" : "", stream);
     print_region(printer, region, indent);
@@ -112,7 +166,8 @@ static void print_region(Printer *printer, const Region *region, int indent) {
 
 void print_function(const Function *function, FILE *stream) {
   Arena arena = {0};
-  fprintf(stream, "function %s", function->name);
+  fprintf(stream, "function %s%s%s%s", function->name, function->is_constant ? " constant" : "",
+          function->pullback ? " has_pullback" : "", function->tangent ? " has_tangent" : "");
   if (function->body) {
     print_region(&(Printer){stream, {.arena = &arena}}, function->body, 0);
   }

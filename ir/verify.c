@@ -1,5 +1,7 @@
 #include "ir/verify.h"
 
+#include <string.h>
+
 typedef struct {
   Map visible;
   const char *problem;
@@ -69,6 +71,79 @@ static bool call_is_typed(const Instruction *call) {
                    same_types(call->results.items, body->yields.items, body->yields.count));
 }
 
+// The kinds of operands and results, for the opcodes whose types need not match each other:
+//
+//   p pointer   i integer   b bool   l lanes   m mask   s any scalar   v scalar or lanes
+//   a pointer or lanes      n integer or lanes
+//
+// Results follow the colon, and what follows a question mark may be left out.
+static const char *const shapes[OPCODE_COUNT] = {
+    [OP_DISTANCE] = "pp:i",
+    [OP_LOCAL] = "i:p",
+    [OP_SCRATCH] = "i:p",
+    [OP_MALLOC] = "i?i:p",
+    [OP_REALLOC] = "pi:p",
+    [OP_FREE] = "p:",
+    [OP_MARK] = ":p",
+    [OP_RELEASE] = "p:",
+    [OP_COPY] = "ppi:",
+    [OP_FILL] = "pii:",
+    [OP_HOLDS_POINTER] = "p:b",
+    [OP_PUSH] = "v:",
+    [OP_POP] = ":v",
+    [OP_FAIL] = ":",
+    [OP_LANE_COUNT] = ":i",
+    [OP_LANE_NUMBERS] = ":l",
+    [OP_SPLAT] = "s:l",
+    [OP_LANE] = "li:s",
+    [OP_LANE_SUM] = "l:s",
+    [OP_LANE_SUM_IN_ORDER] = "sl:s",
+    [OP_BLANK] = "ml:l",
+    [OP_LANE_ANY] = "m:b",
+    [OP_GATHER] = "an?m:l",
+    [OP_SCATTER] = "anl?m:",
+    [OP_SCATTER_ADD] = "anl?m:",
+    [OP_GATHER_PAIR] = "pli:l",
+    [OP_SCATTER_ADD_PAIR] = "plll:",
+};
+
+static bool is_of_kind(const Type *type, char letter) {
+  bool is_lanes = type->kind == TYPE_LANES;
+  bool is_integer = type->kind == TYPE_INTEGER || type->kind == TYPE_BOOL;
+  switch (letter) {
+  case 'p':
+    return type->kind == TYPE_POINTER;
+  case 'i':
+    return is_integer;
+  case 'b':
+    return type == &type_bool;
+  case 'l':
+    return is_lanes;
+  case 'm':
+    return is_lanes && type->element == &type_bool;
+  case 'a':
+    return is_lanes || type->kind == TYPE_POINTER;
+  case 'n':
+    return is_lanes || is_integer;
+  default:
+    return type->kind > TYPE_VOID && (type->kind < TYPE_LANES || (is_lanes && letter == 'v'));
+  }
+}
+
+static bool has_shape(ValueList values, const char *shape) {
+  size_t index = 0;
+  for (; *shape && *shape != ':'; shape++) {
+    if (*shape == '?' && index == values.count) {
+      return true;
+    }
+    if (*shape != '?' &&
+        (index == values.count || !is_of_kind(values.items[index++]->type, *shape))) {
+      return false;
+    }
+  }
+  return index == values.count;
+}
+
 static bool is_typed(const Instruction *instruction) {
   Value *const *operands = instruction->operands.items;
   const Type *type = instruction->results.count ? RESULT(instruction)->type : &type_void;
@@ -77,6 +152,11 @@ static bool is_typed(const Instruction *instruction) {
   }
   if (has_trait(instruction, TRAIT_COMPARES)) {
     return operands[0]->type == operands[1]->type && type_scalar(type) == &type_bool;
+  }
+  const char *shape = shapes[instruction->opcode];
+  if (shape) {
+    return has_shape(instruction->operands, shape) &&
+           has_shape(instruction->results, strchr(shape, ':') + 1);
   }
   switch (instruction->opcode) {
   case OP_SELECT:
@@ -99,15 +179,23 @@ static bool is_typed(const Instruction *instruction) {
     return points_to(operands[0], operands[1]->type);
   case OP_CALL:
     return call_is_typed(instruction);
+  case OP_CALL_INDIRECT:
+    return instruction->operands.count && instruction->results.count <= 1 &&
+           operands[instruction->operands.count - 1]->type->kind == TYPE_POINTER;
+  case OP_VERBATIM:
+  case OP_SUPPORT:
+    return instruction->text && instruction->results.count <= 1;
+  case OP_PROBE:
+    return instruction->probe && instruction->results.count <= 1;
   default:
     break;
   }
+  // What is left is arithmetic. An opcode that is not, and has no rule above, never passes.
+  bool is_uniform = has_trait(instruction, TRAIT_PURE) && instruction->results.count == 1;
   EACH (index, instruction->operands) {
-    if (instruction->opcode < OP_ELEMENT && operands[index]->type != type) {
-      return false;
-    }
+    is_uniform &= operands[index]->type == type;
   }
-  return true;
+  return is_uniform;
 }
 
 static void set_visible(Verifier *verifier, ValueList values, bool is_visible) {
