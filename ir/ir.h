@@ -204,6 +204,7 @@ struct Function {
 
   bool is_static, is_weak, is_variadic, is_noinline, is_noreturn;
   bool stays_a_call;     // Inlined by the C compiler, it would crowd its caller's registers.
+  bool is_check;         // It only tests an entry's arguments.
   bool is_constant;      // `#pragma gad constant`
   bool is_marked;        // `#pragma gad gradient`
   bool has_writes;       // `#pragma gad writes`: it writes nothing but what that names.

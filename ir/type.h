@@ -3,6 +3,7 @@
 #define GADC_IR_TYPE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "ir/arena.h"
 #include "ir/map.h"
@@ -35,6 +36,11 @@ typedef struct {
   size_t offset; // In bytes.
 } Field;
 
+typedef struct {
+  const char *name;
+  int64_t value;
+} Enumerator;
+
 struct Type {
   TypeKind kind;
   bool is_signed;
@@ -57,6 +63,8 @@ struct Type {
   // Records and aliases: the header to #include for it, with its <> or "". Null if the source
   // file itself declares it.
   const char *header;
+
+  LIST(Enumerator) enumerators; // Of an alias for an enum.
 
   TypeList parameters; // Functions.
   bool is_variadic;

@@ -85,7 +85,8 @@ typedef struct {
   LengthList outputs, inputs;
   // Does the work. Its arguments are `parameters`, with aggregates passed as for a call.
   Function *function;
-  CudaEntry *cuda; // Its kernels, under --target=cuda.
+  size_t span_count; // Of the arrays whose overlap is tested at run time.
+  CudaEntry *cuda;   // Its kernels, under --target=cuda.
   size_t values_saved, adjoints_kept, loops_examined, loops_fused, loops_in_lanes;
 } Entry;
 

@@ -62,7 +62,7 @@ static void copy_checks(const Lowering *lowering, Builder *builder) {
     map_put(&values, host->arguments.items[index], builder->region->arguments.items[index]);
   }
   EACH_INSTRUCTION (call, host) {
-    if (call->opcode == OP_CALL && strstr(call->callee->name, "_check_arguments")) {
+    if (call->opcode == OP_CALL && call->callee->is_check) {
       expand_overlap_checks(lowering->module, call->callee->body);
       EACH (index, call->operands) {
         map_put(&values, call->callee->body->arguments.items[index],

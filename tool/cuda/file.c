@@ -95,7 +95,7 @@ static void print_function(Emitter *emitter, const Function *function, const cha
   size_t mark = emitter->names.claims.count;
   Text list = {.arena = emitter->arena};
   text_add(&list, first);
-  emitter->temporaries = 0;
+  start_naming(emitter, function);
   EACH (index, function->body->arguments) {
     Variable *variable = plan_of(&emitter->plan, function->body->arguments.items[index])->variable;
     text_add_item(&list, ", ", declare_variable(emitter, variable));

@@ -1,6 +1,7 @@
 // Where saved values are kept. A branch hands its values out as results. Counted loops use plain
 // arrays, allocated outside as many loops as can be sized in advance. The rest use the tape.
 #include "analyses/ranges.h"
+#include "ir/describe.h"
 #include "tool/derive/sweep.h"
 
 enum { MOST_LEVELS = 8 };
@@ -140,9 +141,11 @@ static Value *save_in_array(Reverser *reverser, Sweep *sweep, const Layout *layo
                             Value *forward) {
   Module *module = reverser->mirror.module;
   const Instruction *source = forward->definition;
-  const char *name = !forward->name && source && has_trait(source, TRAIT_MATH)
-                         ? opcode_table[source->opcode].spelling
-                         : forward->name;
+  const char *name = value_description(module->arena, forward);
+  if (!name && source && has_trait(source, TRAIT_MATH | TRAIT_READS)) {
+    name = has_trait(source, TRAIT_MATH) ? opcode_table[source->opcode].spelling
+                                         : container_name(OPERAND(source, 0));
+  }
   Value *array = allocate(reverser, layout, forward->type,
                           name ? arena_format(module->arena, "saved_%s", name) : "saved");
   Builder builder = builder_in(&sweep->reverse, sweep->forward);

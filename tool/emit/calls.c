@@ -63,7 +63,9 @@ static Code c_call(Emitter *emitter, const Instruction *call, const char *name, 
   for (size_t index = hidden; index < count; index++) {
     const Type *declared =
         index - hidden < parameters.count ? parameters.items[index - hidden] : NULL;
-    const char *text = argument_text(emitter, OPERAND(call, index), declared);
+    bool is_declared = emitter->embeds || (call->callee && call->callee->header);
+    const char *text = enumerator_name(emitter, declared, OPERAND(call, index), is_declared);
+    text = text ? text : argument_text(emitter, OPERAND(call, index), declared);
     // Where a va_list is a struct, as on Arm, the library wants its own and not this file's copy.
     const Type *type = declared ? type_canonical(declared) : &type_void;
     if (call->callee && call->callee->header && type->kind == TYPE_RECORD && !type->name) {

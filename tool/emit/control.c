@@ -24,7 +24,8 @@ static void print_instructions(Emitter *emitter, const Region *region, const Ins
       print_comment(emitter, at->comment, at->location);
     }
     if (at == first_local) {
-      mark = names_claim(&emitter->names, "locals");
+      mark = names_claim(&emitter->names,
+                         names_has(&emitter->names, "locals") ? "inner_locals" : "locals");
       LINE("void *%s = gad_mark_locals(%s);", mark, emitter->context);
     }
     if (is_statement(&emitter->plan, at)) {

@@ -25,17 +25,22 @@ typedef struct {
   FunctionList adapted;   // Copies whose addresses are taken.
   LIST(Global *) globals;
   TypeList records;
-  Map spellings;         // Of records, fields, globals, and the copies of functions.
-  Map addresses;         // The name that gives a function's address.
-  Map takes_context;     // Functions.
-  Map is_recursive;      // Functions.
-  StringList prototypes; // Of the maths that ISO C lacks.
+  Map spellings;          // Of records, fields, globals, and the copies of functions.
+  Map addresses;          // The name that gives a function's address.
+  Map takes_context;      // Functions.
+  Map is_recursive;       // Functions.
+  StringList prototypes;  // Of the maths that ISO C lacks.
+  StringList enumerators; // The definitions of those that are used.
 
   StringList source_macros, source_library_names; // Under --embed.
 
   Text *out;
   const char *context; // The name of the context parameter.
-  size_t temporaries;  // How many the current function has.
+  // Of the current function.
+  size_t temporaries; // How many of its variables have only a number.
+  Map roles;          // By value: a name for what it is used for.
+  Map meanings;       // By made-up name: a hash of the formula that it stands for.
+  Map holders;        // By name: the last Variable that had it.
 } Emitter;
 
 Emitter emitter_create(Module *module, const EmitOptions *options, const char *stem);
@@ -144,6 +149,16 @@ Code scatter_code(Emitter *emitter, const Instruction *instruction);
 Code call_code(Emitter *emitter, const Instruction *call);
 Code support_call_code(Emitter *emitter, const Instruction *call);
 void print_original_prototypes(Emitter *emitter);
+
+// enumerators.c
+// The name that `number` has in the enum `declared`, or null. `is_declared` says that the generated
+// file sees that enum's declaration.
+const char *enumerator_name(Emitter *emitter, const Type *declared, const Value *number,
+                            bool is_declared);
+
+// naming.c
+void start_naming(Emitter *emitter, const Function *function);
+void name_variable(Emitter *emitter, Variable *variable);
 
 // statements.c
 const char *declare_variable(Emitter *emitter, Variable *variable);

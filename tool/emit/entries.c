@@ -10,6 +10,7 @@ typedef struct {
   TypeList types;
   StringList names;
   const char *result_name;
+  size_t span_count;
 } Wrapper;
 
 static bool returns_value(const Wrapper *wrapper) {
@@ -108,6 +109,11 @@ static void print_guard(Emitter *emitter, const Wrapper *wrapper, const char *na
   SILENCE("-Wclobbered");
   open_function(emitter, FORMAT("static %s", declaration(emitter, wrapper->result,
                                                          FORMAT("%s(%s)", name, parameters))));
+  if (wrapper->span_count) {
+    const char *spans = names_claim(&emitter->names, "spans");
+    LINE("gad_span %s[%zu];", spans, wrapper->span_count);
+    LINE("gad_use_spans(%s, %s);", context, spans);
+  }
   LINE("if (setjmp(%s->escape)) {", context);
   LINE("  gad_give_up(%s);", context);
   print_failure_return(emitter, wrapper);
@@ -206,7 +212,8 @@ static void print_entry(Emitter *emitter, const Entry *entry) {
   size_t mark = emitter->names.claims.count;
   Wrapper wrapper = {.function = entry->function,
                      .result = public_type(emitter, entry->declared_result),
-                     .names = entry_parameter_names(emitter, entry)};
+                     .names = entry_parameter_names(emitter, entry),
+                     .span_count = entry->span_count};
   EACH (index, entry->parameters) {
     APPEND(emitter->arena, wrapper.types,
            public_type(emitter, entry->parameters.items[index].declared));

@@ -132,6 +132,13 @@ static void drop_casts(Emitter *emitter, const Value **x, const Value **y) {
   }
 }
 
+// How the source declares the member that this value is read from; or null.
+static const Type *member_type(const Value *value) {
+  const Instruction *load = defined_by(value, OP_LOAD);
+  const Instruction *member = load ? defined_by(OPERAND(load, 0), OP_FIELD) : NULL;
+  return member ? member->field->declared : NULL;
+}
+
 static Code operation_code(Emitter *emitter, Opcode opcode, const Value *x, const Value *y) {
   const Type *type = x->type;
   bool compares = opcode_table[opcode].traits & TRAIT_COMPARES;
@@ -149,6 +156,8 @@ static Code operation_code(Emitter *emitter, Opcode opcode, const Value *x, cons
                                                                    : converted_code(emitter, x);
   Code right = is_ordered_pointer ? value_code(emitter, y) : converted_code(emitter, y);
   if (compares) {
+    const char *enumerator = enumerator_name(emitter, member_type(x), y, emitter->embeds);
+    right = enumerator ? (Code){enumerator, BINDS_POSTFIX} : right;
     silence_comparison(emitter, x, y);
     return binary_code(emitter, opcode, left, right);
   }

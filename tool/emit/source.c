@@ -1,4 +1,7 @@
-// The generated .c file. Its functions are printed first, to learn what has to go above them.
+// The generated .c file. A reviewer comes to the derivatives first, after the few declarations that
+// they need. Then come the support code, the checks of the arguments, and the public functions.
+//
+// The functions are printed before all else, to learn what has to go above them.
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +15,7 @@ static const char *function_signature(Emitter *emitter, const Function *function
   if (map_has(&emitter->takes_context, function)) {
     text_add(&list, FORMAT("gad_context *%s", emitter->context));
   }
-  emitter->temporaries = 0;
+  start_naming(emitter, function);
   EACH (index, body->arguments) {
     Variable *variable = plan_of(&emitter->plan, body->arguments.items[index])->variable;
     text_add_item(&list, ", ", declare_variable(emitter, variable));
@@ -39,17 +42,13 @@ static const Entry *entry_of(const Product *product, const Function *function) {
   return NULL;
 }
 
-static bool is_adapted(const Emitter *emitter, const Function *function) {
-  return map_get(&emitter->addresses, function) == map_get(&emitter->spellings, function);
-}
-
 static void print_copy(Emitter *emitter, const Product *product, const Function *function,
                        Text *prototypes) {
   size_t mark = emitter->names.claims.count;
   StringList result_names = {0};
   const char *signature = function_signature(emitter, function, &result_names);
   const Entry *entry = entry_of(product, function);
-  if (map_has(&emitter->is_recursive, function) || is_adapted(emitter, function)) {
+  if (!entry) {
     text_line(prototypes, "static %s;", signature);
   }
   if (map_has(&emitter->is_recursive, function)) {
@@ -73,9 +72,9 @@ static void print_statements(Emitter *emitter, StringList statements) {
 static void print_context_type(Emitter *emitter) {
   text_gap(emitter->out);
   text_comment(emitter->out, "All the memory of one call.");
-  LINE("typedef struct {");
+  LINE("struct gad_context {");
   print_statements(emitter, emitter->support.fields);
-  LINE("} gad_context;");
+  LINE("};");
 }
 
 static void print_context_functions(Emitter *emitter) {
@@ -94,22 +93,56 @@ static void print_context_functions(Emitter *emitter) {
   LINE("}");
 }
 
-static void print_support(Emitter *emitter) {
-  bool is_empty = !emitter->support.ahead.size && !emitter->takes_context.count;
-  if (is_empty) {
-    return;
-  }
-  text_comment(emitter->out, "---- Support code. The derivatives follow it. ----");
+static void print_heading(Emitter *emitter, const char *heading) {
   text_gap(emitter->out);
-  text_add(emitter->out, text_string(&emitter->support.ahead));
+  text_comment(emitter->out, FORMAT("---- %s ----", heading));
+  text_gap(emitter->out);
+}
+
+static void print_declarations(Emitter *emitter) {
+  text_add(emitter->out, text_string(&emitter->support.declarations));
+  text_gap(emitter->out);
+  if (emitter->takes_context.count) {
+    LINE("typedef struct gad_context gad_context;");
+  }
+  text_add(emitter->out, text_string(&emitter->support.prototypes));
+}
+
+static void print_support(Emitter *emitter) {
+  print_heading(emitter, "Support code.");
+  text_add(emitter->out, support_definitions(&emitter->support, false));
   if (emitter->takes_context.count) {
     print_context_type(emitter);
     text_gap(emitter->out);
-    text_add(emitter->out, text_string(&emitter->support.behind));
+    text_add(emitter->out, support_definitions(&emitter->support, true));
     print_context_functions(emitter);
   }
-  text_gap(emitter->out);
-  text_comment(emitter->out, "---- The derivatives. ----");
+}
+
+// Whether it goes after the support code: it holds no derivative, or needs the context's members.
+static bool is_plumbing(const Function *function) {
+  bool starts_threads = false;
+  EACH_NESTED (loop, function->body) {
+    starts_threads |= loop->is_parallel;
+  }
+  return function->is_check || starts_threads;
+}
+
+// Each entry's work comes ahead of what it calls.
+static void print_copies_of(Emitter *emitter, const Product *product, bool of_plumbing,
+                            Text *prototypes) {
+  size_t start = 0;
+  EACH (last, emitter->functions) {
+    if (!entry_of(product, emitter->functions.items[last])) {
+      continue;
+    }
+    for (size_t index = last + 1; index-- > start;) {
+      if (is_plumbing(emitter->functions.items[index]) == of_plumbing) {
+        print_copy(emitter, product, emitter->functions.items[index], prototypes);
+      }
+    }
+    start = last + 1;
+  }
 }
 
 static int compare_strings(const void *a, const void *b) {
@@ -191,10 +224,12 @@ void emit_source(Module *module, const Product *product, const EmitOptions *opti
     SILENCE("-Wunused-function");
     print_adapter(emitter, emitter->adapted.items[index], true);
   }
-  Text *functions = start_part(emitter);
-  EACH (index, emitter->functions) {
-    print_copy(emitter, product, emitter->functions.items[index], prototypes);
-  }
+  Text *derivatives = start_part(emitter);
+  print_heading(emitter, "The derivatives.");
+  print_copies_of(emitter, product, false, prototypes);
+  Text *plumbing = start_part(emitter);
+  print_heading(emitter, "The checks, and the public functions.");
+  print_copies_of(emitter, product, true, prototypes);
   EACH (index, emitter->adapted) {
     print_adapter(emitter, emitter->adapted.items[index], false);
   }
@@ -206,7 +241,11 @@ void emit_source(Module *module, const Product *product, const EmitOptions *opti
   Text *records = start_part(emitter);
   print_assumptions(emitter);
   print_records(emitter);
-  support_require(&emitter->support, text_string(functions));
+  support_declare(&emitter->support, text_string(prototypes));
+  support_declare(&emitter->support, text_string(derivatives));
+  support_require(&emitter->support, text_string(plumbing));
+  Text *declarations = start_part(emitter);
+  print_declarations(emitter);
   Text *support = start_part(emitter);
   print_support(emitter);
 
@@ -214,7 +253,8 @@ void emit_source(Module *module, const Product *product, const EmitOptions *opti
   print_includes(emitter);
   Text *code = start_part(emitter);
   print_pragmas(emitter);
-  const Text *parts[] = {records, originals, support, prototypes, globals, functions};
+  const Text *parts[] = {records, originals,   declarations, prototypes,
+                         globals, derivatives, support,      plumbing};
   for (size_t index = 0; index < sizeof parts / sizeof *parts; index++) {
     text_gap(code);
     text_add(code, text_string(parts[index]));

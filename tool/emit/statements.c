@@ -12,60 +12,6 @@ void print_comment(Emitter *emitter, const char *comment, Location location) {
                                  : comment);
 }
 
-static const char *claim_temporary(Emitter *emitter) {
-  const char *name = NULL;
-  do {
-    name = FORMAT("t%zu", ++emitter->temporaries);
-  } while (names_has(&emitter->names, name));
-  return names_claim(&emitter->names, name);
-}
-
-static const char *loaded_name(Emitter *emitter, const Value *address) {
-  const Instruction *field = defined_by(address, OP_FIELD);
-  const Instruction *element = defined_by(address, OP_ELEMENT);
-  if (!element) {
-    return field ? field->field->name : NULL;
-  }
-  const char *array = OPERAND(element, 0)->name;
-  const char *index = unwidened(emitter, OPERAND(element, 1))->name;
-  return array ? FORMAT("%s_%s", array, index ? index : "item") : NULL;
-}
-
-// A name that says where an unnamed value came from, or null.
-static const char *descriptive_name(Emitter *emitter, const Value *value) {
-  if (value->kind != VALUE_RESULT) {
-    return NULL;
-  }
-  const Instruction *definition = value->definition;
-  const char *names[2] = {NULL, NULL};
-  for (size_t index = 0; index < 2 && index < definition->operands.count; index++) {
-    names[index] = unwidened(emitter, OPERAND(definition, index))->name;
-  }
-  switch (definition->opcode) {
-  case OP_LOAD:
-    return loaded_name(emitter, OPERAND(definition, 0));
-  case OP_POP:
-    return "saved";
-  case OP_MARK:
-    return "mark";
-  case OP_MULTIPLY:
-    return value->type->kind == TYPE_INTEGER && names[0] && names[1]
-               ? FORMAT("%s_times_%s", names[0], names[1])
-               : NULL;
-  default:
-    return has_trait(definition, TRAIT_MATH)
-               ? FORMAT("%s_%s", opcode_table[definition->opcode].spelling,
-                        names[0] ? names[0] : "value")
-               : NULL;
-  }
-}
-
-static void name_variable(Emitter *emitter, Variable *variable) {
-  const char *wish =
-      variable->wish ? variable->wish : descriptive_name(emitter, variable->values.items[0]);
-  variable->name = wish ? names_claim(&emitter->names, wish) : claim_temporary(emitter);
-}
-
 const char *declare_variable(Emitter *emitter, Variable *variable) {
   name_variable(emitter, variable);
   return declaration(emitter, value_type(emitter, variable->values.items[0]), variable->name);

@@ -5,8 +5,9 @@
 #include "tool/emit/names.h"
 #include "tool/emit/templates.h"
 
-typedef struct {
-  bool uses_context;
+typedef struct Piece {
+  const char *code; // Without its directives. Null if no piece has this name.
+  bool uses_context, is_declared, has_moved;
 } Piece;
 
 static void add_once(Support *support, StringList *list, const char *string) {
@@ -62,13 +63,11 @@ static void add_piece(Support *support, Piece *piece, const char *text) {
     }
     text += length + (text[length] != '\0');
   }
-  Text *place = piece->uses_context ? &support->behind : &support->ahead;
-  text_gap(place);
-  text_add(place, text_string(&code));
+  piece->code = text_string(&code);
+  APPEND(arena, support->required, piece);
 }
 
-// Returns whether the piece needs the context's type.
-static bool require_piece(Support *support, const char *identifier, size_t length) {
+static Piece *require_piece(Support *support, const char *identifier, size_t length) {
   char *lowered = arena_format(support->strings.arena, "%.*s", (int)length, identifier);
   for (char *at = lowered; *at; at++) {
     *at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
@@ -84,16 +83,22 @@ static bool require_piece(Support *support, const char *identifier, size_t lengt
       add_piece(support, piece, text);
     }
   }
-  return piece->uses_context;
+  return piece;
+}
+
+static const char *next_piece_name(const char *code, size_t *length) {
+  code = next_identifier(code, length);
+  while (code && !starts_with(code, "gad_") && !starts_with(code, "GAD_")) {
+    code = next_identifier(code + *length, length);
+  }
+  return code;
 }
 
 static bool require_all(Support *support, const char *code) {
   bool uses_context = false;
   size_t length = 0;
-  for (; (code = next_identifier(code, &length)); code += length) {
-    if (starts_with(code, "gad_") || starts_with(code, "GAD_")) {
-      uses_context |= require_piece(support, code, length);
-    }
+  for (; (code = next_piece_name(code, &length)); code += length) {
+    uses_context |= require_piece(support, code, length)->uses_context;
   }
   return uses_context;
 }
@@ -102,13 +107,65 @@ void support_require(Support *support, const char *code) {
   require_all(support, code);
 }
 
+// The head of the function `name`, if `code` defines it outside any #if; or null.
+static const char *find_head(Arena *arena, const char *code, const char *name) {
+  int depth = 0;
+  for (const char *line = code; *line; line += strcspn(line, "\n") + 1) {
+    depth += starts_with(line, "#if") - starts_with(line, "#endif");
+    const char *call = strstr(line, name);
+    if (!depth && (starts_with(line, "static ") || starts_with(line, "GAD_")) && call &&
+        call < line + strcspn(line, "(\n") && call[strlen(name)] == '(') {
+      return arena_format(arena, "%.*s", (int)(strstr(line, " {\n") - line), line);
+    }
+  }
+  return NULL;
+}
+
+static void declare_piece(Support *support, Piece *piece, const char *name) {
+  Arena *arena = support->strings.arena;
+  const char *head = piece->code ? find_head(arena, piece->code, name) : NULL;
+  piece->is_declared = true;
+  if (head) {
+    support_declare(support, head);
+    text_add(&support->prototypes, arena_format(arena, "%s;\n", head));
+  } else if (piece->code) {
+    piece->has_moved = true;
+    support_declare(support, piece->code);
+    text_gap(&support->declarations);
+    text_add(&support->declarations, piece->code);
+  }
+}
+
+void support_declare(Support *support, const char *code) {
+  size_t length = 0;
+  for (; (code = next_piece_name(code, &length)); code += length) {
+    Piece *piece = require_piece(support, code, length);
+    if (!piece->is_declared) {
+      declare_piece(support, piece,
+                    arena_format(support->strings.arena, "%.*s", (int)length, code));
+    }
+  }
+}
+
+const char *support_definitions(const Support *support, bool use_context) {
+  Text text = {.arena = support->strings.arena};
+  EACH (index, support->required) {
+    const Piece *piece = support->required.items[index];
+    if (!piece->has_moved && piece->uses_context == use_context) {
+      text_gap(&text);
+      text_add(&text, piece->code);
+    }
+  }
+  return text_string(&text);
+}
+
 Support support_create(Types *types) {
   Arena *arena = types->derived.arena;
   return (Support){.types = types,
                    .strings = {.arena = arena},
                    .pieces = {.arena = arena},
-                   .ahead = {.arena = arena},
-                   .behind = {.arena = arena}};
+                   .declarations = {.arena = arena},
+                   .prototypes = {.arena = arena}};
 }
 
 // The text of the parameter at `position` in the definition of gad_NAME, and of all after it.

@@ -12,12 +12,18 @@ typedef struct {
   Map strings, pieces;
   StringList includes, warnings;
   StringList fields, finishes, frees; // What the pieces add to the context.
-  Text ahead, behind;                 // The pieces that go before and after the context's type.
+  LIST(struct Piece *) required;      // Each after those that it names.
+  Text declarations, prototypes;      // What has to stand ahead of the derivatives.
 } Support;
 
 Support support_create(Types *types);
 // Takes in every piece that `code` names.
 void support_require(Support *support, const char *code);
+// The same for code that stands ahead of the support code. A function that it names gets a
+// prototype, and any other piece moves ahead of it whole.
+void support_declare(Support *support, const char *code);
+// The pieces that did not move: those that need the context's members, or all the others.
+const char *support_definitions(const Support *support, bool use_context);
 void support_include(Support *support, const char *header);
 // Turns off a warning, such as "-Wformat", for the generated file.
 void support_silence(Support *support, const char *warning);

@@ -283,4 +283,8 @@ void print_records(Emitter *emitter) {
   }
   text_gap(out);
   text_add(out, text_string(&definitions));
+  text_gap(out);
+  EACH (index, emitter->enumerators) {
+    LINE("%s", emitter->enumerators.items[index]);
+  }
 }

@@ -238,7 +238,7 @@ static Function *begin_check(Module *module, const Signature *signature, const E
   Function *check = inline_program(module, signature->counted, RULES_NONE);
   check->name = arena_format(module->arena, "%s_check_arguments", entry->name);
   check->location = entry->function->location;
-  check->is_noinline = true;
+  check->is_noinline = check->is_check = true;
   check->body->yields.count = 0;
   ValueList arguments = entry->function->body->arguments;
   for (size_t index = check->body->arguments.count; index < arguments.count; index++) {
@@ -263,24 +263,19 @@ void entry_check_arguments(const Context *context, const Signature *signature, E
     check_globals(&building, &building.builder, &blocks.items[index]);
   }
   bool *is_solid = NEW_ARRAY(module->arena, bool, entry->parameters.count + 1);
-  size_t span_count = 0;
   if (context->settings->targets_cuda) {
     // On a GPU, the lengths are all known.
     memset(is_solid, true, entry->parameters.count);
     check->body->first = check->body->last = NULL;
   } else {
-    span_count = check_extents(&building, check, blocks, is_solid);
-    check->stays_a_call = span_count > 0;
+    entry->span_count = check_extents(&building, check, blocks, is_solid);
+    check->stays_a_call = entry->span_count > 0;
   }
   check_pairs(&building, &building.builder, blocks, is_solid);
   region_splice(&ahead, check->body, check->body->first);
   Region *body = entry->function->body;
   Builder start = {
       .module = module, .region = body, .before = body->first, .location = check->location};
-  if (span_count) {
-    Value *count = build_number(&start, &type_int, (int)span_count);
-    build_support(&start, "use_spans", NULL, count, NULL, NULL);
-  }
   build_call(&start, check, body->arguments);
   tidy(module, entry->function);
 }

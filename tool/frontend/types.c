@@ -359,6 +359,23 @@ const Type *convert_type(Frontend *frontend, CXType type) {
   }
 }
 
+typedef struct {
+  Arena *arena;
+  Type *alias;
+} EnumeratorListing;
+
+static enum CXChildVisitResult list_enumerator(CXCursor cursor, CXCursor parent,
+                                               CXClientData data) {
+  (void)parent;
+  EnumeratorListing *listing = data;
+  if (cursor.kind == CXCursor_EnumConstantDecl) {
+    Enumerator enumerator = {spelling_of(listing->arena, cursor),
+                             clang_getEnumConstantDeclValue(cursor)};
+    APPEND(listing->arena, listing->alias->enumerators, enumerator);
+  }
+  return CXChildVisit_Continue;
+}
+
 static const Type *alias_of(Frontend *frontend, CXCursor declaration, const char *name,
                             const Type *meaning) {
   const void *key = cursor_key(&frontend->keys, declaration);
@@ -370,6 +387,11 @@ static const Type *alias_of(Frontend *frontend, CXCursor declaration, const char
                     .canonical = type_canonical(meaning),
                     .header = header_of(frontend, declaration)};
     map_put(&frontend->types, key, alias);
+    CXType type = canonical_type_of(declaration);
+    if (type.kind == CXType_Enum && meaning->kind != TYPE_ALIAS) {
+      clang_visitChildren(clang_getTypeDeclaration(type), list_enumerator,
+                          &(EnumeratorListing){frontend->arena, alias});
+    }
   }
   return map_get(&frontend->types, key);
 }

@@ -2,6 +2,7 @@
 #include "analyses/ranges.h"
 #include "analyses/sign.h"
 #include "analyses/uses.h"
+#include "ir/describe.h"
 #include "tool/simplify/fixed_address.h"
 #include "tool/simplify/loop_memory.h"
 #include "tool/simplify/simplify.h"
@@ -23,17 +24,12 @@ static bool has_outside_operands(const Instruction *instruction, const Region *b
 }
 
 static const char *loaded_name(Module *module, const Instruction *load) {
-  const Value *root = load->opcode == OP_LOAD ? pointer_root(OPERAND(load, 0)) : NULL;
-  if (!root || !root->name) {
+  const char *array = load->opcode == OP_LOAD ? container_name(OPERAND(load, 0)) : NULL;
+  if (!array) {
     return NULL;
   }
-  const Field *member = pointer_field(OPERAND(load, 0));
-  FixedAddress address = fixed_address(OPERAND(load, 0));
-  if (!member && address.base == root && address.offset >= 0) {
-    return arena_format(module->arena, "%s_%zu", root->name,
-                        (size_t)address.offset / RESULT(load)->type->size);
-  }
-  return member ? member->name : arena_format(module->arena, "%s_item", root->name);
+  const char *place = place_description(module->arena, OPERAND(load, 0));
+  return place ? place : arena_format(module->arena, "%s_item", array);
 }
 
 static void move_before(Module *module, Instruction *instruction, Instruction *loop) {

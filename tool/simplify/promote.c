@@ -1,5 +1,8 @@
 // Promotion to SSA. A local is split into slots, one for each scalar that is accessed.
+#include <string.h>
+
 #include "ir/builder.h"
+#include "ir/describe.h"
 #include "tool/simplify/fixed_address.h"
 #include "tool/simplify/simplify.h"
 
@@ -42,8 +45,7 @@ typedef struct {
 static const char *slot_name(Arena *arena, const char *name, const Type *type, int64_t offset) {
   if (type->kind == TYPE_ARRAY && type->element->size) {
     int64_t size = (int64_t)type->element->size;
-    return slot_name(arena, arena_format(arena, "%s_%d", name, (int)(offset / size)), type->element,
-                     offset % size);
+    return slot_name(arena, element_name(arena, name, offset / size), type->element, offset % size);
   }
   if (type->kind == TYPE_COMPLEX) {
     return arena_format(arena, "%s_%s", name, offset ? "imaginary" : "real");
@@ -166,6 +168,10 @@ static Local *promoted_local(const Promoter *promoter, const Value *pointer) {
 
 static void bind(Promoter *promoter, Slot *slot, Value *value) {
   APPEND(&promoter->arena, promoter->trail, ((Binding){slot, slot->current}));
+  // What an inlined function returns is better known by the variable that takes it.
+  if (slot->name && value->definition && value->name && !strcmp(value->name, "result")) {
+    value->name = NULL;
+  }
   slot->current = named(value, slot->name);
 }
 

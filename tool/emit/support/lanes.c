@@ -10,16 +10,7 @@
 #endif
 #ifndef GAD_LANES
 #define GAD_LANES GAD_WIDEST
-#endif
-
-/* A list with one item for each lane. */
-#if GAD_LANES == 8
-#define GAD_LIST(item) item(0), item(1), item(2), item(3), item(4), item(5), item(6), item(7)
-#elif GAD_LANES == 4
-#define GAD_LIST(item) item(0), item(1), item(2), item(3)
-#elif GAD_LANES == 2
-#define GAD_LIST(item) item(0), item(1)
-#else
+#elif GAD_LANES != 2 && GAD_LANES != 4 && GAD_LANES != 8
 #error "GAD_LANES must be 2, 4 or 8"
 #endif
 

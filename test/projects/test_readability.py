@@ -1,0 +1,66 @@
+"""People review generated code, so its order and its names are part of the product."""
+
+import re
+
+from project import Project
+from workplace import ROOT
+
+DECLARATION = re.compile(r"^ +(?:for \()?(?:const )?\w+ \**(\w+)(?: =|\[\d+\]|;)", re.M)
+NUMBERED = re.compile(r"^t\d+$|_\d+$")
+
+
+class Readability(Project):
+    def derivatives(self, line):
+        self.gadc(f"{line} -o d.c")
+        text = self.read("d.c")
+        return text[text.index("---- The derivatives") : text.index("---- Support code")]
+
+    def test_the_workloads_start_with_their_derivatives_and_have_few_numbered_names(self):
+        names = []
+        for source in sorted((ROOT / "bench" / "workloads").glob("*.c")):
+            inputs = re.findall(r"(\w+)\[", re.search(r"wrt:(.*)", source.read_text())[1])
+            code = self.derivatives(f"{source} --fn {source.stem} --wrt {','.join(inputs)}")
+            self.assertLess(self.read("d.c").split(code)[0].count("\n"), 150, source.name)
+            names += DECLARATION.findall(re.sub(r"^ +return .*", "", code, flags=re.M))
+        self.assertGreater(len(names), 1000)
+        self.assertLess(sum(bool(NUMBERED.search(name)) for name in names), 0.08 * len(names))
+
+    def test_a_made_up_name_means_one_element_in_both_sweeps(self):
+        self.write(
+            "f.c",
+            """double f(int n, const double *points, const int *which) {
+              double product = 1;
+              for (int i = 0; i < n; i++) {
+                const double *p = points + 3 * which[i];
+                product *= which[i] % 2 ? p[2] * p[2] * p[1] * p[1] : p[1] * p[1] * p[0] * p[0];
+              }
+              return product; }""",
+        )
+        code = self.derivatives("f.c --wrt points -fno-vectorize")
+        found = set(re.findall(r"double (\w+) = p\[(\d)\];", code))
+        self.assertEqual(found, {(f"p{index}", str(index)) for index in range(3)})
+
+    def test_a_tape_is_named_after_what_it_saves(self):
+        self.write(
+            "f.c",
+            """double exp(double);
+            double f(int n, double rate) {
+              double level = rate;
+              for (int i = 0; i < n; i++) level *= 1 + exp(-level);
+              return level; }""",
+        )
+        self.assertIn("saved_exp_minus_level", self.derivatives("f.c"))
+
+    def test_enumerators_keep_their_names(self):
+        self.write("order.h", "typedef enum { BY_ROWS = 111, BY_COLUMNS } order;")
+        source = """#include "order.h"
+            enum shape { FLAT, STEEP_SIDED, INT_SIZED };
+            struct { enum shape shape; } model = {STEEP_SIDED};
+            int count(order);
+            double f(int n, const double *x) {
+              if (model.shape == INT_SIZED) return 0;
+              return model.shape == STEEP_SIDED ? count(BY_COLUMNS) * x[n - 1] * *x : *x; }"""
+        for flags in ("", "--embed"):
+            self.differences(source, flags, unseen="int count(unsigned order) { return order; }")
+            self.assertIn("count(BY_COLUMNS)", self.read("d.c"))
+            self.assertIn("== STEEP_SIDED", self.read("d.c"))
