@@ -8,7 +8,7 @@
 #include <cmocka.h>
 #include <math.h>
 
-#include "tool/driver/run/comparison.h"
+#include "tool/run/check/comparison.h"
 
 typedef struct {
   double (*function)(double);

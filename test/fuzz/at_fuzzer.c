@@ -4,7 +4,7 @@
 //   void f(int n, unsigned char c, double *x, double *y, double **rows, struct node *model,
 //          struct node pair, double _Complex z, char *name, void *context);
 #include "test/fuzz/harness.h"
-#include "tool/driver/run/arguments.h"
+#include "tool/run/program/arguments.h"
 
 static const Type *node_type(Arena *arena, Types *types) {
   Type *node = NEW(arena, Type);

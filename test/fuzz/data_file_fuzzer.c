@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "test/fuzz/harness.h"
-#include "tool/driver/run/data_file.h"
+#include "tool/run/input/data_file.h"
 
 static void check_numbers(const Assignment *count, const Assignment *numbers, bool is_column) {
   size_t rows = (size_t)count->value.real, size = numbers->value.list.count;

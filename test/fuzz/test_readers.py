@@ -19,9 +19,9 @@ SECONDS = os.environ.get("GAD_FUZZ_SECONDS")
 SHARED = [
     "ir/arena.c",
     "tool/driver/text.c",
-    "tool/driver/run/literal.c",
-    "tool/driver/run/table.c",
-    "tool/driver/run/table_cell.c",
+    "tool/run/input/literal.c",
+    "tool/run/input/table.c",
+    "tool/run/input/table_cell.c",
 ]
 LIBRARIES = [
     BUILD / "ir/libgadc_ir.a",
@@ -44,7 +44,7 @@ def as_bytes(content):
 class Readers(Workplace):
     def fuzz(self, name, sources, seeds):
         files = [ROOT / file for file in [f"test/fuzz/{name}_fuzzer.c", *SHARED]]
-        files += [ROOT / f"tool/driver/run/{source}.c" for source in sources]
+        files += [ROOT / f"tool/run/{source}.c" for source in sources]
         flags = "-O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
         defines = ["-D_GNU_SOURCE", "-DGADC_EXACT_ARENAS", f"-I{ROOT}"]
         self.call(CLANG, *flags.split(), *defines, *files, *LIBRARIES, "-o", "fuzzer")
@@ -60,7 +60,9 @@ class Readers(Workplace):
         files += [(content, "1") for content, _ in samples.REFUSED.values()]
         files += [*samples.COLUMNS.values(), *samples.REFUSED_COLUMNS.values()]
         seeds = [as_bytes(f"{column}\n") + as_bytes(content) for content, column, *_ in files]
-        self.fuzz("data_file", ["data_file", "table_header", "table_layout"], seeds)
+        self.fuzz(
+            "data_file", ["input/data_file", "input/table_header", "input/table_layout"], seeds
+        )
 
     def test_at(self):
-        self.fuzz("at", ["arguments"], POINTS)
+        self.fuzz("at", ["program/arguments"], POINTS)

@@ -1,8 +1,8 @@
 // Decides what has reverse code at all, and how each loop and branch gets its own.
 #include "analyses/loop.h"
+#include "analyses/loop_memory.h"
 #include "tool/derive/rules.h"
 #include "tool/derive/sweep.h"
-#include "tool/simplify/loop_memory.h"
 
 bool has_reverse(const Reverser *reverser, const Instruction *instruction) {
   return map_has(&reverser->has_reverse, instruction);

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tool/emit/emit.h"
+#include "ir/files.h"
 
 #define WRAPPER_FOLDER VIRTUAL_FOLDER "/library"
 

@@ -5,7 +5,6 @@
 
 #include "diagnostics/embedded.h"
 #include "ir/files.h"
-#include "tool/emit/emit.h"
 #include "tool/frontend/compiler_macros.h"
 #include "tool/frontend/input_limits.h"
 #include "tool/frontend/parser_guard.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "ir/edits.h"
-#include "tool/emit/emit.h"
+#include "ir/files.h"
 #include "tool/frontend/pragma_sites.h"
 
 typedef struct {

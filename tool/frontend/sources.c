@@ -1,7 +1,7 @@
 // Source files: their text, places in them, and how each one was included.
 #include <string.h>
 
-#include "tool/emit/emit.h"
+#include "ir/files.h"
 #include "tool/frontend/program.h"
 
 typedef struct {

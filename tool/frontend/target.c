@@ -2,7 +2,7 @@
 // as the width of a `long`, and each one that the source relies on becomes an assertion there.
 #include <string.h>
 
-#include "tool/emit/emit.h"
+#include "ir/files.h"
 #include "tool/frontend/lowering.h"
 
 enum { FACT_COUNT = 13 };

@@ -1,6 +1,6 @@
 #include "tool/parallel/packing.h"
 
-#include "tool/simplify/loop_memory.h"
+#include "analyses/loop_memory.h"
 
 typedef struct {
   Module *module;

@@ -1,6 +1,6 @@
 #include "tool/parallel/rows.h"
 
-#include "tool/simplify/loop_memory.h"
+#include "analyses/loop_memory.h"
 
 const RowUse *row_use_of(const Shape *shape, const Instruction *access) {
   const RowUse *use = map_get(&shape->row_uses, access);

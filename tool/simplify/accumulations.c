@@ -1,8 +1,8 @@
 // Accumulations: finds them in the source, and keeps those with a fixed address in a register.
+#include "analyses/loop_memory.h"
 #include "analyses/uses.h"
 #include "ir/clone.h"
 #include "tool/remarks/remarks.h"
-#include "tool/simplify/loop_memory.h"
 #include "tool/simplify/simplify.h"
 
 static bool is_untouched_between(const Instruction *load, const Instruction *store) {

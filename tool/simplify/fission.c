@@ -1,8 +1,8 @@
 // A recurrence makes its loop sequential, but the terms that are summed beside it need not wait.
 // They move to a second, independent loop, which reads the recurrence's values from arrays.
 #include "analyses/loop.h"
+#include "analyses/loop_memory.h"
 #include "ir/clone.h"
-#include "tool/simplify/loop_memory.h"
 #include "tool/simplify/simplify.h"
 
 // The terms must cost about a call to libm, and need few values, to repay the arrays.

@@ -1,10 +1,10 @@
 // Moves work that every iteration would repeat to just ahead of the loop.
+#include "analyses/loop_memory.h"
 #include "analyses/ranges.h"
 #include "analyses/sign.h"
 #include "analyses/uses.h"
 #include "ir/describe.h"
 #include "tool/simplify/fixed_address.h"
-#include "tool/simplify/loop_memory.h"
 #include "tool/simplify/simplify.h"
 
 typedef struct {

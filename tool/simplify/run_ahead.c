@@ -2,8 +2,8 @@
 // together iterations that share nothing else. It runs ahead in a loop of its own, which notes
 // where each iteration starts.
 #include "analyses/independence.h"
+#include "analyses/loop_memory.h"
 #include "ir/clone.h"
-#include "tool/simplify/loop_memory.h"
 #include "tool/simplify/simplify.h"
 
 // The recurrence runs twice, so it may be only this fraction of the loop.

@@ -8,7 +8,7 @@
 #include "tool/driver/flags/translation.h"
 #include "tool/driver/installation.h"
 #include "tool/driver/path.h"
-#include "tool/driver/run/process.h"
+#include "tool/driver/process.h"
 #include "tool/driver/text.h"
 
 typedef LIST(Command) CommandList;

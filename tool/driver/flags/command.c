@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "ir/files.h"
-#include "tool/driver/run/process.h"
+#include "tool/driver/process.h"
 #include "tool/driver/text.h"
 #include "tool/frontend/source_flags.h"
 

@@ -6,7 +6,7 @@
 
 #include "ir/files.h"
 #include "tool/driver/path.h"
-#include "tool/driver/run/process.h"
+#include "tool/driver/process.h"
 #include "tool/driver/text.h"
 
 static const char *member_text(const json_t *object, const char *name) {

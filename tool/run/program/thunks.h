@@ -1,0 +1,19 @@
+// Writes the part of a run's program that knows the function's signature.
+#ifndef GADC_TOOL_RUN_PROGRAM_THUNKS_H
+#define GADC_TOOL_RUN_PROGRAM_THUNKS_H
+
+#include "tool/run/program/run.h"
+
+enum {
+  THUNK_ORIGINAL,
+  THUNK_LENGTHS, // Writes each of `known_lengths` to the image's extra room, as a double.
+  THUNK_FIRST_ENTRY,
+};
+
+// Those that were given, declared or inferred.
+LengthList known_lengths(const Run *run);
+
+// Defines the functions that protocol.h leaves to gadc.
+void write_thunks(const Run *run, const Product *product, FILE *stream);
+
+#endif

@@ -1,0 +1,154 @@
+// What gadc and the program that it builds say to each other.
+//
+// They share one block of memory, the image, which starts with a gad_run_call. gadc fills it in and
+// sends a byte; the program forks, makes the call in the child, and answers with its wait status.
+// Every call so starts from the same globals, and a crash ends nothing but that call.
+//
+// This file is compiled into both, and beside the user's source, hence the prefix on every name.
+#ifndef GADC_TOOL_RUN_RUNNER_PROTOCOL_H
+#define GADC_TOOL_RUN_RUNNER_PROTOCOL_H
+
+#include <float.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { GAD_RUN_IMAGE_DESCRIPTOR = 100, GAD_RUN_SOCKET_DESCRIPTOR = 101 };
+
+// Items in the image. Every place in it is an offset in bytes.
+typedef struct {
+  size_t offset, count;
+} gad_run_span;
+
+// A pointer to set: to the place `target`, or to the value of the source's name of that number.
+typedef struct {
+  size_t offset, target;
+} gad_run_link;
+
+typedef struct {
+  size_t image_size;
+  gad_run_span links, bindings; // Of gad_run_link.
+  gad_run_span guards;          // Of gad_run_span: the bytes that no call may touch.
+  size_t slots;                 // The table that a thunk takes.
+  size_t thunk;
+  size_t fit; // A gad_run_fit to carry out in place of the thunk, or 0.
+  bool is_quiet;
+  unsigned seconds; // Until the call is stopped, or 0 for no limit.
+
+  volatile int process;
+  bool has_returned, has_met_null;
+  size_t fault; // Where it touched a guard, or 0.
+  char refusal[256];
+} gad_run_call;
+
+typedef enum {
+  GAD_RUN_FREE,
+  GAD_RUN_BOX,
+  GAD_RUN_SPHERE,
+  GAD_RUN_STIEFEL,
+  GAD_RUN_GRASSMANN
+} gad_run_geometry;
+
+typedef enum { GAD_RUN_FLOAT, GAD_RUN_DOUBLE, GAD_RUN_LONG_DOUBLE } gad_run_precision;
+
+typedef struct {
+  size_t offset;
+  gad_run_precision precision;
+} gad_run_number;
+
+typedef struct {
+  size_t name;
+  gad_run_span numbers; // Of gad_run_number.
+  gad_run_geometry geometry;
+  gad_run_span lower, upper; // Of double.
+  size_t rows, columns;
+  bool is_random; // Then the start is first moved onto its manifold.
+} gad_run_group;
+
+typedef struct {
+  gad_run_span groups; // Of gad_run_group.
+  gad_run_span resets; // Of gad_run_span: bytes to put back before each evaluation.
+  gad_run_number result;
+  size_t to_adjoint, to_tangent, to_product;     // From a number to its twins.
+  size_t gradient_thunk, value_thunk, hvp_thunk; // The last is 0 if there is none.
+
+  // For least squares, where `gradient_thunk` is the Jacobian's.
+  gad_run_span residuals; // Of gad_run_number.
+  gad_run_span columns;   // Of size_t: each parameter's column. Empty if they are in order.
+  size_t matrix_slot;     // The thunk's pointer to its matrix.
+  bool has_probes;
+  char loss[16]; // Empty for plain squares.
+  double loss_scale;
+
+  char method[32], search[32]; // Empty for the default.
+  double step, tolerance;      // 0 for the default.
+  long max_iterations;
+  bool is_single, shows_progress;
+  // The paths of the files to write, or 0.
+  size_t timing_path, events_path, event_list_path, trace_path, curve_path, record_path;
+  size_t errors_path;   // Of doubles: the standard errors, and then the covariance.
+  size_t warnings_path; // One to a line.
+  gad_run_span globs;   // Of size_t: where the text of each --diagnostics is.
+
+  // These are kept up to date, in case the function never returns.
+  size_t best; // The last accepted point, as a double for each number of each group.
+  bool has_point, has_converged;
+  char reason[64], message[256];
+  double value, gradient_norm;
+  long iterations, objective_evaluations, gradient_evaluations, hessian_products;
+  size_t written_count; // Of the residuals, at the last point tried.
+  size_t events_dropped, degrees_of_freedom;
+  double residual_variance;
+} gad_run_fit;
+
+// The curve's file is an array of these.
+typedef struct {
+  double iteration, value, gradient_norm;
+} gad_run_sample;
+
+static inline double gad_run_load(const char *image, gad_run_number number) {
+  const char *place = image + number.offset;
+  union {
+    float single;
+    double plain;
+    long double extended;
+  } copy; // A member of a packed struct need not be aligned.
+  switch (number.precision) {
+  case GAD_RUN_FLOAT:
+    __builtin_memcpy(&copy, place, sizeof copy.single);
+    return copy.single;
+  case GAD_RUN_DOUBLE:
+    __builtin_memcpy(&copy, place, sizeof copy.plain);
+    return copy.plain;
+  default:
+    __builtin_memcpy(&copy, place, sizeof copy.extended);
+    return (double)copy.extended;
+  }
+}
+
+// What a residual holds until the function writes it, or adds to it.
+static inline double gad_run_blank(gad_run_number number) {
+  return number.precision == GAD_RUN_FLOAT ? (double)FLT_MIN : DBL_MIN;
+}
+
+static inline void gad_run_store(char *image, gad_run_number number, double value) {
+  char *place = image + number.offset;
+  if (number.precision == GAD_RUN_FLOAT) {
+    __builtin_memcpy(place, &(float){(float)value}, sizeof(float));
+  } else if (number.precision == GAD_RUN_DOUBLE) {
+    __builtin_memcpy(place, &value, sizeof value);
+  } else {
+    __builtin_memcpy(place, &(long double){value}, sizeof(long double));
+  }
+}
+
+// gadc writes these for each program.
+void gad_run_setup(void);
+void gad_run_bind(size_t gad_run_name, void *gad_run_place);
+void gad_run_thunk(size_t gad_run_index, void **gad_run_slots);
+
+// In server.c: what the generated code calls as GAD_ON_ERROR.
+void gad_run_refuse(const char *message);
+// In minimizer.c, which only --minimize links.
+void gad_run_minimize(char *image, gad_run_call *call);
+
+#endif
