@@ -11,6 +11,11 @@ bool rule_applies(const Facts *facts, const Instruction *call, Mode mode) {
 }
 
 Function *rule_for(const Facts *facts, const Instruction *call, Mode mode) {
+  Mode wanted = facts->context->entry->mode;
+  if (mode == MODE_PULLBACK && (wanted == MODE_HVP || wanted == MODE_HESSIAN) &&
+      call->callee->pullback && call->callee->pullback->body) {
+    return pullback_without_shortcuts(facts, call);
+  }
   Obstacle obstacle = {0};
   Function *rule =
       users_rule(call, mode) ? users_rule(call, mode) : transpose_rule(facts, call, &obstacle);

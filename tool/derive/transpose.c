@@ -83,8 +83,9 @@ static bool is_active(const Facts *facts, const Instruction *instruction, size_t
 }
 
 // A rule may skip the work for a zero seed, or do it otherwise for a NaN, as a complex product
-// does. The transpose is that of the usual work.
-static void drop_shortcuts(const Facts *facts) {
+// does. Its transpose and its tangent are those of the usual work. False if it has none.
+static bool drop_shortcuts(const Facts *facts) {
+  bool has_any = false;
   Module *module = facts->context->module;
   EACH (index, facts->aliases->functions) {
     Region *body = facts->aliases->functions.items[index]->body;
@@ -96,12 +97,14 @@ static void drop_shortcuts(const Facts *facts) {
             (is_with_itself || value_is_number(OPERAND(test, !side), 0))) {
           bool holds = (test->opcode == OP_EQUAL) == is_with_itself;
           value_replace(RESULT(test), constant_number(module, &type_bool, holds));
+          has_any = true;
           break;
         }
       }
     }
     region_resolve(body);
   }
+  return has_any;
 }
 
 static bool is_linear_in(const Facts *facts, const Instruction *instruction, size_t operand) {
@@ -209,6 +212,17 @@ static bool remove_linear_values(Transposer *transposer, Function *adjoint, size
   return true;
 }
 
+static InputList linear_inputs(Arena *arena, const Function *rule, size_t first_linear) {
+  InputList inputs = {0};
+  for (size_t index = first_linear; index < rule->body->arguments.count; index++) {
+    APPEND(arena, inputs,
+           ((Input){.argument = rule->body->arguments.items[index],
+                    .is_output = true,
+                    .has_whole_twin = true}));
+  }
+  return inputs;
+}
+
 // The adjoint takes the rule's arguments, and then a twin for each that is linear.
 static Function *derive_adjoint(Transposer *transposer) {
   const Context *context = &transposer->context;
@@ -227,13 +241,7 @@ static Function *derive_adjoint(Transposer *transposer) {
   normalize(context, function);
   find_counted_loops(context, function);
   transposer->settings.may_alias = false;
-  InputList inputs = {0};
-  for (size_t index = transposer->first_linear; index < function->body->arguments.count; index++) {
-    APPEND(&transposer->arena, inputs,
-           ((Input){.argument = function->body->arguments.items[index],
-                    .is_output = true,
-                    .has_whole_twin = true}));
-  }
+  InputList inputs = linear_inputs(&transposer->arena, function, transposer->first_linear);
   const Facts *facts = facts_gather(&transposer->arena, context, function, inputs);
   drop_shortcuts(facts);
   tidy(context->module, function);
@@ -390,33 +398,86 @@ static Function *wrap(Transposer *transposer, Function *adjoint) {
   return made;
 }
 
-Function *transpose_rule(const Facts *facts, const Instruction *call, Obstacle *obstacle) {
+static void begin(Transposer *transposer, const Facts *facts, const Instruction *call) {
   const Function *callee = call->callee;
   Function *rule = callee->pullback ? callee->pullback : callee->tangent;
-  Transposer transposer = {.outer = facts,
-                           .call = call,
-                           .rule = rule,
-                           .makes_tangent = callee->pullback != NULL,
-                           .first_linear =
-                               type_is_aggregate(rule->declared_result) + callee->parameters.count,
-                           // No switch may change what is accepted.
-                           .settings = {.analyses = ANALYSIS_ALL, .ignores_pragmas = true},
-                           .obstacle = obstacle};
-  if (!rule->body || callee->is_variadic) {
+  *transposer = (Transposer){.outer = facts,
+                             .call = call,
+                             .rule = rule,
+                             .makes_tangent = callee->pullback != NULL,
+                             .first_linear = type_is_aggregate(rule->declared_result) +
+                                             callee->parameters.count,
+                             // No switch may change what is accepted.
+                             .settings = {.analyses = ANALYSIS_ALL, .ignores_pragmas = true}};
+  Arena *arena = facts->arena;
+  Entry *entry = NEW(arena, Entry);
+  *entry = (Entry){.mode = MODE_PULLBACK, .name = rule->name};
+  Map *decided = NEW(arena, Map);
+  decided->arena = &transposer->arena;
+  transposer->context = (Context){.module = facts->context->module,
+                                  .settings = &transposer->settings,
+                                  .diagnostics = diagnostics_create(),
+                                  .product = NEW(arena, Product),
+                                  .entry = entry,
+                                  .is_quiet = true,
+                                  .is_trial = true,
+                                  .decided = decided};
+}
+
+static void end(Transposer *transposer) {
+  diagnostics_destroy(transposer->context.diagnostics);
+  arena_release(&transposer->arena);
+}
+
+Function *transpose_rule(const Facts *facts, const Instruction *call, Obstacle *obstacle) {
+  Transposer transposer;
+  begin(&transposer, facts, call);
+  transposer.obstacle = obstacle;
+  const Function *rule = transposer.rule;
+  Function *made = NULL;
+  if (!rule->body || call->callee->is_variadic) {
     give_up(&transposer, rule->location, rule->body ? "takes variable arguments" : "has no body");
-    return NULL;
+  } else {
+    Function *adjoint = has_no_effects(&transposer) ? derive_adjoint(&transposer) : NULL;
+    made = adjoint ? wrap(&transposer, adjoint) : NULL;
   }
-  transposer.context = (Context){.module = facts->context->module,
-                                 .settings = &transposer.settings,
-                                 .diagnostics = diagnostics_create(),
-                                 .product = &(Product){0},
-                                 .entry = &(Entry){.mode = MODE_PULLBACK, .name = rule->name},
-                                 .is_quiet = true,
-                                 .is_trial = true,
-                                 .decided = &(Map){.arena = &transposer.arena}};
-  Function *adjoint = has_no_effects(&transposer) ? derive_adjoint(&transposer) : NULL;
-  Function *made = adjoint ? wrap(&transposer, adjoint) : NULL;
-  diagnostics_destroy(transposer.context.diagnostics);
-  arena_release(&transposer.arena);
+  end(&transposer);
   return made;
+}
+
+// A zero seed still adds nothing, where a partial is infinite.
+static void let_zeros_silence(const Facts *facts) {
+  EACH (index, facts->aliases->functions) {
+    EACH_NESTED (step, facts->aliases->functions.items[index]->body) {
+      if ((step->opcode != OP_MULTIPLY && step->opcode != OP_DIVIDE) ||
+          RESULT(step)->type->kind != TYPE_FLOAT ||
+          is_active(facts, step, 0) == is_active(facts, step, 1)) {
+        continue;
+      }
+      if (step->opcode == OP_MULTIPLY && is_active(facts, step, 1)) {
+        Value *partial = OPERAND(step, 0);
+        OPERAND(step, 0) = OPERAND(step, 1);
+        OPERAND(step, 1) = partial;
+      }
+      if (is_active(facts, step, 0)) {
+        step->opcode = step->opcode == OP_MULTIPLY ? OP_SCALE : OP_RATIO;
+      }
+    }
+  }
+}
+
+Function *pullback_without_shortcuts(const Facts *facts, const Instruction *call) {
+  Transposer transposer;
+  begin(&transposer, facts, call);
+  const Context *context = &transposer.context;
+  Function *function = inline_program(context->module, transposer.rule, RULES_KEPT);
+  function->is_static = true;
+  normalize(context, function);
+  const Facts *own =
+      facts_gather(&transposer.arena, context, function,
+                   linear_inputs(&transposer.arena, function, transposer.first_linear));
+  bool had_any = drop_shortcuts(own);
+  let_zeros_silence(own);
+  end(&transposer);
+  return had_any ? function : transposer.rule;
 }

@@ -12,5 +12,8 @@ typedef struct {
 
 // The missing rule of `call`, whose callee has just one. Null, with `obstacle` set, if it fails.
 Function *transpose_rule(const Facts *facts, const Instruction *call, Obstacle *obstacle);
+// The pullback of `call`, which has a body, for a second derivative. A seed that is zero may yet
+// have a tangent, so no work is skipped for it.
+Function *pullback_without_shortcuts(const Facts *facts, const Instruction *call);
 
 #endif
