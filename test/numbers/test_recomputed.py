@@ -26,6 +26,10 @@ PROGRAMS = {
     "summed_in_memory": f"""double m = 99, y[n];
         {ROWS} {{ y[r] = 0; {ROW} y[r] += x[20 * r + k] * x[k]; if (y[r] < m) m = y[r]; }}
         {ROWS} {{ double d = 0; {ROW} d += x[20 * r + k] * x[k]; s += d <= m ? d : 0; }}""",
+    "shares": f"""double total = 0, one = 0; {EACH} total += x[i];
+        {EACH} one += x[i] / total;
+        s = one > 1 ? x[0] : 0;""",
+    "detection_limit": f"{EACH} s += x[i] * sqrt(log10(x[i] < 0.5 ? 1e-7 : 1) + 7);",
     "unequal": f"""double total = 0, one = 0; {EACH} total += x[i];
         {EACH} one += x[i] / total;
         s = islessgreater(one, 1.0) * x[0];""",

@@ -102,11 +102,29 @@ static bool accumulates_exactly(const Demand *demand, const Instruction *add) {
   return demand_of_outputs(demand, add) & (NEEDS_BITS | NEEDS_ZERONESS);
 }
 
-static void demand_round_numbers(Demand *demand, const Origins *origins, const Value *compared) {
-  InstructionList computations = origin_of(origins, compared).computations;
+// Shares of a whole land on a round number too, so a sum that is tested once against 1 counts.
+static void demand_round_numbers(Demand *demand, const Origins *origins, const Instruction *test,
+                                 size_t side) {
+  bool tests_shares = value_is_number(OPERAND(test, !side), 1) && !enclosing_loop(test);
+  InstructionList computations = origin_of(origins, OPERAND(test, side)).computations;
   EACH (index, computations) {
-    if (lands_on_round_numbers(computations.items[index]->opcode)) {
-      demand_add(demand, RESULT(computations.items[index]), NEEDS_BITS);
+    const Instruction *step = computations.items[index];
+    if (lands_on_round_numbers(step->opcode)) {
+      demand_add(demand, RESULT(step), NEEDS_BITS);
+    } else if (tests_shares && (step->opcode == OP_ADD || step->opcode == OP_ACCUMULATE) &&
+               enclosing_loop(step)) {
+      demand_add(demand, OPERAND(test, side), NEEDS_BITS);
+    }
+  }
+}
+
+// Data such as a detection limit of 1e-7 puts `log10(x) + 7` exactly on the edge of a root.
+static void demand_whole_logarithms(Demand *demand, const Instruction *sum) {
+  for (size_t side = 0; side < 2; side++) {
+    const Value *term = OPERAND(sum, side);
+    if (value_is_constant(OPERAND(sum, !side)) &&
+        (defined_by(term, OP_LOG2) || defined_by(term, OP_LOG10))) {
+      demand_add(demand, term, NEEDS_BITS);
     }
   }
 }
@@ -115,6 +133,9 @@ static void spread(Demand *demand, const Instruction *instruction, const void *o
   unsigned needs = 0;
   if (has_trait(instruction, TRAIT_PURE)) {
     needs = needs_of_operands(demand, instruction);
+    if (needs & NEEDS_SIGN && instruction->opcode <= OP_SUBTRACT) {
+      demand_whole_logarithms(demand, instruction);
+    }
   } else if (instruction->opcode == OP_ACCUMULATE && accumulates_exactly(demand, instruction)) {
     Place place = aliases_place(demand->aliases, instruction);
     demand_add_place(demand, instruction, &place, NEEDS_BITS);
@@ -131,7 +152,7 @@ static void spread(Demand *demand, const Instruction *instruction, const void *o
   EACH (index, instruction->operands) {
     demand_add(demand, OPERAND(instruction, index), needs);
     if (needs && is_ordering(instruction)) {
-      demand_round_numbers(demand, origins, OPERAND(instruction, index));
+      demand_round_numbers(demand, origins, instruction, index);
     }
   }
 }

@@ -1,6 +1,7 @@
 // A partial divides its adjoint, since a reciprocal may be out of range where the quotient is not.
 // Once no more derivatives are to be taken, that holds only for a subnormal divisor. So where a
-// loop or several partials divide by one number, they multiply by its reciprocal instead.
+// loop or several partials divide by one number, they multiply by its reciprocal instead; unless
+// its logarithm is taken, as that of a vanishing probability is.
 #include "analyses/uses.h"
 #include "ir/builder.h"
 #include "tool/simplify/simplify.h"
@@ -19,6 +20,9 @@ static bool is_repeated(const Uses *uses, const Instruction *division) {
   size_t sharers = 0;
   EACH (index, list) {
     const Use *use = &list.items[index];
+    if (use->user && use->user->opcode >= OP_LOG && use->user->opcode <= OP_LOG10) {
+      return false;
+    }
     sharers += divides_derivative(use->user) && use->index == 1 && use->region == division->parent;
   }
   return loop && (sharers > 1 || !value_is_inside(divisor, loop->regions[0]));
