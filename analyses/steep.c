@@ -15,12 +15,12 @@ enum {
   ANY_TERM = TERM_OF_ROOT | TERM_OF_ODD_ROOT,
 };
 
-enum { DEEPEST_PRODUCT = 6 };
+enum { DEEPEST_PRODUCT = 6, DEEPEST_INPUT = 8 };
 
 struct Steepness {
   const Activity *activity;
   const Demand *demand;
-  Map undone;
+  Map undone, logarithms;
 };
 
 // How many of its operands are factors of its result.
@@ -94,12 +94,124 @@ static void undo_roots(Steepness *steepness, Value *operand, double power) {
   }
 }
 
+size_t pole_operand(const Instruction *pole) {
+  return pole->opcode == OP_DIVIDE;
+}
+
+// Whether it is plain arithmetic on the inputs. Where a sigmoid has only rounded to 0 or 1, the
+// slope that an infinity hides is too small to matter.
+static bool moves_with_inputs(const Activity *activity, const Value *value, int depth) {
+  const Instruction *step = value->definition;
+  if (!activity_is_active(activity, value) || !step) {
+    return !activity_is_active(activity, value) || !value->region->owner;
+  }
+  if (step->opcode == OP_LOAD) {
+    ObjectList objects = aliases_targets(activity->aliases, OPERAND(step, 0));
+    return objects.count == 1 && objects.items[0]->root->kind == OBJECT_PARAMETER;
+  }
+  bool moves = depth && (step->opcode <= OP_SUBTRACT || factor_count(step) ||
+                         step->opcode == OP_SELECT || step->opcode == OP_IF);
+  EACH (index, step->operands) {
+    moves = moves && moves_with_inputs(activity, OPERAND(step, index), depth - 1);
+  }
+  EACH_REGION (region, step) {
+    EACH (index, region->yields) {
+      moves = moves && moves_with_inputs(activity, region->yields.items[index], depth - 1);
+    }
+  }
+  return moves;
+}
+
+static bool has_moving_pole(const Activity *activity, const Instruction *pole) {
+  const Value *operand = OPERAND(pole, pole_operand(pole));
+  return !pole->is_derivative && activity_is_active(activity, operand) &&
+         (pole->opcode == OP_ATANH || sign_at(operand, pole) < SIGN_POSITIVE) &&
+         moves_with_inputs(activity, operand, DEEPEST_INPUT);
+}
+
+// How many of its first operands it is linear in, so that an infinity passes through as it is.
+static size_t linear_count(const Instruction *step) {
+  bool is_square = step->opcode == OP_MULTIPLY && OPERAND(step, 0) == OPERAND(step, 1);
+  return step->opcode <= OP_SUBTRACT ? 2 : is_square ? 0 : factor_count(step);
+}
+
+// Adds the logarithm's poles: its own, and that of the odds that it may be taken of.
+static void list_logarithm(const Steepness *steepness, Instruction *logarithm,
+                           InstructionList *poles) {
+  const Instruction *guard = defined_by(OPERAND(logarithm, 0), OP_SELECT);
+  Instruction *odds = defined_by(guard ? OPERAND(guard, 1) : OPERAND(logarithm, 0), OP_DIVIDE);
+  APPEND(steepness->undone.arena, *poles, logarithm);
+  if (odds && activity_is_active(steepness->activity, OPERAND(odds, 0)) &&
+      has_moving_pole(steepness->activity, odds)) {
+    APPEND(steepness->undone.arena, *poles, odds);
+  }
+}
+
+static void list_logarithms(const Steepness *steepness, const Value *value, Map *seen,
+                            InstructionList *poles) {
+  enum { MOST_VISITS = 64 };
+  Instruction *step = value->definition;
+  if (!step || seen->count > MOST_VISITS || !map_add(seen, step)) {
+    return;
+  }
+  if (map_has(&steepness->logarithms, step)) {
+    list_logarithm(steepness, step, poles);
+  }
+  for (size_t index = 0; index < linear_count(step); index++) {
+    list_logarithms(steepness, OPERAND(step, index), seen, poles);
+  }
+}
+
+static void spread_levelling(Demand *demand, const Instruction *step, const void *context) {
+  (void)context;
+  if (has_trait(step, TRAIT_LEVELS_OFF) && !step->is_derivative) {
+    demand_add(demand, OPERAND(step, 0), 1);
+  } else if (step->opcode == OP_ACCUMULATE) {
+    demand_add(demand, OPERAND(step, 1), demand_of_outputs(demand, step));
+  }
+  for (size_t index = 0; index < linear_count(step); index++) {
+    demand_add(demand, OPERAND(step, index), demand_of(demand, RESULT(step)));
+  }
+}
+
+// An exponential takes back the infinity of a logarithm, as in a mixture with a weight of 0.
+static void undo_logarithms(Steepness *steepness, const Order *order) {
+  const Demand *levelled = NULL;
+  InstructionList poles = {0};
+  EACH (index, order->aliases->functions) {
+    EACH_NESTED (step, order->aliases->functions.items[index]->body) {
+      if (((step->opcode < OP_LOG || step->opcode > OP_LOG1P) && step->opcode != OP_ATANH) ||
+          !has_moving_pole(steepness->activity, step)) {
+        continue;
+      }
+      if (!levelled) {
+        levelled = demand_analyze(steepness->undone.arena, order, ~0U, spread_levelling, NULL);
+      }
+      if (demand_of(levelled, RESULT(step))) {
+        map_add(&steepness->logarithms, step);
+        list_logarithm(steepness, step, &poles);
+      }
+    }
+  }
+  EACH (index, poles) {
+    map_add(&steepness->undone, poles.items[index]);
+  }
+}
+
+static void list_levelled_logarithms(const Steepness *steepness, const Instruction *step,
+                                     InstructionList *poles) {
+  if (steepness->logarithms.count && !step->is_derivative && has_trait(step, TRAIT_LEVELS_OFF)) {
+    list_logarithms(steepness, OPERAND(step, 0), &(Map){.arena = steepness->undone.arena}, poles);
+  }
+}
+
 static void list_poles(const Steepness *steepness, const Value *value, int depth,
                        InstructionList *poles) {
   Instruction *step = value->definition;
   if (!step || !depth || !activity_is_active(steepness->activity, value)) {
     return;
   }
+  list_levelled_logarithms(steepness, step, poles);
   const Value *divisor = step->opcode == OP_DIVIDE ? OPERAND(step, 1) : NULL;
   if (divisor && activity_is_active(steepness->activity, divisor) &&
       sign_at(divisor, step) < SIGN_POSITIVE) {
@@ -114,6 +226,7 @@ static void list_poles(const Steepness *steepness, const Value *value, int depth
 
 InstructionList poles_undone_by(const Steepness *steepness, const Instruction *instruction) {
   InstructionList poles = {0};
+  list_levelled_logarithms(steepness, instruction, &poles);
   if (!instruction->is_derivative &&
       (instruction->opcode == OP_DIVIDE || instruction->opcode == OP_ATAN)) {
     list_poles(steepness, OPERAND(instruction, instruction->opcode == OP_DIVIDE), DEEPEST_PRODUCT,
@@ -172,11 +285,34 @@ static unsigned needs_of_operands(const Activity *activity, const Instruction *p
   return (needs ^ terms) | (ends_terms ? 0 : terms << TERM_BITS);
 }
 
+// A rule that divides, or that cannot be seen, may be that of any root.
+static bool may_be_steep_rule(const Instruction *call) {
+  if (!call_has_rule(call)) {
+    return false;
+  }
+  const Function *rule = call->callee->pullback ? call->callee->pullback : call->callee->tangent;
+  if (!rule->body) {
+    return true;
+  }
+  EACH_NESTED (step, rule->body) {
+    if (step->opcode == OP_POW || (step->callee && step->callee != call->callee) ||
+        (step->opcode == OP_DIVIDE && !value_is_constant(OPERAND(step, 1)))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static void spread(Demand *demand, const Instruction *pure, const void *context) {
   const Steepness *steepness = context;
   const Activity *activity = steepness->activity;
   if (pure->opcode == OP_ACCUMULATE) {
     demand_add(demand, OPERAND(pure, 1), demand_of_outputs(demand, pure));
+  }
+  for (size_t index = 0; may_be_steep_rule(pure) && index < pure->operands.count; index++) {
+    if (activity_is_active(activity, OPERAND(pure, index))) {
+      demand_add(demand, OPERAND(pure, index), TERM_OF_ODD_ROOT);
+    }
   }
   if (!has_trait(pure, TRAIT_PURE) || !activity_is_active(activity, RESULT(pure))) {
     return;
@@ -196,7 +332,7 @@ static void spread(Demand *demand, const Instruction *pure, const void *context)
     demand_add(demand, OPERAND(pure, 0),
                undoes_zeros(activity, pure) ? TERM_OF_ODD_ROOT : TERM_OF_ROOT);
   } else if (is_undone(steepness, pure)) {
-    demand_add(demand, OPERAND(pure, 1), UNDER_ROOT);
+    demand_add(demand, OPERAND(pure, pole_operand(pure)), UNDER_ROOT);
   }
 }
 
@@ -211,7 +347,9 @@ Silence silence_of(const Steepness *steepness, const Instruction *instruction) {
 Steepness *steepness_analyze(Arena *arena, const Order *order, const Activity *activity,
                              const Usefulness *usefulness) {
   Steepness *steepness = NEW(arena, Steepness);
-  *steepness = (Steepness){.activity = activity, .undone = {.arena = arena}};
+  *steepness =
+      (Steepness){.activity = activity, .undone = {.arena = arena}, .logarithms = {.arena = arena}};
+  undo_logarithms(steepness, order);
   EACH (index, order->aliases->functions) {
     EACH_NESTED (instruction, order->aliases->functions.items[index]->body) {
       if (has_trait(instruction, TRAIT_PURE) && activity_is_active(activity, RESULT(instruction)) &&

@@ -27,11 +27,14 @@ Silence silence_of(const Steepness *steepness, const Instruction *instruction);
 bool is_steep(const Activity *activity, const Instruction *instruction);
 // Whether it is steep enough to turn a zero of higher order into a slope.
 bool undoes_zeros(const Activity *activity, const Instruction *instruction);
-// Whether it is a root, or a division, whose infinity the code after it takes back, as in
-// cos(sqrt(x)) or 1 / (1 / x). Its adjoint is then zero at that point alone, and silences nothing.
+// Whether it is a root, a division or a logarithm whose infinity the code after it takes back, as
+// in cos(sqrt(x)), 1 / (1 / x) or exp(log(x)). Its adjoint is then zero at that point alone, and
+// silences nothing.
 bool is_undone(const Steepness *steepness, const Instruction *instruction);
-// The divisions that a divisor or an arc tangent's operand undoes.
+// The divisions and logarithms whose infinities it takes back. `pole_operand` says which operand of
+// each makes it infinite.
 InstructionList poles_undone_by(const Steepness *steepness, const Instruction *instruction);
+size_t pole_operand(const Instruction *pole);
 
 // How many times `factor` is a factor of `product`, which may also divide, negate and convert.
 int times_as_factor(const Value *product, const Value *factor);

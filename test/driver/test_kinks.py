@@ -67,7 +67,7 @@ class Kinks(Workplace):
         self.assertNotIn("Bug report", report)
 
     def test_a_branch_in_a_smooth_function_fails_with_its_line(self):
-        bend = "(v > 0 ? v : 0) + log1p(exp(-fabs(v)))"
+        bend = "v == 0 ? 1 : expm1(v) / v"
         result = self.run_on(bend, f"--check {POINT}", status=1)
         self.assertIn("on a kink at a.c:8", result["message"])
         report = self.gadc(f"a.c --fn f --bisect {POINT}", status=1).stdout

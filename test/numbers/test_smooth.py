@@ -82,6 +82,16 @@ TIES = [
     Term("sqrt((a - t) * (a - t) + (b - t) * (b - t))", "v * v", at=(1, 1)),
     Term("sqrt((a - t) * (a - t) + (b - t) * (b - t))", "0.5 * b * v * v", at=(1, 1)),
     Term("sqrt((a - t) * (a - t) + (b - t) * (b - t))", "exp(-pow(v / a, 2))", at=(1, 1)),
+    Term(
+        "3 * (a - t) * (a - t) + (1 + t) * (b - t) * (b - t)",
+        "(1 + sqrt(v) + v / 3) * exp(-sqrt(v))",
+        at=(1, 1),
+    ),
+    Term("fmax((a - t) * (a - t) + (b - t) * (b - t), 0)", "exp(-v)", at=(1, 1)),
+    Term("a + b * t", "v >= 0 ? 1 / (1 + exp(-fabs(v))) : 1 - 1 / (1 + exp(-fabs(v)))", at=(0, 0)),
+    Term("a + b * t", "(v > 0 ? v : 0) + log1p(exp(-fabs(-v)))", at=(0, 0)),
+    Term("a * t", "(v < b * t ? b * t : v) + log1p(exp(-fabs(v - b * t)))", at=(1, 1)),
+    Term("a + b * t", "copysign(tanh(fabs(v)), v)", at=(0, 0)),
 ]
 GUARDS = [
     Term("a * t", "v > 0 ? b * v * log(v) : 0"),

@@ -20,11 +20,29 @@ SLOPES = {
     "1 / (1 / x)": 1,
     "1 / (1 + 1 / x)": 1,
     "atan(1 / x)": -1,
+    "sqrt(x) * sqrt(x + x * x)": 1,
+    "sqrt(x) * sin(sqrt(x))": 1,
+    "(1 + sqrt(x)) * exp(-sqrt(x))": -0.5,
+    "exp(sqrt(x)) + exp(-sqrt(x))": 1,
+    "hypot(sqrt(x), 1)": 0.5,
+    "exp(log(x) - x)": 1,
+    "log(exp(log(x) + 1) + exp(log1p(-x)))": math.e - 1,
+    "1 / (1 + exp(-log(x / (1 - x))))": 1,
+    "1 / (1 + exp(log((1 - x) / x)))": 1,
+    "tanh(atanh(1 - x))": -1,
 }
 SOURCE = """
 double NAME(int n, const double xs[n]) {
   double sum = 0;
   for (int i = 0; i < n; i++) { real x = xs[i]; sum += EXPRESSION; }
+  return sum;
+}
+"""
+# Here the root or logarithm is the same in every iteration, and is moved out of the loop.
+HOISTED = """
+double NAME(int n, const double xs[1], const double *ones) {
+  double sum = 0;
+  for (int i = 0; i < n; i++) { double x = xs[0], one = ones[i]; sum += EXPRESSION; }
   return sum;
 }
 """
@@ -44,6 +62,18 @@ class Undetermined(Loading):
         run("hvp", ones, rows["hvp"], array([0] * COUNT))
         run("tangent", ones, ctypes.byref(total))
         return {**rows, "tangent": [total.value / COUNT]}
+
+    def test_none_outside_the_loop_either(self):
+        terms = ("exp(one * log(x))", "(1 + one * sqrt(x)) * exp(-one * sqrt(x))")
+        source = "".join(
+            HOISTED.replace("NAME", f"f{number}").replace("EXPRESSION", term)
+            for number, term in enumerate(terms)
+        )
+        library = self.load(source, "--fn f0 --wrt xs --fn f1 --wrt xs")
+        for number, term in enumerate(terms):
+            slope = array([0])
+            getattr(library, f"f{number}_grad")(COUNT, array([0]), array([1] * COUNT), slope)
+            self.assertTrue(math.isnan(slope[0]), term)
 
     def test_no_wrong_number(self):
         source = "".join(

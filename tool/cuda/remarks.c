@@ -48,7 +48,8 @@ static void remark_in(Lowering *lowering, const Region *region, bool is_in_kerne
       continue;
     }
     bool is_serial = runner == RUNS_IN_ONE_THREAD;
-    bool is_long = instruction_is_loop(instruction) && !is_short_loop(instruction);
+    bool is_long =
+        instruction_is_loop(instruction) && !is_short_loop(instruction) && !instruction->is_brief;
     // A time loop belongs on the host, but not a loop that was independent.
     bool is_missed =
         is_long &&

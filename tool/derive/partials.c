@@ -243,12 +243,18 @@ Value *spoil_where(Builder *builder, Value *condition, Value *derivative) {
       build_select(builder, condition, nan, build_number(builder, derivative->type, 0)));
 }
 
-// The letter of a value that is zero where the instruction's infinity is undone, or else -1.
+Value *build_is_at_pole(Builder *builder, const Instruction *pole, Value *x) {
+  return pole->opcode == OP_ATANH
+             ? build_with_number(builder, OP_EQUAL, build_unary(builder, OP_FABS, x), 1)
+             : build_with_number(builder, OP_EQUAL, x, pole->opcode == OP_LOG1P ? -1 : 0);
+}
+
+// The letter of the value that shows where the instruction's infinity is undone, or else -1.
 static int undone_at(const Facts *facts, const Instruction *instruction, size_t operand) {
-  bool divides = instruction->opcode == OP_DIVIDE;
-  return !is_undone(facts->steepness, instruction) || operand != divides ? -1
-         : divides                                                       ? 1
-                                                                         : RESULT_LETTER;
+  if (!is_undone(facts->steepness, instruction) || operand != pole_operand(instruction)) {
+    return -1;
+  }
+  return has_trait(instruction, TRAIT_STEEP) ? RESULT_LETTER : (int)operand;
 }
 
 static bool both_factors_vary(const Facts *facts, const Instruction *instruction, size_t operand) {
@@ -267,7 +273,7 @@ static Value *spoil_if_unsure(Chain *chain, Value *term) {
     Value *is_silent = build_with_number(builder, OP_EQUAL, adjoint, 0);
     return zero ? spoil_where(builder,
                               build_binary(builder, OP_AND, is_silent,
-                                           build_with_number(builder, OP_EQUAL, zero, 0)),
+                                           build_is_at_pole(builder, chain->instruction, zero)),
                               term)
                 : NULL;
   }

@@ -21,6 +21,8 @@ Value *apply_partial(Builder *builder, const Facts *facts, const Instruction *in
 Value *tangent_of_quotient(Builder *builder, const Facts *facts, const Instruction *division,
                            Value *const tangents[2], ValueSource source);
 Value *build_is_infinite(Builder *builder, Value *x);
+// Whether a division or a logarithm is infinite at `x`.
+Value *build_is_at_pole(Builder *builder, const Instruction *pole, Value *x);
 // `derivative`, but NaN where the condition holds.
 Value *spoil_where(Builder *builder, Value *condition, Value *derivative);
 

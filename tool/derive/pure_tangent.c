@@ -170,18 +170,28 @@ static Value *mark_passing_zeros(const Step *step, Value *tangent) {
                 : tangent;
 }
 
-// Two infinite slopes, or a pole and the division that undoes it, can come to any number.
+// Two infinite slopes, or a pole and the function that undoes it, can come to any number.
 static Value *spoil_if_unsure(const Step *step, Value *tangent) {
   const Facts *facts = step->mirror->facts;
   const Instruction *original = step->original;
   Builder *builder = step->builder;
   InstructionList poles = poles_undone_by(facts->steepness, original);
   EACH (index, poles) {
-    Value *divisor = OPERAND(poles.items[index], 1);
-    tangent = spoil_where(builder,
-                          both(builder, is_zero(builder, value_of(step, divisor)),
-                               is_not_zero(builder, shadow_of(step->mirror, divisor))),
-                          tangent);
+    Value *divisor = OPERAND(poles.items[index], pole_operand(poles.items[index]));
+    tangent = spoil_where(
+        builder,
+        both(builder, build_is_at_pole(builder, poles.items[index], value_of(step, divisor)),
+             is_not_zero(builder, shadow_of(step->mirror, divisor))),
+        tangent);
+  }
+  for (size_t index = 0; original->opcode == OP_HYPOT && !original->is_derivative && index < 2;
+       index++) {
+    if (value_may_be_steep(facts->finiteness, OPERAND(original, index))) {
+      tangent = spoil_where(builder,
+                            both(builder, is_zero(builder, operand_of(step, index)),
+                                 build_is_infinite(builder, step->tangents[index])),
+                            tangent);
+    }
   }
   if (original->opcode != OP_MULTIPLY || OPERAND(original, 0) == OPERAND(original, 1) ||
       !value_may_be_steep(facts->finiteness, OPERAND(original, 0)) ||

@@ -70,9 +70,10 @@ static void reverse_pure(Reverser *reverser, Sweep *sweep, const Instruction *in
     Value *operand = OPERAND(instruction, index);
     if (operand_has_partial(instruction, index) && is_differentiated(reverser->facts, operand)) {
       Builder builder = sweep->reverse;
+      Value *term = apply_partial(&builder, reverser->facts, instruction, index, adjoint, true,
+                                  sweep_source(reverser));
       add_adjoint(reverser, sweep, operand,
-                  apply_partial(&builder, reverser->facts, instruction, index, adjoint, true,
-                                sweep_source(reverser)));
+                  index ? term : spoil_if_bent(reverser, sweep, instruction, term));
     }
   }
 }

@@ -104,6 +104,10 @@ size_t *carry_adjoints(Reverser *reverser, const Instruction *loop, Instruction 
 void yield_adjoints(Reverser *reverser, const Sweep *body, Instruction *built, ValueList seeds,
                     const size_t *positions);
 
+// bends.c
+// `term`, which `root` passes to its first operand, but NaN if a passing zero has silenced it.
+Value *spoil_if_bent(Reverser *reverser, Sweep *sweep, const Instruction *root, Value *term);
+
 // reverse_memory.c
 void reverse_access(Reverser *reverser, Sweep *sweep, Instruction *access);
 bool access_has_reverse(const Reverser *reverser, const Instruction *access);

@@ -110,6 +110,7 @@ static void convert(const Context *context, Instruction *loop, const Count *coun
                         build_with_number(&builder, OP_ADD, passes, !count->guard), "pass");
   }
   counted->is_checkpointed = loop->is_checkpointed;
+  counted->is_brief = loop->is_brief;
   counted->snapshots = loop->snapshots;
   EACH (position, loop->results) {
     loop_add_carried(module, counted, *loop_start(loop, position),

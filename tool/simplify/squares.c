@@ -3,24 +3,23 @@
 //
 //   r = sqrt(s); e = k * r * r;   =>   e = proxy(k * r * r, k * s);
 #include "analyses/steep.h"
-#include "ir/builder.h"
+#include "tool/simplify/kinks.h"
 #include "tool/simplify/simplify.h"
 
-static Instruction *root_of(const Value *value) {
+Instruction *root_of(const Value *value) {
   Instruction *power = defined_by(value, OP_POW);
   bool is_half = power && OPERAND(power, 1)->kind == VALUE_FLOAT && OPERAND(power, 1)->real == 0.5;
   return is_half ? power : defined_by(value, OP_SQRT);
 }
 
-// `product`, with `replacement` in the first place where `factor` is a factor.
-static Value *replaced(Builder *builder, Value *product, const Value *factor, Value *replacement) {
+Value *replace_factor(Builder *builder, Value *product, const Value *factor, Value *replacement) {
   if (product == factor) {
     return replacement;
   }
   const Instruction *step = product->definition;
   Value *operands[2] = {OPERAND(step, 0), step->operands.count > 1 ? OPERAND(step, 1) : NULL};
   size_t side = operands[1] && !times_as_factor(operands[0], factor);
-  operands[side] = replaced(builder, operands[side], factor, replacement);
+  operands[side] = replace_factor(builder, operands[side], factor, replacement);
   return build_pure(builder, step->opcode, product->type, operands[0], operands[1], NULL);
 }
 
@@ -40,7 +39,8 @@ static ValueList squared_in(Arena *arena, const Instruction *product) {
 
 static Value *build_without_root(Builder *builder, Arena *arena, const Instruction *instruction) {
   const Instruction *base = instruction->opcode == OP_POW ? root_of(OPERAND(instruction, 0)) : NULL;
-  if (base && !instruction->is_derivative && !value_is_constant(OPERAND(instruction, 1))) {
+  if (base && !instruction->is_derivative &&
+      (!value_is_constant(OPERAND(instruction, 1)) || OPERAND(instruction, 1)->real > 2)) {
     return build_binary(builder, OP_POW, OPERAND(base, 0),
                         build_with_number(builder, OP_DIVIDE, OPERAND(instruction, 1), 2));
   }
@@ -48,26 +48,37 @@ static Value *build_without_root(Builder *builder, Arena *arena, const Instructi
   EACH (index, squared) {
     Value *root = squared.items[index];
     if (root_of(root)) {
-      Value *left = replaced(builder, OPERAND(instruction, 0), root, OPERAND(root->definition, 0));
-      Value *right =
-          replaced(builder, OPERAND(instruction, 1), root, build_number(builder, root->type, 1));
+      Value *left =
+          replace_factor(builder, OPERAND(instruction, 0), root, OPERAND(root->definition, 0));
+      Value *right = replace_factor(builder, OPERAND(instruction, 1), root,
+                                    build_number(builder, root->type, 1));
       return build_binary(builder, OP_MULTIPLY, left, right);
     }
   }
   return NULL;
 }
 
+void take_derivative_from(Builder *builder, Instruction *instruction, Value *model) {
+  Value *result = RESULT(instruction);
+  Instruction *proxy = build_instruction(builder, OP_PROXY, result->type, result, model, NULL);
+  exchange_results(instruction, 0, proxy, 0);
+  for (Instruction *step = instruction; step != proxy;) {
+    step = step->next;
+    EACH (index, step->operands) {
+      if (OPERAND(step, index) == result) {
+        OPERAND(step, index) = RESULT(instruction);
+      }
+    }
+  }
+}
+
 static bool smooth(Module *module, Arena *arena, Instruction *instruction) {
   Builder builder = builder_after(module, instruction);
   Value *smooth_form = build_without_root(&builder, arena, instruction);
-  if (!smooth_form) {
-    return false;
+  if (smooth_form) {
+    take_derivative_from(&builder, instruction, smooth_form);
   }
-  Instruction *proxy = build_instruction(&builder, OP_PROXY, smooth_form->type, RESULT(instruction),
-                                         smooth_form, NULL);
-  exchange_results(instruction, 0, proxy, 0);
-  OPERAND(proxy, 0) = RESULT(instruction);
-  return true;
+  return smooth_form;
 }
 
 // What is known of an array that may hold nothing but square roots.

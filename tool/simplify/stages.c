@@ -1,4 +1,5 @@
 // The order in which the simplifying passes run.
+#include "tool/simplify/kinks.h"
 #include "tool/simplify/simplify.h"
 
 enum { MOST_ROUNDS = 6 };
@@ -88,7 +89,11 @@ static bool recognize_all_accumulations(const Context *context, const Aliases *a
 }
 
 void simplify_loops(const Context *context, Function *root, InputList inputs) {
+  on_each_function(context->module, root, follow_sides);
   with_aliases(context, root, smooth_squared_roots);
+  if (context->entry->mode == MODE_HVP || context->entry->mode == MODE_HESSIAN) {
+    on_each_function(context->module, root, shape_norms);
+  }
   find_counted_loops(context, root);
   if (!has_loops(root)) {
     return;

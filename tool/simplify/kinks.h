@@ -1,0 +1,22 @@
+// A smooth function is often written with parts that have kinks. These passes keep its value, and
+// give the parts derivatives that add up to its own.
+#ifndef GADC_TOOL_SIMPLIFY_KINKS_H
+#define GADC_TOOL_SIMPLIFY_KINKS_H
+
+#include "ir/builder.h"
+
+// Makes a tie take the side that the program itself takes there.
+bool follow_sides(Module *module, Function *function);
+// Gives the root of a sum of squares the second derivatives that `hypot` has at the origin.
+bool shape_norms(Module *module, Function *function);
+
+// Gives the result of `instruction` the derivative of `model`, which is built between the two.
+void take_derivative_from(Builder *builder, Instruction *instruction, Value *model);
+// The instruction that defines `value`, if that takes a square root.
+Instruction *root_of(const Value *value);
+// `product`, with `replacement` in the first place where `factor` is a factor.
+Value *replace_factor(Builder *builder, Value *product, const Value *factor, Value *replacement);
+// x == y, as a test that is not the program's and so asks nothing of their rounding.
+Value *build_is_tied(const Builder *builder, Value *x, Value *y);
+
+#endif
