@@ -277,6 +277,22 @@ static void visit_copy(Aliases *aliases, ObjectList destination, ObjectList sour
   }
 }
 
+// Pointers that are moved as bytes or words keep their targets.
+static void visit_move(Aliases *aliases, const Instruction *store) {
+  const Instruction *load = moved_by(store);
+  if (!load || pointer_field(OPERAND(load, 0))) {
+    return;
+  }
+  ObjectList source = targets_of(aliases, OPERAND(load, 0));
+  EACH (index, source) {
+    const Object *group = source.items[index]->group;
+    if (group->cells.count && (load->is_punned || RESULT(load)->type->size == 1)) {
+      visit_copy(aliases, targets_of(aliases, OPERAND(store, 0)), source);
+      return;
+    }
+  }
+}
+
 static void visit_allocation(Aliases *aliases, Instruction *site) {
   Object *object = map_get(&aliases->by_source, site);
   if (!object) {
@@ -395,6 +411,7 @@ static void visit(Aliases *aliases, Instruction *instruction) {
       store_pointers(aliases, place.objects.items[index], place.field, place.plane,
                      targets_of(aliases, value));
     }
+    visit_move(aliases, instruction);
   } else if (opcode == OP_COPY && !instruction->is_derivative) {
     visit_copy(aliases, targets_of(aliases, OPERAND(instruction, 0)),
                targets_of(aliases, OPERAND(instruction, 1)));

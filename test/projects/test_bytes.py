@@ -173,9 +173,17 @@ class Bytes(Project):
             """void f(const double x[2], double y[2]) { double t[] = {x[0] * x[1], x[1]};
               for (int k = 0; k < 16; k++) ((char *)y)[k * 3 % 16] = ((char *)t)[k * 3 % 16]; }""",
             """double x[] = {2, 3}, y[2], d_x[2] = {0}, d_y[] = {1, 10};
-            f_pullback(x, y, d_x, d_y); HOLDS(y, 6, 3); HOLDS(d_x, 3, 12);""",
-            "--fn f --wrt x --of y --mode=pullback",
+            f_pullback(x, y, d_x, d_y); HOLDS(y, 6, 3); HOLDS(d_x, 3, 12);
+            double matrix[4]; f_jacobian(x, y, matrix); HOLDS(matrix, 3, 2, 0, 1);""",
+            "--fn f --wrt x --mode=pullback,jacobian",
         )
+
+    def test_a_result_that_is_left_broken_fails(self):
+        done = self.check(
+            """double f(double x, double y[1]) { y[0] = x * x; ((char *)y)[7] = 0; return x; }""",
+            "double y[1], d_x = 0, d_y[] = {1}; CHECK(isnan(f_grad(2, y, &d_x, d_y)));",
+        )
+        self.assertIn("f.c:4: a result is made of changed", done.stderr)
 
     def test_integers_beside_floats_are_not_traced(self):
         self.differences(

@@ -116,6 +116,7 @@ static const char *support_feature(Arena *arena, const char *name) {
     return NULL;
   }
   return strstr(name, "size")      ? "realloc"
+         : strstr(name, "trace")   ? "a trace of the bytes of floats"
          : strstr(name, "journal") ? "a log of the writes to undo"
                                    : arena_format(arena, "gadc's host routine '%s'", name);
 }

@@ -165,6 +165,10 @@ static bool search_region(Search *search, const Region *region, bool is_in_calle
       return refuse(search, instruction, "this memory must outlive the block that it is made in",
                     "make it an array of the loop's own body, with one length for all steps");
     }
+    if (instruction->opcode == OP_SUPPORT && strstr(instruction->text, "trace_")) {
+      return refuse(search, instruction, "the bytes of the floats here must be traced",
+                    "assign floats whole, and keep integers out of their memory");
+    }
     if (!can_repeat(search, instruction, is_in_callee)) {
       return refuse(search, instruction, "this has an effect that would happen again",
                     "move it out of the loop");

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyses/float_bytes.h"
 #include "ir/strings.h"
 
 typedef struct {
@@ -233,6 +234,7 @@ bool layouts_decide(const Context *context, const Aliases *aliases, Signature *s
                          .signature = signature,
                          .arena = context->module->arena,
                          .skips_written = true};
+  FloatBytes *bytes = float_bytes_find(aliases->arena, order_analyze(aliases->arena, aliases));
   EACH (index, aliases->functions) {
     EACH_NESTED (instruction, aliases->functions.items[index]->body) {
       AccessList accesses = aliases_accesses(aliases, instruction);
@@ -240,6 +242,9 @@ bool layouts_decide(const Context *context, const Aliases *aliases, Signature *s
         Access access = accesses.items[position];
         if (access.writes && access.pointer && !access.ends_life &&
             instruction->opcode != OP_LOAD) {
+          if (instruction->opcode == OP_STORE && writes_over_floats(bytes, instruction)) {
+            access.place.type = NULL;
+          }
           APPEND(aliases->arena, describer.writes, access);
         }
       }

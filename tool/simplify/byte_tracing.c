@@ -23,12 +23,12 @@ typedef struct {
   unsigned kinds; // As bits: those whose bytes may be read.
   Function *holders[KIND_COUNT];
   Value *arrays[KIND_COUNT]; // In the function at hand: where the arrays' addresses are kept.
-  bool has_failed;
+  bool watches_results, has_failed;
 } Tracer;
 
-static const char *const broken_float =
-    "this value is made of changed or partial bytes of a float that has a derivative; move floats "
-    "whole, use <math.h> (fabs, copysign, frexp, ldexp), or put this in a function with a rule";
+#define BROKEN                                                                                     \
+  "made of changed or partial bytes of a float that has a derivative; move floats whole, use "     \
+  "<math.h> (fabs, copysign, frexp, ldexp), or put this in a function with a rule"
 
 static const Type *type_of_kind(Module *module, Kind kind) {
   const Type *floats[] = {NULL, &type_float, &type_double, &type_long_double};
@@ -213,20 +213,22 @@ static void trace_load(Tracer *tracer, Builder *builder, Instruction *load) {
         build_support(builder, "trace_is_broken", &type_int, pointer,
                       build_number(builder, &type_int, outside ? -(int)kind : (int)kind), NULL));
     build_fail_if(builder, build_with_number(builder, OP_NOT_EQUAL, is_broken, 0),
-                  located_message(builder, broken_float));
+                  located_message(builder, "this value is " BROKEN));
   }
 }
 
-// No load follows to find fault with what the caller gets.
-static bool writes_only_results(const Tracer *tracer, const Instruction *store) {
-  ObjectList objects = aliases_targets(tracer->survey.aliases, OPERAND(store, 0));
+// No load may follow to find fault with what the caller gets.
+static void watch_if_result(Tracer *tracer, Builder *builder, Value *pointer, Value *size) {
+  ObjectList objects = aliases_targets(tracer->survey.aliases, pointer);
+  bool is_result = objects.count;
   EACH (index, objects) {
     const Input *input = input_of(tracer->survey.activity->inputs, objects.items[index]);
-    if (!input || !input->is_output) {
-      return false;
-    }
+    is_result &= input && input->is_output;
   }
-  return true;
+  if (is_result) {
+    build_support(builder, "trace_watch", NULL, pointer, size, NULL);
+    tracer->watches_results = true;
+  }
 }
 
 static void trace_store(Tracer *tracer, Instruction *store) {
@@ -242,14 +244,12 @@ static void trace_store(Tracer *tracer, Instruction *store) {
   }
   builder.before = store->next;
   build_support(&builder, "trace_write", NULL, pointer, size_at(&builder, pointer), word);
-  if (value_is_constant(word)) {
-    return;
+  if (value->type->kind == TYPE_INTEGER || has_word(tracer, value)) {
+    watch_if_result(tracer, &builder, pointer, size_at(&builder, pointer));
   }
-  store->is_punned = true;
-  settle(tracer, &builder, pointer, tracer->kinds, false);
-  if (writes_only_results(tracer, store)) {
-    build_fail_if(&builder, build_with_number(&builder, OP_EQUAL, word, WORD_SPOILED),
-                  located_message(&builder, broken_float));
+  if (!value_is_constant(word)) {
+    store->is_punned = true;
+    settle(tracer, &builder, pointer, tracer->kinds, false);
   }
 }
 
@@ -358,7 +358,7 @@ static void trace_instruction(Tracer *tracer, Instruction *instruction) {
   } else if (counts_bits(&tracer->survey, instruction)) {
     Value *word = word_of(tracer, OPERAND(instruction, 0));
     build_fail_if(&builder, build_with_number(&builder, OP_NOT_EQUAL, word, 0),
-                  located_message(&builder, broken_float));
+                  located_message(&builder, "this value is " BROKEN));
   } else if ((has_trait(instruction, TRAIT_PURE) || instruction_is_opaque(instruction)) &&
              instruction->results.count && has_word(tracer, RESULT(instruction))) {
     map_put(&tracer->words, RESULT(instruction), word_computed(tracer, &builder, instruction));
@@ -377,6 +377,7 @@ static void trace_instruction(Tracer *tracer, Instruction *instruction) {
       builder.before = instruction->next;
       build_support(&builder, "trace_mark", NULL, OPERAND(instruction, 0), OPERAND(instruction, 2),
                     build_number(&builder, &type_int, KIND_NONE));
+      watch_if_result(tracer, &builder, OPERAND(instruction, 0), OPERAND(instruction, 2));
     } else if (is_scalar_access(instruction)) {
       trace_store(tracer, instruction);
     }
@@ -427,6 +428,14 @@ static void trace_callee(Tracer *tracer, Region *body) {
       APPEND(module->arena, body->yields, word);
     }
   }
+}
+
+static void check_results(Module *module, Function *root) {
+  Builder builder = {.module = module, .region = root->body, .location = root->location};
+  Value *is_broken =
+      RESULT(build_support(&builder, "trace_has_broken_result", &type_int, NULL, NULL, NULL));
+  build_fail_if(&builder, build_with_number(&builder, OP_NOT_EQUAL, is_broken, 0),
+                located_message(&builder, "a result is " BROKEN));
 }
 
 // Finds the values with words that are not integers, and the kinds of scalar that may be held.
@@ -538,6 +547,9 @@ bool trace_bytes(const Context *context, Function *root, InputList inputs) {
     trace_root(&tracer, root);
     for (size_t index = 1; index < functions.count; index++) {
       trace_callee(&tracer, functions.items[index]->body);
+    }
+    if (tracer.watches_results) {
+      check_results(module, root);
     }
     tidy(module, root);
   }

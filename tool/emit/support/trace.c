@@ -2,7 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 // field: gad_trace trace;
-// free: free(context->trace.pages), free(context->trace.tags), free(context->trace.words);
+// free: free(context->trace.pages);
+// free: free(context->trace.tags);
+// free: free(context->trace.words);
+// free: free(context->trace.watched);
 
 /* Where the bytes of floats and pointers are, in memory that the source also treats as integers.
    Each byte has a tag. That of a scalar's byte is number << 8 | kind << 4 | position. A scalar gets
@@ -18,6 +21,8 @@ typedef struct {
   gad_page *pages, last_page;
   uint64_t *tags, *words;
   size_t page_count, page_room, tag_room, word_count, word_room;
+  uintptr_t *watched;
+  size_t watched_count, watched_room;
   uint64_t numbers[5]; /* The last, for each kind. */
   int64_t last_word;
   int64_t due[16]; /* Scalars to hold or to put back: number << 16 | offset + 128 << 8 | kind. */
