@@ -2,12 +2,12 @@
 
 A cost is the best time for value and gradient over the best time of the plain function, which is
 built with gcc -O3 -march=native -fno-math-errno. The exit status is 1 if a tool fails or disagrees.
+To refresh docs/benchmarks.md instead, see scripts/bench --update-docs --help.
 """
 
 import argparse
 import os
 import shlex
-import shutil
 import sys
 import tempfile
 from importlib.util import find_spec
@@ -39,9 +39,8 @@ def parse_options() -> argparse.Namespace:
     add("--scale", type=int, default=1, help="multiply each largest size, except determinant's")
     add("--workspace", action="store_true", help="keep gadc's memory between calls")
     add("--rounds", type=int, default=1, help="repeat it all, and keep each best time")
-    add("--output", type=Path, default=BUILD / "speed", help="the folder for speed.md and .svg")
+    add("--output", type=Path, default=BUILD / "speed", help="the folder for the results")
     add("--png", action="store_true", help="also write speed.png there")
-    add("--update-docs", action="store_true", help="also write docs/speed.svg, if nothing failed")
     options = parser.parse_args()
     if unknown := set(options.workloads) - set(names()):
         parser.error(f"no such workload: {' '.join(sorted(unknown))}")
@@ -120,12 +119,11 @@ def main() -> int:
     print(table, end="")
     options.output.mkdir(parents=True, exist_ok=True)
     (options.output / "speed.md").write_text(table)
+    (options.output / "speed.json").write_text(report.as_json(rows))
     for file in ["speed.svg", "speed.png"] if options.png else ["speed.svg"]:
         report.plot(rows, tools, options.output / file)
     print(f"The table and the plot are in {options.output}", file=sys.stderr)
     complete = sum(len(row.costs) for row in rows) == len(rounds) * len(tools)
-    if options.update_docs and complete:
-        shutil.copyfile(options.output / "speed.svg", ROOT / "docs/speed.svg")
     return 0 if complete else 1
 
 

@@ -1,5 +1,6 @@
 """The table and the plot of a run."""
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
@@ -66,6 +67,11 @@ def table(rows: list[Row], tools: list[str]) -> str:
     lines.append([MEAN, "", *cost_cells(means(rows, tools), tools, {}), ""])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
+
+
+def as_json(rows: list[Row]) -> str:
+    fields = ("name", "function_seconds", "extra_mebibytes", "costs")
+    return json.dumps([{name: getattr(row, name) for name in fields} for row in rows], indent=2)
 
 
 def plot(rows: list[Row], tools: list[str], path: Path) -> None:

@@ -228,10 +228,13 @@ static Task draw_denoising(uint64_t *random) {
 }
 
 const Fit fits[] = {
-    {"logistic", draw_logistic},   {"logistic, raw units", draw_raw_logistic},
-    {"Poisson", draw_poisson},     {"network", draw_network},
-    {"quadratic", draw_quadratic}, {"matrix completion", draw_completion},
-    {"denoising", draw_denoising},
+    {"logistic regression", draw_logistic},
+    {"the same, with units spanning 100x", draw_raw_logistic},
+    {"Poisson regression", draw_poisson},
+    {"tanh network", draw_network},
+    {"quadratic, condition up to 1e4", draw_quadratic},
+    {"matrix completion", draw_completion},
+    {"total-variation denoising", draw_denoising},
 };
 
 const size_t fit_count = sizeof fits / sizeof *fits;

@@ -53,12 +53,12 @@ int main(void) {
     fputs("out of memory\n", stderr);
     return 1;
   }
-  measure("no observer", NULL);
-  measure("empty observer", empty);
-  measure("disabled profile", gad_profile_observer(profile));
+  measure("none", NULL);
+  measure("an empty function", empty);
+  measure("a disabled profile", gad_profile_observer(profile));
   gad_profile_enable(profile, true);
-  measure("enabled profile", gad_profile_observer(profile));
-  measure("phase timer", gad_timer_observer(timer));
+  measure("an enabled profile", gad_profile_observer(profile));
+  measure("the phase timer", gad_timer_observer(timer));
   gad_profile_destroy(profile);
   gad_timer_destroy(timer);
   gad_observer_destroy(empty);

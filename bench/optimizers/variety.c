@@ -34,7 +34,7 @@ static void compare_on(const Task *task, double tolerance, Tally *tally) {
 }
 
 static void print_row(const char *name, const Tally *tally) {
-  printf("%-22s %5d %8d %8d", name, tally->runs, tally->solved[0], tally->solved[1]);
+  printf("%-34s %5d %8d %8d", name, tally->runs, tally->solved[0], tally->solved[1]);
   if (tally->shared > 0) {
     printf(" %8ld %8ld %6.2f", tally->evaluations[0], tally->evaluations[1],
            exp(tally->log_ratios / tally->shared));
@@ -66,12 +66,12 @@ int main(int argc, char **argv) {
     return 2;
   }
   printf("At tolerance %g. Evaluations, and the geometric mean of libgad's over liblbfgs's, cover\n"
-         "the runs that both solved.\n\n%28s %17s %17s\n%22s %5s %8s %8s %8s %8s %6s\n",
+         "the runs that both solved.\n\n%40s %17s %17s\n%34s %5s %8s %8s %8s %8s %6s\n",
          tolerance, "", "solved", "evaluations", "", "runs", "libgad", "liblbfgs", "libgad",
          "liblbfgs", "ratio");
   compare_from("starts moved by 1%", 1, 0.01, tolerance, seed);
   compare_from("starts moved by 50%", 1, 0.5, tolerance, seed);
-  compare_from("10 x starts, by 10%", 10, 0.1, tolerance, seed);
+  compare_from("10 x starts, moved by 10%", 10, 0.1, tolerance, seed);
   for (size_t which = 0; which < fit_count; which++) {
     Tally tally = {0};
     uint64_t random = seed;

@@ -10,7 +10,12 @@ import re
 from workplace import BUILD, ROOT, Workplace
 
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-LINK = re.compile(r"\]\((?!https?:)([^)#]+)")
+LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 class Pages(Workplace):
@@ -36,9 +41,12 @@ class Pages(Workplace):
         self.follow("docs/tutorial.md")
 
     def test_links_lead_somewhere(self):
-        for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-            for target in LINK.findall(BLOCK.sub("", page.read_text())):
-                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+        for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
+            for name, anchor in LINK.findall(BLOCK.sub("", page.read_text())):
+                target = page.parent / name if name else page
+                self.assertTrue(target.exists(), f"{page.name}: {name}")
+                if anchor:
+                    self.assertIn(anchor, anchors(target), f"{page.name}: {name}")
 
     def test_the_readme_lists_every_page(self):
         readme = (ROOT / "README.md").read_text()
