@@ -65,6 +65,7 @@ INFINITIES = [
     Term(
         "(t - a) * b", "erf(v) + tanh(v) + atan(v)", data=(0, INFINITY, -INFINITY), is_quiet=False
     ),
+    Term("a * t", "atan2(b, v)", data=(1, INFINITY, 2), is_quiet=False),
     Term("-a * t", "b * exp(v) + expm1(v)", data=(0, INFINITY, 1), is_quiet=False),
     Term("a * t", "b * fmin(v, 3 * b)", data=(1, INFINITY, 2), is_quiet=False),
     Term("a * t", "v < 3 ? b * v : b * b", data=(1, INFINITY, 2), is_quiet=False),
