@@ -70,6 +70,7 @@ INFINITIES = [
     Term("a * t", "b * fmin(v, 3 * b)", data=(1, INFINITY, 2), is_quiet=False),
     Term("a * t", "v < 3 ? b * v : b * b", data=(1, INFINITY, 2), is_quiet=False),
 ]
+DISTANCE = "sqrt(3 * v * v + (1 + t) * (b - t) * (b - t))"
 TIES = [
     Term("a + b * t", "fmax(v, 0) + log1p(exp(-fabs(v)))", at=(0, 0)),
     Term("sin(a) + b * t * exp(a)", "fmin(v, 0) - log1p(exp(-fabs(v)))", at=(0, 0)),
@@ -83,11 +84,7 @@ TIES = [
     Term("sqrt((a - t) * (a - t) + (b - t) * (b - t))", "v * v", at=(1, 1)),
     Term("sqrt((a - t) * (a - t) + (b - t) * (b - t))", "0.5 * b * v * v", at=(1, 1)),
     Term("sqrt((a - t) * (a - t) + (b - t) * (b - t))", "exp(-pow(v / a, 2))", at=(1, 1)),
-    Term(
-        "3 * (a - t) * (a - t) + (1 + t) * (b - t) * (b - t)",
-        "(1 + sqrt(v) + v / 3) * exp(-sqrt(v))",
-        at=(1, 1),
-    ),
+    Term("a - t", f"log(cosh({DISTANCE}))", at=(1, 1)),
     Term("fmax((a - t) * (a - t) + (b - t) * (b - t), 0)", "exp(-v)", at=(1, 1)),
     Term("a + b * t", "v >= 0 ? 1 / (1 + exp(-fabs(v))) : 1 - 1 / (1 + exp(-fabs(v)))", at=(0, 0)),
     Term("a + b * t", "(v > 0 ? v : 0) + log1p(exp(-fabs(-v)))", at=(0, 0)),
