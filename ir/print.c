@@ -8,6 +8,8 @@
 typedef struct {
   FILE *stream;
   Map numbers;
+  Annotator *annotate; // May be null.
+  void *context;
 } Printer;
 
 static void print_type(FILE *stream, const Type *type) {
@@ -134,6 +136,10 @@ static void print_instruction(Printer *printer, const Instruction *instruction, 
     print_value(printer, instruction->stride);
   }
   print_marks(stream, instruction);
+  const char *note = printer->annotate ? printer->annotate(printer->context, instruction) : NULL;
+  if (note) {
+    fprintf(stream, " [%s]", note);
+  }
   EACH_REGION (region, instruction) {
     fputs(region == instruction->regions[1] ? " else" : "", stream);
     print_region(printer, region, indent);
@@ -164,13 +170,17 @@ static void print_region(Printer *printer, const Region *region, int indent) {
   }
 }
 
-void print_function(const Function *function, FILE *stream) {
+void print_annotated(const Function *function, FILE *stream, Annotator *annotate, void *context) {
   Arena arena = {0};
   fprintf(stream, "function %s%s%s%s", function->name, function->is_constant ? " constant" : "",
           function->pullback ? " has_pullback" : "", function->tangent ? " has_tangent" : "");
   if (function->body) {
-    print_region(&(Printer){stream, {.arena = &arena}}, function->body, 0);
+    print_region(&(Printer){stream, {.arena = &arena}, annotate, context}, function->body, 0);
   }
   fputc('\n', stream);
   arena_release(&arena);
+}
+
+void print_function(const Function *function, FILE *stream) {
+  print_annotated(function, stream, NULL, NULL);
 }

@@ -8,4 +8,8 @@
 
 void print_function(const Function *function, FILE *stream);
 
+// Gives a note to print beside an instruction, or null.
+typedef const char *Annotator(void *context, const Instruction *instruction);
+void print_annotated(const Function *function, FILE *stream, Annotator *annotate, void *context);
+
 #endif

@@ -7,7 +7,7 @@
 
 typedef struct Ledger Ledger;
 
-typedef struct {
+typedef struct Context {
   Module *module;
   const Settings *settings;
   Diagnostics *diagnostics;
@@ -17,6 +17,8 @@ typedef struct {
   bool is_trial;  // Only errors count, and the code is thrown away.
   Map *decided;   // The source lines already in the product's decisions.
   Ledger *ledger; // What became of the entry's loops; may be null.
+  // Runs the stage `normalize` on a function that a later pass has made.
+  void (*normalize)(const struct Context *context, Function *function);
 } Context;
 
 // Whether flags, pragmas and vetoes leave `analysis` on for this instruction.

@@ -238,7 +238,7 @@ static Function *derive_adjoint(Transposer *transposer) {
     writes |= rule_takes_derivative(call, index) && may_write_operand(call, index);
   }
   transposer->settings.may_alias = writes;
-  normalize(context, function);
+  context->normalize(context, function);
   find_counted_loops(context, function);
   transposer->settings.may_alias = false;
   InputList inputs = linear_inputs(&transposer->arena, function, transposer->first_linear);
@@ -415,6 +415,7 @@ static void begin(Transposer *transposer, const Facts *facts, const Instruction 
   Map *decided = NEW(arena, Map);
   decided->arena = &transposer->arena;
   transposer->context = (Context){.module = facts->context->module,
+                                  .normalize = facts->context->normalize,
                                   .settings = &transposer->settings,
                                   .diagnostics = diagnostics_create(),
                                   .product = NEW(arena, Product),
@@ -472,7 +473,7 @@ Function *pullback_without_shortcuts(const Facts *facts, const Instruction *call
   const Context *context = &transposer.context;
   Function *function = inline_program(context->module, transposer.rule, RULES_KEPT);
   function->is_static = true;
-  normalize(context, function);
+  context->normalize(context, function);
   const Facts *own =
       facts_gather(&transposer.arena, context, function,
                    linear_inputs(&transposer.arena, function, transposer.first_linear));

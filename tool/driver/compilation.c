@@ -11,7 +11,7 @@
 #include "tool/driver/path.h"
 #include "tool/driver/selection.h"
 #include "tool/driver/text.h"
-#include "tool/pipeline.h"
+#include "tool/pipeline/pipeline.h"
 #include "tool/probes/probes.h"
 
 static bool check_language(Diagnostics *diagnostics, const char *path) {

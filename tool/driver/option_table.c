@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "tool/driver/text.h"
-#include "tool/pipeline.h"
+#include "tool/pipeline/pipeline.h"
 
 // By Mode, but for the last: the value alone is generated only as part of a problem.
 static const char *const mode_names[] = {"gradient", "pullback", "tangent", "hvp",
@@ -214,7 +214,9 @@ static void take_remarks(OptionParser *parser, const char *value) {
 }
 
 static void take_dump(OptionParser *parser, const char *value) {
-  if (!value || find_name(parser, value, pipeline_passes, true) >= 0) {
+  StringList names = pipeline_dump_names(parser->arena);
+  APPEND(parser->arena, names, NULL);
+  if (!value || find_name(parser, value, names.items, true) >= 0) {
     parser->options->settings.dump_pass = value ? value : "all";
   }
 }

@@ -217,8 +217,8 @@ static bool has_both_axes(const Context *context, const Signature *signature, un
   const char *of = signature->request->of;
   if (!(axes & AXIS_ROWS)) {
     report_error(context->diagnostics, 2122, source->location,
-                 "'%s' writes no floats to '%s', so a matrix has no rows", source->name,
-                 of ? of : "its parameters");
+                 "'%s' writes no floats to %s, so a matrix has no rows", source->name,
+                 of ? arena_format(context->module->arena, "'%s'", of) : "its parameters");
     report_note(context->diagnostics, source->location,
                 "give --of the parameter that takes the output, or leave it out for the result");
   } else if (!(axes & AXIS_COLUMNS)) {

@@ -56,7 +56,7 @@ Function *derive_hessian_product(const Context *context, const Signature *signat
     return NULL;
   }
   adjoint = inline_program(context->module, adjoint, RULES_KEPT);
-  normalize(context, adjoint);
+  context->normalize(context, adjoint);
   find_counted_loops(context, adjoint);
   InputList all = signature_inputs(arena, signature, adjoint);
   ValueList arguments = adjoint->body->arguments;

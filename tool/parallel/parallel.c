@@ -4,9 +4,7 @@
 #include "tool/parallel/cost.h"
 #include "tool/parallel/edges.h"
 #include "tool/parallel/fills.h"
-#include "tool/parallel/first_use.h"
 #include "tool/parallel/packing.h"
-#include "tool/parallel/pairs.h"
 #include "tool/parallel/threads.h"
 #include "tool/parallel/widen.h"
 #include "tool/remarks/remarks.h"
@@ -256,7 +254,7 @@ static bool split_all_edges(const Chooser *chooser) {
   return changed;
 }
 
-static void put_in_lanes(const Context *context, Function *root) {
+void put_in_lanes(const Context *context, Function *root) {
   spell_out_fills(context->module, root);
   Arena arena = {0};
   Chooser chooser = choose_loops(&arena, context, root);
@@ -289,9 +287,7 @@ static void put_in_lanes(const Context *context, Function *root) {
   arena_release(&arena);
 }
 
-// Where a function is called in lanes, its scalar calls take the same version, so that the same
-// operands give the same bits everywhere.
-static void match_scalar_maths(Function *root) {
+void match_scalar_maths(Function *root) {
   Arena arena = {0};
   FunctionList functions = functions_entered(&arena, root);
   bool is_in_lanes[OPCODE_COUNT][2] = {0};
@@ -313,19 +309,4 @@ static void match_scalar_maths(Function *root) {
     call->is_like_lanes = is_in_lanes[call->opcode][RESULT(call)->type == &type_float];
   }
   arena_release(&arena);
-}
-
-void parallelize(const Context *context, Function *root) {
-  if (context->settings->uses_threads || context->module->parallel_loops.count) {
-    divide_among_threads(context, root);
-    tidy(context->module, root);
-  }
-  if (context->settings->vectorizes) {
-    put_in_lanes(context, root);
-  }
-  compute_at_first_use(context, root);
-  hoist_locals(context->module, root);
-  tidy(context->module, root);
-  pair_neighbours(context->module, root);
-  match_scalar_maths(root);
 }

@@ -43,7 +43,7 @@ static const Probe *with_ready_callback(const Context *context, const Probe *tap
   *ready = *tap;
   ready->callback = inline_program(context->module, tap->callback, RULES_NONE);
   remove_everywhere(context->module, ready->callback, PROBES_TAPS);
-  normalize(context, ready->callback);
+  context->normalize(context, ready->callback);
   find_counted_loops(context, ready->callback);
   return ready;
 }

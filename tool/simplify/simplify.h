@@ -75,14 +75,18 @@ void drop_derivative_marks(Function *root);
 // Allocates a local of run-time size once, outside the loops that would allocate it again.
 void hoist_locals(Module *module, Function *root);
 
-// The passes in order. Each takes a function from `inline_program`.
-// What every program gets: afterwards memory is typed, and variables are values.
-void normalize(const Context *context, Function *root);
+// How often a pass is repeated at most, while it still finds something to do.
+enum { MOST_ROUNDS = 6 };
+
+typedef bool FunctionPass(Module *module, Function *function);
+typedef bool ProgramPass(const Context *context, const Aliases *aliases);
+
+// These run a pass over `root` and all that it calls, and tidy up if it changed anything.
+bool on_each_function(Module *module, Function *root, FunctionPass *pass);
+bool with_aliases(const Context *context, Function *root, ProgramPass *pass);
+bool has_loops(Function *root);
+// Hoists, counts and unrolls in turn, since each helps the others.
 void find_counted_loops(const Context *context, Function *root);
-// Readies the loops for differentiation.
-void simplify_loops(const Context *context, Function *root, InputList inputs);
-// Takes repeated loads and accumulations out of the loops of derived code.
-void tighten_loops(const Context *context, Function *root);
 
 // Replaces the uses of values, at any depth of `region` and nowhere else.
 void substitute(Region *region, const Map *values);

@@ -8,7 +8,7 @@
 
 #include "tool/driver/process.h"
 #include "tool/driver/text.h"
-#include "tool/pipeline.h"
+#include "tool/pipeline/pipeline.h"
 #include "tool/run/program/build.h"
 #include "tool/run/program/thunks.h"
 

@@ -1,0 +1,1 @@
+double square(double a) { return a * a; }

@@ -1,0 +1,13 @@
+#include <math.h>
+
+double energy(int n, const double *x) {
+  double sum = 0;
+  for (int i = 0; i < n; i++)
+    sum += exp(x[i]);
+  return sum;
+}
+
+double recurrence(int n, double a) {
+  for (int i = 0; i < n; i++) a = sin(a);
+  return a;
+}

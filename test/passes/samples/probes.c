@@ -1,0 +1,4 @@
+// gadc: --diagnostics=fit/*
+#include <gad/diagnostics.h>
+
+double watched(double a) { return GAD_DIAGNOSTIC("fit/square", a * a, GAD_MAX); }

@@ -1,0 +1,3 @@
+#include <math.h>
+
+double parts(double a, double b) { return log(a * a + 1) - exp(b) * fabs(a); }

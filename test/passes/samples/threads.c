@@ -1,0 +1,9 @@
+// gadc: -fopenmp -fno-vectorize
+#include <math.h>
+
+double energy(int n, const double *x) {
+  double sum = 0;
+  for (int i = 0; i < n; i++)
+    sum += exp(x[i]);
+  return sum;
+}

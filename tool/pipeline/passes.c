@@ -1,0 +1,269 @@
+// Every pass, in the order in which it runs. To add one, add its row to the table at the end.
+#include "tool/pipeline/passes.h"
+
+#include "tool/cuda/cuda.h"
+#include "tool/derive/derive.h"
+#include "tool/entry/entry.h"
+#include "tool/entry/members.h"
+#include "tool/parallel/first_use.h"
+#include "tool/parallel/pairs.h"
+#include "tool/parallel/parallel.h"
+#include "tool/parallel/threads.h"
+#include "tool/pipeline/analysis_dumps.h"
+#include "tool/probes/probes.h"
+#include "tool/remarks/remarks.h"
+#include "tool/simplify/byte_moves.h"
+#include "tool/simplify/byte_tracing.h"
+#include "tool/simplify/caches.h"
+#include "tool/simplify/kinks.h"
+
+static bool is_derivative(const Work *work) {
+  return work->context->entry && work->context->entry->mode != MODE_VALUE;
+}
+
+static bool require(Work *work, bool has_succeeded) {
+  work->has_failed |= !has_succeeded;
+  return has_succeeded;
+}
+
+static bool tidied(const Work *work, bool has_changed) {
+  if (has_changed) {
+    tidy(work->context->module, work->function);
+  }
+  return has_changed;
+}
+
+static bool inline_source(Work *work) {
+  Module *module = work->context->module;
+  Function *function = work->function =
+      inline_program(module, work->function, is_derivative(work) ? RULES_KEPT : RULES_NONE);
+  probes_prepare(work->context, function);
+  copy_aggregate_parameters(module, function);
+  // From here on it is gadc's own, and may lose its C signature.
+  function->parameters.count = 0;
+  function->declared_result = &type_void;
+  function->is_noinline = false;
+  return tidied(work, true);
+}
+
+static bool find_byte_moves(Work *work) {
+  copy_byte_moves(work->context->module, work->function, work->context->settings->may_alias);
+  return true;
+}
+
+static bool tidy_up(Work *work) {
+  return tidied(work, true);
+}
+
+static bool miss_caches(Work *work) {
+  if (is_derivative(work)) {
+    work->inputs = signature_inputs(work->context->module->arena, work->signature, work->function);
+  }
+  open_caches(work->context->module, work->function, work->inputs);
+  return true;
+}
+
+static bool follow_bytes(Work *work) {
+  return require(work, probes_suit_target(work->context, work->function) &&
+                           trace_bytes(work->context, work->function, work->inputs));
+}
+
+static bool detach_members(Work *work) {
+  return require(work, detach_unchosen_members(work->context, work->function, work->inputs));
+}
+
+static bool refuse(Work *work) {
+  Arena arena = {0};
+  Context *context = work->context;
+  if (require(work,
+              check_differentiable(facts_gather(&arena, context, work->function, work->inputs)))) {
+    context->ledger = ledger_open(context, work->function);
+  }
+  arena_release(&arena);
+  return false;
+}
+
+static bool count_trips(Work *work) {
+  find_counted_loops(work->context, work->function);
+  return true;
+}
+
+static bool find_accumulations(const Context *context, const Aliases *aliases) {
+  EACH (index, aliases->functions) {
+    recognize_accumulations(context, aliases->functions.items[index]);
+  }
+  return true;
+}
+
+static bool run_streams(Work *work) {
+  Arena arena = {0};
+  const Aliases *aliases =
+      aliases_analyze(&arena, work->function, work->context->settings->may_alias);
+  bool has_changed = run_streams_ahead(work->context, aliases, work->inputs);
+  arena_release(&arena);
+  return tidied(work, has_changed);
+}
+
+static bool with_activity(Work *work, bool (*pass)(const Context *, const Activity *)) {
+  Arena arena = {0};
+  const Aliases *aliases =
+      aliases_analyze(&arena, work->function, work->context->settings->may_alias);
+  const Order *order = order_analyze(&arena, aliases);
+  bool has_changed =
+      pass(work->context, activity_analyze(&arena, order, work->inputs, (Switch){0}));
+  arena_release(&arena);
+  return tidied(work, has_changed);
+}
+
+static bool find_winners(Work *work) {
+  return with_activity(work, isolate_winners);
+}
+
+static bool split_sums(Work *work) {
+  return with_activity(work, split_recurrences);
+}
+
+static bool explain(Work *work) {
+  survey_serial_loops(work->context, work->function, work->inputs);
+  remark_on_escapes(work->context, work->function, work->inputs);
+  dump_analysis(work->context, work->function, work->inputs);
+  return false;
+}
+
+static bool differentiate(Work *work) {
+  Entry *entry = work->context->entry;
+  if (require(work, entry_build(work->context, work->signature, entry, work->function))) {
+    work->function = entry->function;
+  }
+  return true;
+}
+
+static bool inline_derived(Work *work) {
+  work->function = work->context->entry->function =
+      inline_program(work->context->module, work->function, RULES_NONE);
+  drop_derivative_marks(work->function);
+  return true;
+}
+
+static bool lower_probes(Work *work) {
+  work->function = work->context->entry->function = probes_lower(work->context, work->function);
+  return tidied(work, true);
+}
+
+static bool mark_exact(Work *work) {
+  keep_decisions_exact(work->context, work->function);
+  return true;
+}
+
+static bool hoist_all(const Context *context, const Aliases *aliases) {
+  return hoist_invariants(context, aliases, true);
+}
+
+static bool add_checks(Work *work) {
+  entry_check_arguments(work->context, work->signature, work->context->entry);
+  return true;
+}
+
+static bool make_threads(Work *work) {
+  divide_among_threads(work->context, work->function);
+  return tidied(work, true);
+}
+
+static bool make_lanes(Work *work) {
+  put_in_lanes(work->context, work->function);
+  return true;
+}
+
+static bool defer_invariants(Work *work) {
+  compute_at_first_use(work->context, work->function);
+  return true;
+}
+
+static bool allocate_once(Work *work) {
+  hoist_locals(work->context->module, work->function);
+  return tidied(work, true);
+}
+
+static bool make_pairs(Work *work) {
+  pair_neighbours(work->context->module, work->function);
+  return true;
+}
+
+static bool match_maths(Work *work) {
+  match_scalar_maths(work->function);
+  return true;
+}
+
+static bool report_loops(Work *work) {
+  ledger_close(work->context, work->function);
+  return false;
+}
+
+static bool outline(Work *work) {
+  outline_threads(work->context->module, work->function);
+  return true;
+}
+
+static bool make_kernels(Work *work) {
+  if (require(work, cuda_lower(work->context, work->signature))) {
+    work->function = work->context->entry->function;
+  }
+  return true;
+}
+
+// clang-format off
+const Pass passes[] = {
+    // What every function gets. Afterwards its variables are values, and its memory has types.
+    {"normalize", "inline",          .on_work = inline_source},
+    {"normalize", "byte-moves",      .on_work = find_byte_moves},
+    {"normalize", "tidy",            .on_work = tidy_up},
+    {"normalize", "typed-copies",    REPEATS, .on_each_function = expand_typed_copies},
+    {"normalize", "untyped-copies",  .with_aliases = expand_untyped_copies},
+    {"normalize", "heap",            .with_aliases = localize_heap},
+    {"normalize", "sink-locals",     IF_CHANGED, .with_aliases = sink_locals},
+
+    // Makes the function one whose parts' derivatives add up to its own, or refuses it.
+    {"loops", "caches",              .on_work = miss_caches},
+    {"loops", "trace-bytes",         .on_work = follow_bytes},
+    {"loops", "members",             .on_work = detach_members},
+    {"loops", "refusals",            .on_work = refuse},
+    {"loops", "sides",               .on_each_function = follow_sides},
+    {"loops", "squares",             .with_aliases = smooth_squared_roots},
+    {"loops", "norms",               IF_SECOND_ORDER, .on_each_function = shape_norms},
+    // Readies its loops, so that their iterations are independent and need little tape.
+    {"loops", "count",               IF_LOOPS, .on_work = count_trips},
+    {"loops", "row-tables",          IF_LOOPS, .with_aliases = flatten_row_tables},
+    {"loops", "count-again",         IF_CHANGED, .on_work = count_trips},
+    {"loops", "borrow-globals",      IF_LOOPS | IF_SIDE_BY_SIDE | REPEATS, .with_aliases = borrow_globals},
+    {"loops", "accumulations",       IF_LOOPS, .with_aliases = find_accumulations},
+    {"loops", "private-buffers",     IF_LOOPS | REPEATS, .with_aliases = privatize_buffers},
+    {"loops", "streams",             IF_LOOPS | IF_SIDE_BY_SIDE, .on_work = run_streams},
+    {"loops", "winners",             IF_LOOPS, .on_work = find_winners},
+    {"loops", "split-sums",          IF_LOOPS, .on_work = split_sums},
+    {"loops", "explain",             .on_work = explain},
+
+    {"derive", "differentiate",      .on_work = differentiate},
+
+    // Cleans the derived code, and completes the public function.
+    {"simplify", "inline-derived",   .on_work = inline_derived},
+    {"simplify", "probes",           .on_work = lower_probes},
+    {"simplify", "exactness",        .on_work = mark_exact},
+    {"simplify", "hoist",            IF_LOOPS, .with_aliases = hoist_all},
+    {"simplify", "reciprocals",      IF_LOOPS, .on_each_function = share_reciprocals},
+    {"simplify", "hoist-again",      IF_CHANGED, .with_aliases = hoist_all},
+    {"simplify", "register-sums",    IF_LOOPS, .with_aliases = promote_accumulations},
+    {"simplify", "checks",           .on_work = add_checks},
+
+    // Runs independent iterations side by side.
+    {"parallel", "threads",          IF_CPU | IF_THREADS, .on_work = make_threads},
+    {"parallel", "lanes",            IF_CPU | IF_LANES, .on_work = make_lanes},
+    {"parallel", "first-use",        IF_CPU, .on_work = defer_invariants},
+    {"parallel", "hoist-locals",     IF_CPU, .on_work = allocate_once},
+    {"parallel", "pairs",            IF_CPU, .on_work = make_pairs},
+    {"parallel", "scalar-maths",     IF_CPU, .on_work = match_maths},
+    {"parallel", "report-loops",     .on_work = report_loops},
+    {"parallel", "outline",          IF_CPU | IF_THREADS, .on_work = outline},
+    {"parallel", "kernels",          IF_CUDA, .on_work = make_kernels},
+    {0},
+};
+// clang-format on

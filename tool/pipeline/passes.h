@@ -1,0 +1,48 @@
+// The table of passes, and what runs it.
+#ifndef GADC_TOOL_PIPELINE_PASSES_H
+#define GADC_TOOL_PIPELINE_PASSES_H
+
+#include "tool/entry/signature.h"
+#include "tool/simplify/simplify.h"
+
+// One function on its way through the passes.
+typedef struct {
+  Context *context;
+  const Signature *signature; // Null until the stage `normalize` has run once, to decide it.
+  Function *function;
+  InputList inputs;
+  bool has_failed; // A pass has reported an error.
+  const char *last_dump;
+} Work;
+
+// When a pass runs. It needs all that it lists.
+enum {
+  IF_LOOPS = 1 << 0,        // The function has a loop.
+  IF_CHANGED = 1 << 1,      // The pass above it changed something.
+  IF_SECOND_ORDER = 1 << 2, // The mode is a Hessian, or a product with one.
+  IF_SIDE_BY_SIDE = 1 << 3, // Lanes or threads are allowed.
+  IF_LANES = 1 << 4,
+  IF_THREADS = 1 << 5,
+  IF_CPU = 1 << 6,
+  IF_CUDA = 1 << 7,
+  REPEATS = 1 << 8, // No condition: it runs again while it changes something.
+};
+
+// Each of the three forms returns false only if it changed nothing. The runner tidies up after the
+// first two.
+typedef struct {
+  const char *stage, *name;
+  unsigned when;
+  FunctionPass *on_each_function;
+  ProgramPass *with_aliases;
+  bool (*on_work)(Work *work);
+} Pass;
+
+extern const Pass passes[]; // In order, up to one with no name.
+
+// Runs the passes from the one called `first` to the end of `last_stage`. False after an error.
+bool run_passes(Work *work, const char *first, const char *last_stage);
+// Verifies the function, and prints it if --dump-ir names `step`, a pass or a stage.
+void finish_step(Work *work, const char *step, bool may_have_changed);
+
+#endif
