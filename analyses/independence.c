@@ -184,9 +184,11 @@ static const Value *unknown_subscript(Proof *proof, const Shared *shared) {
 
 static bool check_carried(Proof *proof, const Uses *uses) {
   const Instruction *loop = proof->loop;
+  proof->result.reductions = NEW_ARRAY(proof->algebra->arena, Reduction, loop->results.count);
   EACH (index, loop->results) {
     const Instruction *observer;
-    if (!loop_carries_reduction(uses, loop, index, &observer)) {
+    proof->result.reductions[index] = loop_reduction(uses, loop, index, &observer);
+    if (proof->result.reductions[index].kind == REDUCTION_NONE) {
       return fail(proof, DEPENDENCE_CARRIED_VALUE, loop_changer(loop, index), observer,
                   loop_argument(loop, index));
     }

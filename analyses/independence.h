@@ -1,7 +1,8 @@
 // Proves that the iterations of a counted loop can run in any order, or all at once.
 //
 // They may share sums, extremes, data that none writes, and accumulations. Memory allocated in
-// the body is private.
+// the body is private. The proof is also the plan that lanes, threads and CUDA all follow: it says
+// how to join each carried value, and what must be tested first at run time.
 #ifndef GADC_ANALYSES_INDEPENDENCE_H
 #define GADC_ANALYSES_INDEPENDENCE_H
 
@@ -28,6 +29,7 @@ typedef struct {
   Value *value;
   // Of a memory dependence: a part of either subscript whose values are unknown, or null.
   const Value *subscript;
+  Reduction *reductions; // By carried value, if there is no dependence.
   LIST(OverlapCheck) checks;
   // Accesses that another may meet within one iteration, and so must keep their order.
   Map ordered;

@@ -59,9 +59,6 @@ bool induction_steps(Arena *arena, Value *next, const Value *argument, const Reg
 bool loop_carries_sum(const Uses *uses, const Instruction *loop, size_t index,
                       const Instruction **observer);
 
-// Whether it is a sum of one term from each iteration, which must be added in their order.
-bool sum_keeps_order(const Uses *uses, const Instruction *loop, size_t index);
-
 // A carried minimum or maximum: `best = candidate beats best ? candidate : best`.
 typedef struct {
   Value *candidate;
@@ -76,8 +73,26 @@ bool loop_carries_extreme(const Uses *uses, const Instruction *loop, size_t inde
 // If a carried value is replaced when `wins` holds and is otherwise unused, its replacement.
 Value *loop_companion(const Uses *uses, const Instruction *loop, size_t index, const Value *wins);
 
-// Whether it is a sum, an extreme or an extreme's companion. `observer` is as for a sum.
+typedef enum {
+  REDUCTION_NONE, // Each iteration needs the value that the last one left.
+  REDUCTION_SUM,
+  REDUCTION_ORDERED_SUM, // Of one term from each iteration, which must be added in their order.
+  REDUCTION_EXTREME,     // Taken by an operation such as fmin, so the order does not matter.
+  REDUCTION_WINNER,      // An extreme that a comparison picks, or a companion that it picks too.
+} ReductionKind;
+
+// How the parts of a carried value are joined, when iterations run side by side.
+typedef struct {
+  ReductionKind kind;
+  Extreme extreme; // Unless it is a sum. For a companion, its leader's.
+  size_t leader;   // The position of a companion's extreme; else its own.
+} Reduction;
+
+// `observer` is as for a sum.
+Reduction loop_reduction(const Uses *uses, const Instruction *loop, size_t index,
+                         const Instruction **observer);
 bool loop_carries_reduction(const Uses *uses, const Instruction *loop, size_t index,
                             const Instruction **observer);
+bool reduction_is_sum(const Reduction *reduction); // In any order, or not.
 
 #endif

@@ -10,12 +10,6 @@ typedef struct {
   Opcode opcode; // That joins a term to it.
 } Chain;
 
-typedef enum {
-  SUM_UNTOUCHED, // It is no sum, or one that only its own loop adds up rightly.
-  SUM_TERM_BY_TERM,
-  SUM_IN_ANY_ORDER,
-} SumOrder;
-
 static void join(Chain *chain, Value *value) {
   if (map_add(&chain->members, value)) {
     APPEND(chain->members.arena, chain->found, value);
@@ -74,13 +68,14 @@ static bool counts_once(const Chain *chain, const Value *value) {
   return definition->opcode == OP_IF || map_has(&chain->members, *loop_start(definition, index));
 }
 
-static SumOrder order_of(const Chain *chain, const Instruction *loop) {
-  SumOrder order = SUM_IN_ANY_ORDER;
+// None for a sum that only its own loop adds up rightly.
+static ReductionKind order_of(const Chain *chain, const Instruction *loop) {
+  ReductionKind order = REDUCTION_SUM;
   EACH (index, chain->found) {
     const Instruction *add = chain->found.items[index]->definition;
     if (add && add->is_exact) {
-      bool is_alone = order == SUM_IN_ANY_ORDER && enclosing_loop(add) == loop;
-      order = is_alone && !loop->is_descending ? SUM_TERM_BY_TERM : SUM_UNTOUCHED;
+      bool is_alone = order == REDUCTION_SUM && enclosing_loop(add) == loop;
+      order = is_alone && !loop->is_descending ? REDUCTION_ORDERED_SUM : REDUCTION_NONE;
     }
   }
   return order;
@@ -105,12 +100,13 @@ static bool trace(Chain *chain, const Instruction *loop, size_t index,
   return is_total && map_has(&chain->members, *loop_next(loop, index));
 }
 
-static SumOrder examine_sum(const Uses *uses, const Instruction *loop, size_t index,
-                            const Instruction **observer) {
+static ReductionKind examine_sum(const Uses *uses, const Instruction *loop, size_t index,
+                                 const Instruction **observer) {
   Arena arena = {0};
   Chain chain = {uses, {.arena = &arena}, {0}, OP_ADD};
   const Instruction *culprit = NULL;
-  SumOrder order = trace(&chain, loop, index, &culprit) ? order_of(&chain, loop) : SUM_UNTOUCHED;
+  ReductionKind order =
+      trace(&chain, loop, index, &culprit) ? order_of(&chain, loop) : REDUCTION_NONE;
   arena_release(&arena);
   if (observer) {
     *observer = culprit;
@@ -136,11 +132,7 @@ static bool carries_integer_extreme(const Uses *uses, const Instruction *loop, s
 
 bool loop_carries_sum(const Uses *uses, const Instruction *loop, size_t index,
                       const Instruction **observer) {
-  return examine_sum(uses, loop, index, observer) != SUM_UNTOUCHED;
-}
-
-bool sum_keeps_order(const Uses *uses, const Instruction *loop, size_t index) {
-  return examine_sum(uses, loop, index, NULL) == SUM_TERM_BY_TERM;
+  return examine_sum(uses, loop, index, observer) != REDUCTION_NONE;
 }
 
 bool loop_carries_extreme(const Uses *uses, const Instruction *loop, size_t index,
@@ -193,17 +185,24 @@ Value *loop_companion(const Uses *uses, const Instruction *loop, size_t index, c
   return follows ? OPERAND(choice, 1) : NULL;
 }
 
-bool loop_carries_reduction(const Uses *uses, const Instruction *loop, size_t index,
-                            const Instruction **observer) {
-  if (loop_carries_sum(uses, loop, index, observer)) {
-    return true;
-  }
-  EACH (other, loop->results) {
+Reduction loop_reduction(const Uses *uses, const Instruction *loop, size_t index,
+                         const Instruction **observer) {
+  ReductionKind sum = examine_sum(uses, loop, index, observer);
+  for (size_t leader = 0; sum == REDUCTION_NONE && leader < loop->results.count; leader++) {
     Extreme extreme;
-    if (loop_carries_extreme(uses, loop, other, &extreme) &&
-        (other == index || loop_companion(uses, loop, index, extreme.wins))) {
-      return true;
+    if (loop_carries_extreme(uses, loop, leader, &extreme) &&
+        (leader == index || loop_companion(uses, loop, index, extreme.wins))) {
+      return (Reduction){extreme.wins ? REDUCTION_WINNER : REDUCTION_EXTREME, extreme, leader};
     }
   }
-  return false;
+  return (Reduction){.kind = sum, .leader = index};
+}
+
+bool loop_carries_reduction(const Uses *uses, const Instruction *loop, size_t index,
+                            const Instruction **observer) {
+  return loop_reduction(uses, loop, index, observer).kind != REDUCTION_NONE;
+}
+
+bool reduction_is_sum(const Reduction *reduction) {
+  return reduction->kind == REDUCTION_SUM || reduction->kind == REDUCTION_ORDERED_SUM;
 }

@@ -1,4 +1,5 @@
 // Chooses how each accumulation in a grid reaches shared memory.
+#include "analyses/uniformity.h"
 #include "tool/cuda/lowering.h"
 
 // If a check fails, one thread runs the loop in order, and its additions must not be put off.
@@ -39,7 +40,7 @@ static Slots *share_slots(Lowering *lowering, Nest *nest, Slots wanted) {
 }
 
 // Null unless all lanes add to one address, in a range whose size the host knows.
-static Slots *find_slots(Lowering *lowering, Nest *nest, const Map *varying,
+static Slots *find_slots(Lowering *lowering, Nest *nest, const Uniformity *uniformity,
                          const Instruction *access) {
   Algebra *algebra = &lowering->algebra;
   const Region *body = nest->loops.items[0]->regions[0];
@@ -55,7 +56,8 @@ static Slots *find_slots(Lowering *lowering, Nest *nest, const Map *varying,
     slots.is_in_register = true;
     return share_slots(lowering, nest, slots);
   }
-  if (map_has(varying, pointer) || map_has(varying, access) || nest->loops.count > 1) {
+  if (varies(uniformity, pointer) || uniformity_is_masked(uniformity, access) ||
+      nest->loops.count > 1) {
     return NULL;
   }
   Extent extent = range_of_access(algebra, access, body);
@@ -96,12 +98,15 @@ static void note_adjoints(Lowering *lowering, Nest *nest, const Instruction *acc
 
 void plan_accumulations(Lowering *lowering, Nest *nest) {
   const Instruction *loop = nest->loops.items[0];
-  Map varying = find_varying(lowering, loop);
+  Uniformity uniformity = {.body = loop->regions[0],
+                           .varying = {.arena = lowering->arena},
+                           .aliases = lowering->aliases};
+  uniformity_spread(&uniformity, loop->regions[0]->arguments);
   nest->accumulations.count = nest->adjoints.count = 0;
   EACH_NESTED (access, loop->regions[0]) {
     if (access->opcode == OP_ACCUMULATE &&
         !objects_are_local(aliases_place(lowering->aliases, access).objects, loop)) {
-      Slots *slots = find_slots(lowering, nest, &varying, access);
+      Slots *slots = find_slots(lowering, nest, &uniformity, access);
       Adding adding = !slots                  ? ADDS_PLAINLY
                       : slots->is_in_register ? ADDS_IN_REGISTER
                                               : ADDS_BY_WARP;

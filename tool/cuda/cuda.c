@@ -35,7 +35,6 @@ static void plan_kernels(Lowering *lowering, const Region *region) {
     if (runner == RUNS_IN_GRID) {
       Nest *nest = nest_of(lowering, instruction);
       decide(lowering->context, ANALYSIS_LOOP, instruction);
-      plan_reductions(lowering, nest);
       plan_accumulations(lowering, nest);
       // Slots rest on the inner loops being the same in all lanes.
       if (!nest->slots.count) {

@@ -18,16 +18,11 @@ static Value *build_total_count(Builder *builder, const Nest *nest) {
 
 static void open_loop(Grid *grid) {
   Builder *builder = &grid->ahead;
-  const Independence *independence = &grid->nest->independence;
   grid->thread = named(build_text(builder, &type_long, "gad_thread()", NULL), "thread");
   grid->threads = named(build_text(builder, &type_long, "gad_threads()", NULL), "threads");
   grid->count = build_total_count(builder, grid->nest);
-  grid->is_parallel = build_number(builder, &type_bool, 1);
-  EACH (index, independence->checks) {
-    grid->is_parallel = build_binary(builder, OP_AND, grid->is_parallel,
-                                     build_overlap_check(&grid->ahead, &grid->lowering->algebra,
-                                                         &independence->checks.items[index]));
-  }
+  grid->is_parallel = build_checks(builder, &grid->lowering->algebra, &grid->nest->independence,
+                                   build_number(builder, &type_bool, 1));
   Value *works = build_binary(builder, OP_OR, named(grid->is_parallel, "is_parallel"),
                               build_with_number(builder, OP_EQUAL, grid->thread, 0));
   Value *step =
@@ -67,8 +62,9 @@ static void move_body(Grid *grid) {
   EACH (index, outer->results) {
     Value *start = *loop_start(outer, index);
     loop_add_carried(module, grid->loop,
-                     nest->reductions[index].is_sum ? constant_number(module, start->type, 0)
-                                                    : start,
+                     reduction_is_sum(&nest->independence.reductions[index])
+                         ? constant_number(module, start->type, 0)
+                         : start,
                      outer->results.items[index]->name);
     value_replace(loop_argument(outer, index), loop_argument(grid->loop, index));
     *loop_next(grid->loop, index) = *loop_next(outer, index);

@@ -1,45 +1,27 @@
 // Inlines every call. A callee may hold grids as well as serial work, so it is divided between the
 // host and the device anew at each call.
-#include "ir/clone.h"
 #include "tool/cuda/lowering.h"
 #include "tool/simplify/simplify.h"
 
 enum { MOST_INSTRUCTIONS = 200000 };
 
-static bool is_recursive(Function *function) {
-  Arena arena = {0};
-  FunctionList reached = functions_reached(&arena, function);
-  bool calls_itself = false;
-  EACH (index, reached) {
-    const Region *body = reached.items[index]->body;
-    for (const Instruction *at = body ? body->first : NULL; at; at = walk_next(at, body)) {
-      calls_itself |= at->opcode == OP_CALL && at->callee == function;
-    }
-  }
-  arena_release(&arena);
-  return calls_itself;
-}
-
-// `copies` lists, for each push, the copies made of it.
-static void inline_call(Module *module, Instruction *call, Map *copies) {
-  const Region *body = call->callee->body;
-  Builder builder = builder_after(module, call);
-  Map values = {.arena = module->arena};
-  EACH (index, body->arguments) {
-    map_put(&values, body->arguments.items[index], value_resolve(OPERAND(call, index)));
-  }
-  clone_contents(&builder, body, &values);
-  EACH_NESTED (push, body) {
+// Returns the instruction to visit next. `copies` lists, for each push, the copies made of it.
+static Instruction *inline_one(Lowering *lowering, Instruction *call, Map *copies) {
+  Arena *arena = lowering->arena;
+  Instruction *previous = call->previous;
+  Instruction *past = walk_past(call, lowering->host->body);
+  const Region *region = call->parent;
+  Map values = inline_call(arena, lowering->module, call);
+  EACH_NESTED (push, call->callee->body) {
     if (push->opcode == OP_PUSH) {
       InstructionList *list = map_get(copies, push);
-      list = list ? list : NEW(module->arena, InstructionList);
-      APPEND(module->arena, *list, map_get(&values, push));
+      list = list ? list : NEW(arena, InstructionList);
+      APPEND(arena, *list, map_get(&values, push));
       map_put(copies, push, list);
     }
   }
-  EACH (index, call->results) {
-    value_replace(call->results.items[index], cloned(&values, body->yields.items[index]));
-  }
+  Instruction *first = previous ? previous->next : region->first;
+  return first ? first : past;
 }
 
 // A pop whose push was in another function still names the original, and its alias analysis needs
@@ -62,9 +44,9 @@ bool inline_calls(Lowering *lowering) {
   Region *body = lowering->host->body;
   Map copies = {.arena = lowering->arena};
   size_t size = 0;
-  for (Instruction *at = body->first, *next; at; at = next) {
+  for (Instruction *at = body->first; at; size++) {
     bool has_body = at->opcode == OP_CALL && at->callee->body;
-    if (has_body && (size > MOST_INSTRUCTIONS || is_recursive(at->callee))) {
+    if (has_body && (size > MOST_INSTRUCTIONS || calls_itself(at->callee))) {
       report_error(lowering->context->diagnostics, 2403, at->location,
                    "this call cannot run on the GPU: %s",
                    size > MOST_INSTRUCTIONS ? "the program is too large with every call inlined"
@@ -73,14 +55,7 @@ bool inline_calls(Lowering *lowering) {
                   "write it as a loop, or use --target=c");
       return false;
     }
-    if (has_body) {
-      inline_call(lowering->module, at, &copies);
-    }
-    next = walk_next(at, body);
-    if (has_body) {
-      instruction_remove(at);
-    }
-    size++;
+    at = has_body ? inline_one(lowering, at, &copies) : walk_next(at, body);
   }
   region_resolve(body);
   replace_exits(lowering);

@@ -39,20 +39,11 @@ typedef struct {
   Slots *slots;
 } Accumulation;
 
-// How the threads' copies of a carried value are combined.
-typedef struct {
-  bool is_sum;
-  Extreme extreme;       // Otherwise: its own, or the one that it keeps company.
-  size_t leader;         // That extreme's position; else its own.
-  Value *parts, *orders; // By block. The orders tell when each block's extreme was found.
-} Reduction;
-
 // A counted loop, and what it would take to make it a grid.
 typedef struct {
   InstructionList loops; // It, and the loops in it that share its grid.
   Independence independence;
   const Instruction *unsized; // A local whose size the host does not know.
-  Reduction *reductions;      // By carried value.
   LIST(Accumulation) accumulations;
   LIST(Slots *) slots;
   ValueList adjoints; // The parameters that threads add to directly.
@@ -100,6 +91,8 @@ typedef struct {
   Value *count, *thread, *threads;
   Value *is_parallel; // False at run time if arrays overlap; then one thread does it all.
   Value *blocks;      // On the host.
+  // By carried value: what each block left of it, and the iteration that found each block's winner.
+  Value **parts, **orders;
 } Grid;
 
 // verbatim.c: CUDA text, with $0, $1... for the values. In host code, `call` is the gad_call.
@@ -138,10 +131,6 @@ bool host_can_compute(const Lowering *lowering, const Polynomial *polynomial);
 // remarks.c
 void remark_on_serial_loops(Lowering *lowering, const Region *region);
 
-// uniform.c: the values that may differ between the lanes of a warp, and the instructions that
-// only some lanes may reach.
-Map find_varying(const Lowering *lowering, const Instruction *loop);
-
 // accumulations.c
 void plan_accumulations(Lowering *lowering, Nest *nest);
 // slots.c
@@ -158,7 +147,6 @@ void lower_serial_memory(Lowering *lowering, Builder *host, Instruction *top);
 void move_local_to_heap(Lowering *lowering, Instruction *local);
 
 // reductions.c
-void plan_reductions(Lowering *lowering, Nest *nest);
 void leave_parts(Grid *grid);
 void join_parts(Grid *grid);
 

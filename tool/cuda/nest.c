@@ -47,7 +47,7 @@ Nest *nest_of(Lowering *lowering, Instruction *loop) {
   }
   EACH (index, loop->results) {
     if (nest->independence.dependence == DEPENDENCE_NONE &&
-        sum_keeps_order(&lowering->uses, loop, index)) {
+        nest->independence.reductions[index].kind == REDUCTION_ORDERED_SUM) {
       nest->independence = (Independence){.dependence = DEPENDENCE_CARRIED_VALUE,
                                           .first = loop_changer(loop, index),
                                           .value = loop_argument(loop, index)};

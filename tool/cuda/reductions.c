@@ -7,11 +7,11 @@ static Instruction *source_loop(const Grid *grid) {
 }
 
 static const Reduction *reduction_at(const Grid *grid, size_t index) {
-  return &grid->nest->reductions[index];
+  return &grid->nest->independence.reductions[index];
 }
 
 static const char *operation_name(const Reduction *reduction) {
-  if (reduction->is_sum) {
+  if (reduction_is_sum(reduction)) {
     return "gad_sum";
   }
   if (!reduction->extreme.wins) {
@@ -29,32 +29,6 @@ static const char *operation_name(const Reduction *reduction) {
   }
 }
 
-static bool has_winner(const Reduction *reduction) {
-  return !reduction->is_sum && reduction->extreme.wins;
-}
-
-void plan_reductions(Lowering *lowering, Nest *nest) {
-  const Instruction *loop = nest->loops.items[0];
-  nest->reductions = NEW_ARRAY(lowering->arena, Reduction, loop->results.count + 1);
-  EACH (index, loop->results) {
-    nest->reductions[index] =
-        (Reduction){loop_carries_sum(&lowering->uses, loop, index, NULL), .leader = index};
-  }
-  EACH (index, loop->results) {
-    Extreme extreme;
-    if (nest->reductions[index].is_sum ||
-        !loop_carries_extreme(&lowering->uses, loop, index, &extreme)) {
-      continue;
-    }
-    EACH (other, loop->results) {
-      if (other == index ||
-          (extreme.wins && loop_companion(&lowering->uses, loop, other, extreme.wins))) {
-        nest->reductions[other] = (Reduction){.extreme = extreme, .leader = index};
-      }
-    }
-  }
-}
-
 static Value *take_parts(Grid *grid, const Value *value) {
   Lowering *lowering = grid->lowering;
   return take_memory(lowering, grid->host, value->type, grid->blocks, NULL,
@@ -63,7 +37,7 @@ static Value *take_parts(Grid *grid, const Value *value) {
 
 static void leave_winner(Grid *grid, size_t leader) {
   Module *module = grid->lowering->module;
-  Reduction *reductions = grid->nest->reductions;
+  const Reduction *reductions = grid->nest->independence.reductions;
   Instruction *loop = grid->loop;
   Builder inside = builder_in(&grid->ahead, loop->regions[0]);
   size_t order = loop_add_carried(module, loop, build_number(&inside, &type_long, 0), "found");
@@ -71,7 +45,7 @@ static void leave_winner(Grid *grid, size_t leader) {
   *loop_next(loop, order) =
       build_select(&inside, reductions[leader].extreme.wins, done, loop_argument(loop, order));
   Value *found = loop->results.items[order];
-  reductions[leader].orders = take_parts(grid, found);
+  grid->orders[leader] = take_parts(grid, found);
 
   const char *test = arena_format(module->arena, "gad_wins_block<%s>($0, $1)",
                                   operation_name(&reductions[leader]));
@@ -79,27 +53,29 @@ static void leave_winner(Grid *grid, size_t leader) {
       build_text(&grid->behind, &type_bool, test, VALUES(loop->results.items[leader], found));
   Builder winner =
       builder_in(&grid->behind, build_if(&grid->behind, named(wins, "wins"))->regions[0]);
-  build_text(&winner, NULL, "$0[blockIdx.x] = $1", VALUES(reductions[leader].orders, found));
+  build_text(&winner, NULL, "$0[blockIdx.x] = $1", VALUES(grid->orders[leader], found));
   EACH (index, source_loop(grid)->results) {
     if (reductions[index].leader == leader) {
       build_text(&winner, NULL, "$0[blockIdx.x] = $1",
-                 VALUES(reductions[index].parts, loop->results.items[index]));
+                 VALUES(grid->parts[index], loop->results.items[index]));
     }
   }
 }
 
 void leave_parts(Grid *grid) {
   ValueList results = source_loop(grid)->results;
+  grid->parts = NEW_ARRAY(grid->lowering->arena, Value *, results.count);
+  grid->orders = NEW_ARRAY(grid->lowering->arena, Value *, results.count);
   EACH (index, results) {
-    grid->nest->reductions[index].parts = take_parts(grid, results.items[index]);
+    grid->parts[index] = take_parts(grid, results.items[index]);
   }
   EACH (index, results) {
     const Reduction *reduction = reduction_at(grid, index);
-    if (!has_winner(reduction)) {
+    if (reduction->kind != REDUCTION_WINNER) {
       build_text(&grid->behind, NULL,
                  arena_format(grid->lowering->arena, "gad_leave_part<%s>($0, $1)",
                               operation_name(reduction)),
-                 VALUES(reduction->parts, grid->loop->results.items[index]));
+                 VALUES(grid->parts[index], grid->loop->results.items[index]));
     } else if (reduction->leader == index) {
       leave_winner(grid, index);
     }
@@ -110,11 +86,11 @@ static void join_winner(Grid *grid, Builder *builder, size_t leader) {
   const Reduction *best = reduction_at(grid, leader);
   const char *text = arena_format(builder->module->arena, "gad_winning_block<%s>($0, $1, $2)",
                                   operation_name(best));
-  Value *block =
-      build_text(builder, &type_int, text, VALUES(best->parts, best->orders, grid->blocks));
+  Value *block = build_text(builder, &type_int, text,
+                            VALUES(grid->parts[leader], grid->orders[leader], grid->blocks));
   EACH (index, source_loop(grid)->results) {
     if (reduction_at(grid, index)->leader == leader) {
-      Value *part = build_element(builder, reduction_at(grid, index)->parts, named(block, "block"));
+      Value *part = build_element(builder, grid->parts[index], named(block, "block"));
       value_replace(source_loop(grid)->results.items[index], build_load(builder, part));
     }
   }
@@ -134,12 +110,13 @@ void join_parts(Grid *grid) {
     const Reduction *reduction = reduction_at(grid, index);
     Value *result = loop->results.items[index];
     Value *start = value_resolve(*loop_start(loop, index));
-    if (!has_winner(reduction)) {
-      const char *text = arena_format(lowering->arena, "gad_join_parts<%s>($0, $1, %s)",
-                                      operation_name(reduction), reduction->is_sum ? "0" : "NAN");
+    if (reduction->kind != REDUCTION_WINNER) {
+      const char *text =
+          arena_format(lowering->arena, "gad_join_parts<%s>($0, $1, %s)", operation_name(reduction),
+                       reduction_is_sum(reduction) ? "0" : "NAN");
       Value *total =
-          build_text(&builder, result->type, text, VALUES(reduction->parts, grid->blocks));
-      bool adds_start = reduction->is_sum && !value_is_number(start, 0);
+          build_text(&builder, result->type, text, VALUES(grid->parts[index], grid->blocks));
+      bool adds_start = reduction_is_sum(reduction) && !value_is_number(start, 0);
       value_replace(result, adds_start ? build_binary(&builder, OP_ADD, start, total) : total);
     } else if (reduction->leader == index) {
       join_winner(grid, &builder, index);

@@ -144,7 +144,9 @@ double lanes_cost(const Shape *shape, double trips, double inner_trips) {
     iteration += ADD_LATENCY - 1;
   }
   EACH (index, shape->loop->results) {
-    iteration += sum_keeps_order(&shape->uses, shape->loop, index) ? ADD_LATENCY * lanes : 0;
+    iteration += shape->independence.reductions[index].kind == REDUCTION_ORDERED_SUM
+                     ? ADD_LATENCY * lanes
+                     : 0;
   }
   double overhead = SETTING_UP + LANE_SUM_COST * (double)shape->loop->results.count +
                     4 * (double)shape->independence.checks.count;

@@ -65,7 +65,7 @@ void find_counters(Shape *shape) {
       Value *next = given(truths, *loop_next(loop, index));
       if (next != *loop_next(loop, index) &&
           induction_steps(arena, next, loop_argument(loop, index), loop->regions[0], steps)) {
-        map_put(&shape->counters, loop_argument(loop, index), steps);
+        map_put(&shape->uniformity.counters, loop_argument(loop, index), steps);
       }
     }
   }

@@ -8,7 +8,7 @@
 
 #include "tool/parallel/shape.h"
 
-// Fills `shape->counters`.
+// Fills `shape->uniformity.counters`.
 void find_counters(Shape *shape);
 // Whether lanes that push together are sure to pop together.
 bool tape_keeps_in_step(const Shape *shape);

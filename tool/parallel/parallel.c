@@ -122,9 +122,9 @@ static bool may_lack_slots(const Shape *shape) {
 static ValueList candidates_of(const Shape *shape) {
   ValueList candidates = {0};
   EACH (index, shape->loop->results) {
-    Extreme extreme;
-    if (loop_carries_extreme(&shape->uses, shape->loop, index, &extreme) && extreme.candidate) {
-      APPEND(shape->algebra->arena, candidates, extreme.candidate);
+    const Reduction *reduction = &shape->independence.reductions[index];
+    if (reduction->leader == index && reduction->extreme.candidate) {
+      APPEND(shape->algebra->arena, candidates, reduction->extreme.candidate);
     }
   }
   return candidates;

@@ -5,15 +5,15 @@
 // that keeps its order, its total.
 #include "tool/parallel/widen.h"
 
-static bool find_extreme(const Widener *widener, size_t index, Extreme *extreme) {
-  return loop_carries_extreme(&widener->shape->uses, widener->shape->loop, index, extreme);
+static const Reduction *reduction_at(const Widener *widener, size_t index) {
+  return &widener->shape->independence.reductions[index];
 }
 
 void start_reductions(Widener *widener, Builder *builder, Instruction *wide) {
   const Shape *shape = widener->shape;
   EACH (index, shape->loop->results) {
     Value *start = *loop_start(shape->loop, index);
-    bool is_sum = loop_carries_sum(&shape->uses, shape->loop, index, NULL);
+    bool is_sum = reduction_is_sum(reduction_at(widener, index));
     Value *lanes = splat(widener, builder, is_sum ? build_number(builder, start->type, 0) : start);
     Vectors arguments = {0};
     for (size_t part = 0; part < widener->parts; part++) {
@@ -21,7 +21,7 @@ void start_reductions(Widener *widener, Builder *builder, Instruction *wide) {
           loop_argument(wide, loop_add_carried(widener->module, wide, lanes, NULL));
     }
     // Each lane then ends the iteration with its term alone.
-    if (sum_keeps_order(&shape->uses, shape->loop, index)) {
+    if (reduction_at(widener, index)->kind == REDUCTION_ORDERED_SUM) {
       arguments = vectors_of(widener, builder, build_number(builder, start->type, 0));
     }
     bind_vectors(widener, loop_argument(shape->loop, index), arguments);
@@ -45,22 +45,21 @@ void continue_reductions(Widener *widener, Builder *builder, Instruction *wide) 
   Builder ahead = builder_before(widener->module, wide);
   EACH (index, loop->results) {
     Vectors next = vectors_of(widener, builder, *loop_next(loop, index));
-    if (sum_keeps_order(&widener->shape->uses, loop, index)) {
+    const Reduction *reduction = reduction_at(widener, index);
+    if (reduction->kind == REDUCTION_ORDERED_SUM) {
       add_in_order(widener, builder, wide, index, next);
     }
-    Extreme extreme;
-    bool needs_order = find_extreme(widener, index, &extreme) && extreme.wins;
     for (size_t part = 0; part < widener->parts; part++) {
       *loop_next(wide, index * widener->parts + part) = next.parts[part];
-      if (needs_order) {
+      if (reduction->kind == REDUCTION_WINNER && reduction->leader == index) {
         size_t order =
             loop_add_carried(widener->module, wide, splat(widener, &ahead, widener->start),
                              part_name(widener, "found_by", part));
         Value *done = build_with_number(
             builder, OP_ADD, vectors_of(widener, builder, loop_index(loop)).parts[part], 1);
         *loop_next(wide, order) =
-            build_select(builder, vectors_of(widener, builder, extreme.wins).parts[part], done,
-                         loop_argument(wide, order));
+            build_select(builder, vectors_of(widener, builder, reduction->extreme.wins).parts[part],
+                         done, loop_argument(wide, order));
       }
     }
   }
@@ -72,10 +71,10 @@ static Value *lane_of(Builder *builder, Value *lanes, Value *lane) {
 
 // Takes the best lane of one part. Among equals, the one that scalar code would have kept wins.
 static void combine_extreme(Widener *widener, Builder *outer, const Instruction *wide, size_t best,
-                            Extreme extreme, size_t part, Value *orders, Value **found_by,
-                            ValueList totals) {
+                            size_t part, Value *orders, Value **found_by, ValueList totals) {
   const Shape *shape = widener->shape;
   Module *module = widener->module;
+  Extreme extreme = reduction_at(widener, best)->extreme;
   Instruction *loop =
       build_for(outer, build_number(outer, &type_int, 0), widener->lane_count, "lane");
   Builder builder = builder_in(outer, loop->regions[0]);
@@ -102,7 +101,7 @@ static void combine_extreme(Widener *widener, Builder *outer, const Instruction 
   totals.items[best] = loop->results.items[0];
   *found_by = loop->results.items[1];
   EACH (index, totals) {
-    if (index != best && loop_companion(&shape->uses, shape->loop, index, extreme.wins)) {
+    if (index != best && reduction_at(widener, index)->leader == best) {
       size_t carried = loop_add_carried(module, loop, totals.items[index],
                                         shape->loop->results.items[index]->name);
       Value *companion =
@@ -122,10 +121,10 @@ ValueList finish_reductions(Widener *widener, Builder *builder, const Instructio
   }
   size_t next_order = totals.count * widener->parts;
   EACH (index, totals) {
-    Extreme extreme;
-    if (sum_keeps_order(&shape->uses, shape->loop, index)) {
+    const Reduction *reduction = reduction_at(widener, index);
+    if (reduction->kind == REDUCTION_ORDERED_SUM) {
       totals.items[index] = wide->results.items[next_order++];
-    } else if (loop_carries_sum(&shape->uses, shape->loop, index, NULL)) {
+    } else if (reduction->kind == REDUCTION_SUM) {
       Value *lanes = wide->results.items[index * widener->parts];
       for (size_t part = 1; part < widener->parts; part++) {
         lanes = build_binary(builder, OP_ADD, lanes,
@@ -135,11 +134,12 @@ ValueList finish_reductions(Widener *widener, Builder *builder, const Instructio
       totals.items[index] = value_is_number(totals.items[index], 0)
                                 ? sum
                                 : build_binary(builder, OP_ADD, totals.items[index], sum);
-    } else if (find_extreme(widener, index, &extreme)) {
+    } else if (reduction->leader == index) {
       Value *found_by = widener->start;
       for (size_t part = 0; part < widener->parts; part++) {
-        combine_extreme(widener, builder, wide, index, extreme, part,
-                        extreme.wins ? wide->results.items[next_order++] : NULL, &found_by, totals);
+        combine_extreme(widener, builder, wide, index, part,
+                        reduction->extreme.wins ? wide->results.items[next_order++] : NULL,
+                        &found_by, totals);
       }
     }
   }

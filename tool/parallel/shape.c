@@ -5,135 +5,13 @@
 #include "tool/parallel/rows.h"
 #include "tool/parallel/short_arrays.h"
 
-bool is_varying(const Shape *shape, const Value *value) {
-  return map_has(&shape->varying, value);
-}
-
-bool is_divergent(const Shape *shape, const Instruction *control) {
-  return instruction_is_loop(control) && map_has(&shape->varying, control);
-}
-
-bool is_masked(const Shape *shape, const Instruction *instruction) {
-  for (const Region *region = instruction->parent; region != shape->body;
-       region = region_parent(region)) {
-    if (region->owner->opcode == OP_IF ? is_varying(shape, OPERAND(region->owner, 0))
-                                       : is_divergent(shape, region->owner)) {
-      return true;
-    }
-  }
-  return false;
-}
-
 const AccessShape *shape_of_access(const Shape *shape, const Instruction *access) {
   return map_get(&shape->accesses, access);
 }
 
-// An array of saved values reaches the reverse code on the tape, or from the branch that made it.
-static const Instruction *allocation_behind(const Value *array) {
-  const Instruction *source = array->definition;
-  if (!source || array->type->kind != TYPE_POINTER) {
-    return NULL;
-  }
-  if (source->push) {
-    return allocation_behind(OPERAND(source->push, 0));
-  }
-  for (size_t index = 0; source->opcode == OP_IF && index < source->results.count; index++) {
-    for (size_t side = 0; source->results.items[index] == array && side < 2; side++) {
-      if (value_is_number(source->regions[!side]->yields.items[index], 0)) {
-        return allocation_behind(source->regions[side]->yields.items[index]);
-      }
-    }
-  }
-  return source->opcode == OP_LOCAL || source->opcode == OP_SCRATCH ? source : NULL;
-}
-
-const Instruction *private_site(const Shape *shape, Value *pointer) {
-  const Instruction *site = allocation_behind(pointer_root(pointer));
-  return site && region_is_inside(site->parent, shape->body) ? site : NULL;
-}
-
 bool is_held_in_parts(const Shape *shape, Value *value) {
   const Instruction *site = private_site(shape, value);
-  return is_varying(shape, value) || (site && map_has(&shape->varying, site));
-}
-
-static bool has_varying_step(const Shape *shape, const StepList *steps) {
-  EACH (index, *steps) {
-    if (is_varying(shape, steps->items[index].amount)) {
-      return true;
-    }
-  }
-  return false;
-}
-
-static bool spread_loop(Shape *shape, const Instruction *loop) {
-  bool is_counted = loop->opcode == OP_FOR;
-  bool diverges = is_varying(shape, is_counted ? OPERAND(loop, 1) : loop->regions[0]->condition);
-  bool changed = false;
-  if (is_counted && is_varying(shape, OPERAND(loop, 0))) {
-    diverges = true;
-    changed = map_add(&shape->varying, loop_index(loop));
-  }
-  EACH (index, loop->results) {
-    const Value *argument = loop_argument(loop, index);
-    const StepList *steps = map_get(&shape->counters, argument);
-    bool next_varies = is_varying(shape, *loop_next(loop, index));
-    diverges |= steps && next_varies;
-    // Lanes join a falling loop at different times, so they agree on nothing that it carries.
-    if ((loop->is_descending && is_divergent(shape, loop)) ||
-        is_varying(shape, *loop_start(loop, index)) ||
-        (steps ? has_varying_step(shape, steps) : next_varies)) {
-      changed |= map_add(&shape->varying, argument);
-    }
-    if (is_varying(shape, argument) || is_divergent(shape, loop)) {
-      changed |= map_add(&shape->varying, loop->results.items[index]);
-    }
-  }
-  return (diverges && map_add(&shape->varying, loop)) || changed;
-}
-
-static bool spread(Shape *shape, const Instruction *instruction, HandoverList *handovers) {
-  bool has_varying_operand = false;
-  EACH (index, instruction->operands) {
-    has_varying_operand |= is_varying(shape, OPERAND(instruction, index));
-  }
-  if (instruction->opcode == OP_LOCAL || instruction->opcode == OP_SCRATCH) {
-    return has_varying_operand && map_add(&shape->varying, instruction);
-  }
-  bool changed = false;
-  const Instruction *site = has_trait(instruction, TRAIT_READS | TRAIT_WRITES)
-                                ? private_site(shape, OPERAND(instruction, 0))
-                                : NULL;
-  if (site && has_trait(instruction, TRAIT_WRITES) &&
-      (has_varying_operand || is_masked(shape, instruction))) {
-    changed |= map_add(&shape->varying, site);
-  }
-  for (size_t index = 0; (has_varying_operand || (site && map_has(&shape->varying, site))) &&
-                         index < instruction->results.count;
-       index++) {
-    // Lanes that did not make an array never use it, so all may as well have the one that was made.
-    Value *result = instruction->results.items[index];
-    changed |= (instruction->opcode != OP_IF || !private_site(shape, result)) &&
-               map_add(&shape->varying, result);
-  }
-  handovers_of(shape->algebra->arena, instruction, handovers);
-  EACH (index, *handovers) {
-    if (is_varying(shape, handovers->items[index].from)) {
-      changed |= map_add(&shape->varying, handovers->items[index].to);
-    }
-  }
-  return changed;
-}
-
-void shape_spread(Shape *shape) {
-  HandoverList handovers = {0};
-  for (bool changed = true; changed;) {
-    changed = false;
-    EACH_NESTED (instruction, shape->body) {
-      changed |= instruction_is_loop(instruction) ? spread_loop(shape, instruction)
-                                                  : spread(shape, instruction, &handovers);
-    }
-  }
+  return is_varying(shape, value) || (site && map_has(&shape->uniformity.varying, site));
 }
 
 static bool fits_lanes(const Type *type) {
@@ -197,7 +75,7 @@ static bool classify_access(Shape *shape, const Instruction *instruction) {
   map_put(&shape->accesses, instruction, access);
   access->has_path = type->size && find_path(shape, pointer, type->size, &access->path);
   const Instruction *site = private_site(shape, pointer);
-  if (site && map_has(&shape->varying, site)) {
+  if (site && map_has(&shape->uniformity.varying, site)) {
     access->offset = access->path.varying.count ? offset_in_trips(shape, instruction) : NULL;
     access->kind =
         access->path.varying.count && !access->offset ? ACCESS_PRIVATE_INDEXED : ACCESS_PRIVATE;
@@ -266,7 +144,7 @@ static bool can_take_lanes(Shape *shape, const Instruction *instruction) {
                                      fits_lanes(loop_index(instruction)->type)));
   case OP_LOCAL:
   case OP_SCRATCH:
-    return !map_has(&shape->varying, instruction) ||
+    return !map_has(&shape->uniformity.varying, instruction) ||
            type_sole_scalar(RESULT(instruction)->type->element);
   case OP_SUPPORT:
   case OP_DISTANCE:
@@ -306,7 +184,7 @@ static bool fits_wide_lanes(const Shape *shape) {
   ValueList held = {0};
   EACH (index, shape->loop->results) {
     APPEND(seen.arena, held, *loop_next(shape->loop, index));
-    if (!loop_carries_sum(&shape->uses, shape->loop, index, NULL)) {
+    if (!reduction_is_sum(&shape->independence.reductions[index])) {
       APPEND(seen.arena, held, loop_index(shape->loop));
     }
   }
@@ -361,31 +239,25 @@ Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop
                    .loop = loop,
                    .body = loop->regions[0],
                    .uses = {empty},
-                   .varying = empty,
-                   .counters = empty,
+                   .uniformity = {loop->regions[0], empty, empty, NULL},
                    .trips = empty,
                    .row_uses = empty,
                    .accesses = empty};
   uses_collect(&shape->uses, shape->body);
-  EACH (index, loop->results) {
-    Extreme extreme;
-    // Which of equal candidates wins depends on the order, and lanes run upwards.
-    if (loop->results.items[index]->type->kind == TYPE_POINTER ||
-        (loop->is_descending && !loop_carries_sum(&shape->uses, loop, index, NULL) &&
-         !(loop_carries_extreme(&shape->uses, loop, index, &extreme) && !extreme.wins))) {
-      return NULL;
-    }
-  }
   shape->independence = independence_with_tape(algebra, aliases, &shape->uses, loop);
   if (shape->independence.dependence != DEPENDENCE_NONE ||
       loop_index(loop)->type->size < sizeof(int)) {
     return NULL;
   }
-  EACH (index, shape->body->arguments) {
-    map_add(&shape->varying, shape->body->arguments.items[index]);
+  EACH (index, loop->results) {
+    // Which of equal candidates wins depends on the order, and lanes run upwards.
+    if (loop->results.items[index]->type->kind == TYPE_POINTER ||
+        (loop->is_descending && shape->independence.reductions[index].kind == REDUCTION_WINNER)) {
+      return NULL;
+    }
   }
   find_counters(shape);
-  shape_spread(shape);
+  uniformity_spread(&shape->uniformity, shape->body->arguments);
   EACH_NESTED (instruction, shape->body) {
     if (!can_take_lanes(shape, instruction) ||
         (instruction->opcode == OP_ACCUMULATE && !fits_lanes(OPERAND(instruction, 1)->type))) {

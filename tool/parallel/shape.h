@@ -6,6 +6,7 @@
 #define GADC_TOOL_PARALLEL_SHAPE_H
 
 #include "analyses/independence.h"
+#include "analyses/uniformity.h"
 
 typedef enum {
   ACCESS_UNIFORM,    // One address.
@@ -44,8 +45,7 @@ typedef struct {
   Region *body;
   Uses uses;
   Independence independence;
-  Map varying;  // Values, the sites of private memory that is, and divergent loops.
-  Map counters; // By argument of an uncounted loop: the StepList of a lane that stays in it.
+  Uniformity uniformity;
   Map trips;    // See `trip_of`.
   Map accesses; // AccessShape, by instruction.
   LIST(struct Row *) rows;
@@ -64,18 +64,23 @@ typedef struct {
 Shape *shape_analyze(Algebra *algebra, const Aliases *aliases, Instruction *loop,
                      const Instruction **obstacle);
 
-// Marks as varying all that depends on the values marked so far.
-void shape_spread(Shape *shape);
-bool is_varying(const Shape *shape, const Value *value);
+// The answers of analyses/uniformity.h, for this loop.
+static inline bool is_varying(const Shape *shape, const Value *value) {
+  return varies(&shape->uniformity, value);
+}
+static inline bool is_divergent(const Shape *shape, const Instruction *control) {
+  return uniformity_diverges(&shape->uniformity, control);
+}
+static inline bool is_masked(const Shape *shape, const Instruction *instruction) {
+  return uniformity_is_masked(&shape->uniformity, instruction);
+}
+static inline const Instruction *private_site(const Shape *shape, Value *pointer) {
+  return uniformity_private_site(&shape->uniformity, pointer);
+}
+
 bool is_uniform_polynomial(const Shape *shape, const Polynomial *polynomial);
-// Whether it is a loop whose trips differ between lanes.
-bool is_divergent(const Shape *shape, const Instruction *control);
-// The allocation in the body that `pointer` is into, or null.
-const Instruction *private_site(const Shape *shape, Value *pointer);
 // Whether each interleaved part has its own: it varies, or is private memory that does.
 bool is_held_in_parts(const Shape *shape, Value *value);
-// Whether a varying branch or a divergent loop encloses it.
-bool is_masked(const Shape *shape, const Instruction *instruction);
 const AccessShape *shape_of_access(const Shape *shape, const Instruction *access);
 
 // Whether it is a uniform accumulation that can go to lane-wide slots, summed after the loop.

@@ -1,6 +1,5 @@
 // Rewrites one loop as a parallel for over its shares.
 #include "ir/clone.h"
-#include "tool/parallel/bounds.h"
 #include "tool/parallel/cost.h"
 #include "tool/parallel/threads.h"
 
@@ -23,8 +22,7 @@ static Value *rebased(Builder *builder, Value *pointer, Value *origin, Map *valu
   return cloned(values, pointer);
 }
 
-static void add_copies(Builder *after, const Target *target, Value *copies, Value *shares,
-                       Value *room) {
+static void add_copies(Builder *after, const Target *target, Value *shares, Value *room) {
   Value *zero = build_number(after, &type_long, 0);
   Instruction *elements = build_for(after, zero, room, "at");
   Builder builder = builder_in(after, elements->regions[0]);
@@ -34,18 +32,16 @@ static void add_copies(Builder *after, const Target *target, Value *copies, Valu
   Value *position =
       build_binary(&inside, OP_ADD, build_binary(&inside, OP_MULTIPLY, loop_index(each), room),
                    loop_index(elements));
-  Value *part = build_load(&inside, build_element(&inside, copies, position));
+  Value *part = build_load(&inside, build_element(&inside, target->copies, position));
   part->definition->plane = target->plane;
   *loop_next(each, 0) = build_binary(&inside, OP_ADD, loop_argument(each, 0), part);
-  bounds_add_back(&builder, target->root,
-                  build_binary(&builder, OP_ADD, target->first, loop_index(elements)), RESULT(each),
-                  target->plane);
+  add_back(&builder, target, loop_index(elements), RESULT(each));
 }
 
 // Gives each share a copy of the target, and adds the copies to it afterwards. A lone share adds
 // to the target itself.
 static void privatize(Module *module, Arena *arena, Instruction *team, Instruction *loop,
-                      Builder *after, const Target *target) {
+                      Builder *after, Target *target) {
   const char *name = target->root->name ? target->root->name : "adjoint";
   Builder ahead = builder_before(module, team);
   Value *shares = build_convert(&ahead, OPERAND(team, 1), &type_long);
@@ -54,31 +50,33 @@ static void privatize(Module *module, Arena *arena, Instruction *team, Instructi
   Value *room = build_select(&ahead, is_divided, round_up(&ahead, target->count, GRAIN),
                              build_number(&ahead, &type_long, 0));
   named(room, arena_format(module->arena, "%s_room", name));
-  Value *copies = build_allocation(&ahead, OP_LOCAL, target->type,
-                                   build_binary(&ahead, OP_MULTIPLY, shares, room),
-                                   arena_format(module->arena, "%s_copies", name));
+  target->copies = build_allocation(&ahead, OP_LOCAL, target->type,
+                                    build_binary(&ahead, OP_MULTIPLY, shares, room),
+                                    arena_format(module->arena, "%s_copies", name));
   Builder inside = builder_before(module, loop);
   Value *offset = build_binary(&inside, OP_MULTIPLY,
                                build_convert(&inside, loop_index(team), &type_long), room);
-  Value *copy = build_element(&inside, copies, offset);
+  Value *copy = build_element(&inside, target->copies, offset);
   Value *bytes = build_with_number(&inside, OP_MULTIPLY, room, (int)target->type->size);
   build_instruction(&inside, OP_FILL, NULL, copy, build_number(&inside, &type_int, 0), bytes)
       ->plane = target->plane;
-  Value *origin = build_select(
-      &inside, is_divided,
-      build_element(&inside, copies, build_binary(&inside, OP_SUBTRACT, offset, target->first)),
-      build_pointer_to(&inside, target->root, target->type));
+  Value *origin =
+      build_select(&inside, is_divided,
+                   build_element(&inside, target->copies,
+                                 build_binary(&inside, OP_SUBTRACT, offset, target->first)),
+                   build_pointer_to(&inside, target->root, target->type));
   named(origin, arena_format(module->arena, "%s_own", name));
   EACH (index, target->sites) {
     Instruction *add = target->sites.items[index];
     Builder builder = builder_before(module, add);
     OPERAND(add, 0) = rebased(&builder, OPERAND(add, 0), origin, &(Map){.arena = arena});
   }
-  add_copies(after, target, copies, shares, room);
+  add_copies(after, target, shares, room);
 }
 
 static void combine_parts(Module *module, Instruction *team, Instruction *loop, Builder *after,
-                          size_t position, Opcode combiner) {
+                          size_t position, const Reduction *reduction) {
+  Opcode combiner = reduction_is_sum(reduction) ? OP_ADD : reduction->extreme.choice->opcode;
   Value *result = loop->results.items[position];
   Builder ahead = builder_before(module, team);
   Value *parts = build_allocation(
@@ -143,19 +141,16 @@ static bool is_uneven(Algebra *algebra, const Instruction *loop) {
 }
 
 void divide_into_shares(Module *module, Algebra *algebra, Instruction *loop,
-                        const Independence *independence, TargetList targets,
-                        const Opcode *combiners, int grain) {
+                        const Independence *independence, TargetList targets, int grain) {
   Builder builder = builder_before(module, loop);
   Value *trips =
       named(build_trip_count(&builder, OPERAND(loop, 0), OPERAND(loop, 1)), "iterations");
   Value *shares = RESULT(build_support(
       &builder, "share_count", &type_int, trips, build_least_share(&builder, loop, targets, grain),
       build_number(&builder, &type_bool, is_uneven(algebra, loop))));
-  EACH (index, independence->checks) {
-    shares = build_select(
-        &builder, build_overlap_check(&builder, algebra, &independence->checks.items[index]),
-        shares, build_number(&builder, &type_int, 1));
-  }
+  Value *is_safe =
+      build_checks(&builder, algebra, independence, build_number(&builder, &type_bool, 1));
+  shares = build_select(&builder, is_safe, shares, build_number(&builder, &type_int, 1));
   Value *count = build_convert(&builder, named(shares, "shares"), &type_long);
   Value *even = build_binary(
       &builder, OP_DIVIDE,
@@ -179,6 +174,6 @@ void divide_into_shares(Module *module, Algebra *algebra, Instruction *loop,
     privatize(module, algebra->arena, team, loop, &after, targets.items[index]);
   }
   EACH (index, loop->results) {
-    combine_parts(module, team, loop, &after, index, combiners[index]);
+    combine_parts(module, team, loop, &after, index, &independence->reductions[index]);
   }
 }

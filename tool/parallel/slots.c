@@ -1,6 +1,5 @@
 // Lane-wide accumulators. Where all lanes add to one address, each lane gets a slot of its own,
 // and the slots are summed once, after the loop.
-#include "tool/parallel/bounds.h"
 #include "tool/parallel/widen.h"
 
 // Past this many scalars for one array, the loop stays scalar rather than take lanes times as much.
@@ -9,22 +8,9 @@ enum { MOST_SLOTS = 1 << 22 };
 void gather_slots(Widener *widener) {
   const Shape *shape = widener->shape;
   EACH_NESTED (add, shape->body) {
-    if (add->opcode != OP_ACCUMULATE || !can_use_slots(shape, add)) {
-      continue;
+    if (add->opcode == OP_ACCUMULATE && can_use_slots(shape, add)) {
+      map_put(&widener->slots_of, add, add_to_target(widener->arena, &widener->slots, add));
     }
-    Value *root = shape_of_access(shape, add)->path.root;
-    Slots *slots = NULL;
-    EACH (index, widener->slots) {
-      Slots *known = widener->slots.items[index];
-      slots = known->root == root && known->type == OPERAND(add, 1)->type ? known : slots;
-    }
-    if (!slots) {
-      slots = NEW(widener->arena, Slots);
-      *slots = (Slots){.root = root, .type = OPERAND(add, 1)->type};
-      APPEND(widener->arena, widener->slots, slots);
-    }
-    APPEND(widener->arena, slots->sites, add);
-    map_put(&widener->slots_of, add, slots);
   }
 }
 
@@ -89,11 +75,11 @@ static void trial_run(Widener *widener, Builder *builder, const Region *region,
                       const Map *unbounded, Map *values) {
   const Shape *shape = widener->shape;
   EACH_INSTRUCTION (instruction, region) {
-    const Bounds *bounds = map_get(unbounded, instruction);
+    const Target *target = map_get(unbounded, instruction);
     const AccessShape *access = shape_of_access(shape, instruction);
-    if (bounds) {
+    if (target) {
       Value *position = named(path_position(builder, &access->path, values), "position");
-      bounds_include(builder, *bounds, position, build_with_number(builder, OP_ADD, position, 1));
+      bounds_include(builder, target, position, build_with_number(builder, OP_ADD, position, 1));
     } else if (has_trait(instruction, TRAIT_CONTROL)) {
       if (instruction->opcode == OP_IF ? !is_varying(shape, OPERAND(instruction, 0))
                                        : !is_divergent(shape, instruction)) {
@@ -108,22 +94,20 @@ static void trial_run(Widener *widener, Builder *builder, const Region *region,
 }
 
 Value *measure_slots(Widener *widener, Builder *builder) {
-
   Map unbounded = {.arena = widener->arena};
-  const Bounds **bounds = NEW_ARRAY(widener->arena, const Bounds *, widener->slots.count);
   EACH (index, widener->slots) {
-    bounds[index] = bounds_find(builder, widener->shape->algebra, widener->shape->body,
-                                widener->slots.items[index]->sites, &unbounded);
+    bounds_start(builder, widener->shape->algebra, widener->shape->body,
+                 widener->slots.items[index], &unbounded);
   }
   if (unbounded.count) {
     trial_run(widener, builder, widener->shape->body, &unbounded, &(Map){.arena = widener->arena});
   }
   Value *all_fit = build_number(builder, &type_bool, 1);
   EACH (index, widener->slots) {
-    Slots *slots = widener->slots.items[index];
-    slots->first = build_load(builder, bounds[index]->first);
+    Target *slots = widener->slots.items[index];
+    slots->first = build_load(builder, slots->least);
     slots->count =
-        build_binary(builder, OP_SUBTRACT, build_load(builder, bounds[index]->end), slots->first);
+        build_binary(builder, OP_SUBTRACT, build_load(builder, slots->end), slots->first);
     all_fit = build_binary(builder, OP_AND, all_fit,
                            build_with_number(builder, OP_LESS_EQUAL, slots->count, MOST_SLOTS));
   }
@@ -132,31 +116,29 @@ Value *measure_slots(Widener *widener, Builder *builder) {
 
 void zero_slots(Widener *widener, Builder *builder) {
   EACH (index, widener->slots) {
-    Slots *slots = widener->slots.items[index];
+    Target *slots = widener->slots.items[index];
     const char *name = slots->root->name
                            ? arena_format(widener->module->arena, "%s_lanes", slots->root->name)
                            : "slots";
-    slots->slots = build_allocation(builder, OP_LOCAL, lanes_of_type(widener, slots->type),
-                                    slots->count, name);
-    slots->slots->definition->is_zeroed = true;
-    slots->slots->definition->comment =
+    slots->copies = build_allocation(builder, OP_LOCAL, lanes_of_type(widener, slots->type),
+                                     slots->count, name);
+    slots->copies->definition->is_zeroed = true;
+    slots->copies->definition->comment =
         index ? NULL : "Each lane adds to slots of its own, which are summed after the loop.";
   }
 }
 
 void flush_slots(Widener *widener, Builder *outer) {
   EACH (index, widener->slots) {
-    const Slots *slots = widener->slots.items[index];
+    const Target *slots = widener->slots.items[index];
     Instruction *loop = build_for(outer, build_number(outer, &type_long, 0), slots->count, "at");
     loop->comment =
         index ? NULL : "Sum the slots. A zero sum may be for an element that was never reached.";
     Builder builder = builder_in(outer, loop->regions[0]);
     builder.is_derivative = true;
-    Value *lanes = build_load(&builder, build_element(&builder, slots->slots, loop_index(loop)));
-    lanes->definition->plane = slots->sites.items[0]->plane;
+    Value *lanes = build_load(&builder, build_element(&builder, slots->copies, loop_index(loop)));
+    lanes->definition->plane = slots->plane;
     Value *sum = named(build_pure(&builder, OP_LANE_SUM, slots->type, lanes, NULL, NULL), "sum");
-    bounds_add_back(&builder, slots->root,
-                    build_binary(&builder, OP_ADD, slots->first, loop_index(loop)), sum,
-                    lanes->definition->plane);
+    add_back(&builder, slots, loop_index(loop), sum);
   }
 }

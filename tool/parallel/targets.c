@@ -1,38 +1,35 @@
 // Finds the range of each array that a loop accumulates into: by range analysis, or else by a trial
 // run of the loop's address arithmetic.
+#include "analyses/uniformity.h"
 #include "ir/clone.h"
-#include "tool/parallel/bounds.h"
-#include "tool/parallel/shape.h"
 #include "tool/parallel/threads.h"
 
 // Whether a marked value decides how often the regions of `control` run.
-static bool is_control_steered(const Shape *marks, const Instruction *control) {
+static bool is_control_steered(const Uniformity *marks, const Instruction *control) {
   if (control->opcode == OP_LOOP) {
-    return is_varying(marks, control->regions[0]->condition);
+    return varies(marks, control->regions[0]->condition);
   }
-  return is_varying(marks, OPERAND(control, 0)) ||
-         (control->opcode == OP_FOR && is_varying(marks, OPERAND(control, 1)));
+  return varies(marks, OPERAND(control, 0)) ||
+         (control->opcode == OP_FOR && varies(marks, OPERAND(control, 1)));
 }
 
 // Marks what the loop's index decides, or with `by_floats`, what its floats do. Null if the marks
 // may have missed something.
-static const Shape *mark_steered(Algebra *algebra, Instruction *loop, bool by_floats) {
-  Shape *marks = NEW(algebra->arena, Shape);
-  *marks = (Shape){.algebra = algebra,
-                   .loop = loop,
-                   .body = loop->regions[0],
-                   .varying = {.arena = algebra->arena}};
+static const Uniformity *mark_steered(Arena *arena, const Instruction *loop, bool by_floats) {
+  Uniformity *marks = NEW(arena, Uniformity);
+  *marks = (Uniformity){.body = loop->regions[0], .varying = {.arena = arena}};
+  ValueList seeds = {0};
   if (!by_floats) {
-    map_add(&marks->varying, loop_index(loop));
+    APPEND(arena, seeds, loop_index(loop));
   }
   EACH_NESTED (instruction, marks->body) {
     for (size_t index = 0; by_floats && index < instruction->operands.count; index++) {
       if (OPERAND(instruction, index)->type->kind == TYPE_FLOAT) {
-        map_add(&marks->varying, OPERAND(instruction, index));
+        APPEND(arena, seeds, OPERAND(instruction, index));
       }
     }
   }
-  shape_spread(marks);
+  uniformity_spread(marks, seeds);
   EACH_NESTED (instruction, marks->body) {
     // Marks follow neither the trip counts of inner loops nor memory that is reached indirectly.
     bool is_indirect = has_trait(instruction, TRAIT_WRITES) &&
@@ -48,7 +45,7 @@ static const Shape *mark_steered(Algebra *algebra, Instruction *loop, bool by_fl
 
 // What a site may add to, whichever way the floats steer it.
 typedef struct {
-  size_t target;
+  const Target *target;
   const Instruction *anchor; // The site, or something round it. No float decides whether it runs.
   Extent extent;             // In scalars. It is known ahead of the anchor.
   const Value *winner;       // The one factor of the extent that they choose, if any.
@@ -57,7 +54,7 @@ typedef struct {
 typedef LIST(Reach) ReachList;
 
 // Whether `value` is one of the indices of a search, or what it was before the search.
-static bool is_winner(const Shape *marks, const Value *value, Value **limits) {
+static bool is_winner(const Uniformity *marks, const Value *value, Value **limits) {
   const Instruction *search = defined_by(value, OP_FOR);
   for (size_t index = 0; search && index < search->results.count; index++) {
     const Instruction *choice = defined_by(*loop_next(search, index), OP_SELECT);
@@ -68,22 +65,23 @@ static bool is_winner(const Shape *marks, const Value *value, Value **limits) {
     limits[1] = OPERAND(search, 1);
     limits[2] = *loop_start(search, index);
     return OPERAND(choice, 1) == loop_index(search) &&
-           OPERAND(choice, 2) == loop_argument(search, index) && !is_varying(marks, limits[2]);
+           OPERAND(choice, 2) == loop_argument(search, index) && !varies(marks, limits[2]);
   }
   return false;
 }
 
-static bool can_bound_factors(const Shape *marks, const Polynomial *bound, Reach *reach) {
+static bool can_bound_factors(Algebra *algebra, const Uniformity *marks, const Polynomial *bound,
+                              Reach *reach) {
   EACH (index, *bound) {
     for (size_t position = 0; position < bound->terms[index].degree; position++) {
       const Value *factor = bound->terms[index].factors[position];
       const Polynomial *slope;
       const Polynomial *rest;
-      if (!is_varying(marks, factor)) {
+      if (!varies(marks, factor)) {
         continue;
       }
       if ((reach->winner && reach->winner != factor) || !is_winner(marks, factor, reach->limits) ||
-          !polynomial_split(marks->algebra, bound, factor, &slope, &rest)) {
+          !polynomial_split(algebra, bound, factor, &slope, &rest)) {
         return false;
       }
       reach->winner = factor;
@@ -92,27 +90,27 @@ static bool can_bound_factors(const Shape *marks, const Polynomial *bound, Reach
   return true;
 }
 
-static bool can_bound(const Shape *marks, Reach *reach) {
+static bool can_bound(Algebra *algebra, const Uniformity *marks, Reach *reach) {
   return reach->extent.low && reach->extent.high &&
-         can_bound_factors(marks, reach->extent.low, reach) &&
-         can_bound_factors(marks, reach->extent.high, reach);
+         can_bound_factors(algebra, marks, reach->extent.low, reach) &&
+         can_bound_factors(algebra, marks, reach->extent.high, reach);
 }
 
 // The further out that a site is bounded, the less the trial has to run.
-static bool find_reach(Algebra *algebra, const Shape *marks, const Instruction *site,
+static bool find_reach(Algebra *algebra, const Uniformity *marks, const Instruction *site,
                        Reach *reach) {
   Address address = address_of(algebra, OPERAND(site, 0));
   const Polynomial *position =
       polynomial_divide(algebra, address.offset, (int64_t)OPERAND(site, 1)->type->size);
   reach->anchor = site;
   reach->extent = (Extent){address.root, position, polynomial_offset(algebra, position, 1)};
-  bool is_found = can_bound(marks, reach);
+  bool is_found = can_bound(algebra, marks, reach);
   for (const Region *region = site->parent; region != marks->body; region = region_parent(region)) {
     bool is_steered = is_control_steered(marks, region->owner);
     Reach wider = {.target = reach->target,
                    .anchor = region->owner,
                    .extent = scalar_extent(algebra, site, region)};
-    if ((is_steered || region->owner->opcode == OP_FOR) && can_bound(marks, &wider)) {
+    if ((is_steered || region->owner->opcode == OP_FOR) && can_bound(algebra, marks, &wider)) {
       *reach = wider;
       is_found = true;
     } else if (is_steered) {
@@ -135,13 +133,14 @@ static void add_reach(Algebra *algebra, ReachList *reaches, Reach reach) {
 }
 
 // `values` gives the trial's copy of each value.
-static void include_reach(Builder *builder, const Reach *reach, Bounds bounds, Map *values) {
+static void include_reach(Builder *builder, const Reach *reach, Map *values) {
   for (size_t limit = 0; limit < (reach->winner ? 3 : 1); limit++) {
     if (reach->winner) {
       map_put(values, reach->winner, cloned(values, reach->limits[limit]));
     }
     Value *first = polynomial_build(builder, reach->extent.low, values);
-    bounds_include(builder, bounds, first, polynomial_build(builder, reach->extent.high, values));
+    bounds_include(builder, reach->target, first,
+                   polynomial_build(builder, reach->extent.high, values));
   }
 }
 
@@ -157,7 +156,7 @@ static bool stores_shared_integers(const Aliases *aliases, const Instruction *lo
 
 // The copy keeps no floating write, so all that is left of it after clean-up is the addresses.
 static void trial_run(Builder *builder, const Instruction *loop, bool runs_once, ReachList reaches,
-                      const Bounds **bounds, Arena *arena) {
+                      Arena *arena) {
   Module *module = builder->module;
   Map values = {.arena = arena};
   Instruction *trial = clone_instruction(builder, loop, &values);
@@ -177,7 +176,7 @@ static void trial_run(Builder *builder, const Instruction *loop, bool runs_once,
       const Reach *reach = &reaches.items[index];
       if (reach->anchor == original) {
         Builder inside = builder_before(module, copy);
-        include_reach(&inside, reach, *bounds[reach->target], &values);
+        include_reach(&inside, reach, &values);
       }
     }
     if (has_trait(copy, TRAIT_WRITES) && OPERAND(copy, 1)->type->kind == TYPE_FLOAT) {
@@ -189,8 +188,8 @@ static void trial_run(Builder *builder, const Instruction *loop, bool runs_once,
 
 bool measure_targets(Module *module, Algebra *algebra, const Aliases *aliases, Instruction *loop,
                      TargetList targets) {
-  const Shape *by_floats = mark_steered(algebra, loop, true);
-  const Shape *by_index = mark_steered(algebra, loop, false);
+  const Uniformity *by_floats = mark_steered(algebra->arena, loop, true);
+  const Uniformity *by_index = mark_steered(algebra->arena, loop, false);
   ReachList reaches = {0};
   bool runs_once = true;
   EACH (index, targets) {
@@ -200,30 +199,28 @@ bool measure_targets(Module *module, Algebra *algebra, const Aliases *aliases, I
         continue;
       }
       // The trial must not lean on floats, which might round differently there than in the loop.
-      Reach reach = {.target = index};
+      Reach reach = {.target = targets.items[index]};
       if (!by_floats || stores_shared_integers(aliases, loop) ||
           !find_reach(algebra, by_floats, site, &reach)) {
         return false;
       }
       add_reach(algebra, &reaches, reach);
       runs_once &=
-          by_index && !is_varying(by_index, OPERAND(site, 0)) && !is_masked(by_index, site);
+          by_index && !varies(by_index, OPERAND(site, 0)) && !uniformity_is_masked(by_index, site);
     }
   }
   Builder builder = builder_before(module, loop);
-  const Bounds **bounds = NEW_ARRAY(algebra->arena, const Bounds *, targets.count);
   EACH (index, targets) {
-    bounds[index] = bounds_find(&builder, algebra, loop->regions[0], targets.items[index]->sites,
-                                &(Map){.arena = algebra->arena});
+    bounds_start(&builder, algebra, loop->regions[0], targets.items[index],
+                 &(Map){.arena = algebra->arena});
   }
   if (reaches.count) {
-    trial_run(&builder, loop, runs_once, reaches, bounds, algebra->arena);
+    trial_run(&builder, loop, runs_once, reaches, algebra->arena);
   }
   EACH (index, targets) {
     Target *target = targets.items[index];
-    target->first = build_load(&builder, bounds[index]->first);
-    target->count =
-        build_trip_count(&builder, target->first, build_load(&builder, bounds[index]->end));
+    target->first = build_load(&builder, target->least);
+    target->count = build_trip_count(&builder, target->first, build_load(&builder, target->end));
   }
   return true;
 }

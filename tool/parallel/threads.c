@@ -62,15 +62,13 @@ static bool names_thread_local(const Instruction *loop) {
 
 static bool find_targets(Divider *divider, const Instruction *loop,
                          const Independence *independence, TargetList *targets) {
-  Arena *arena = divider->algebra.arena;
   bool has_direct_site = independence->ordered.count;
   EACH_NESTED (add, loop->regions[0]) {
     if (add->opcode != OP_ACCUMULATE || map_has(&independence->ordered, add) ||
         objects_are_local(aliases_targets(divider->aliases, OPERAND(add, 0)), loop)) {
       continue;
     }
-    Value *root = pointer_root(OPERAND(add, 0));
-    if (value_is_inside(root, loop->regions[0]) || add->is_punned) {
+    if (value_is_inside(pointer_root(OPERAND(add, 0)), loop->regions[0]) || add->is_punned) {
       return false;
     }
     // One such site needs no copy. Two might meet, since the caller's adjoints may overlap.
@@ -78,32 +76,20 @@ static bool find_targets(Divider *divider, const Instruction *loop,
       has_direct_site = true;
       continue;
     }
-    Target *target = NULL;
-    EACH (index, *targets) {
-      Target *known = targets->items[index];
-      bool is_same =
-          known->root == root && known->type == OPERAND(add, 1)->type && known->plane == add->plane;
-      target = is_same ? known : target;
-    }
-    if (!target) {
-      target = NEW(arena, Target);
-      *target = (Target){.root = root, .type = OPERAND(add, 1)->type, .plane = add->plane};
-      APPEND(arena, *targets, target);
-    }
-    APPEND(arena, target->sites, add);
+    add_to_target(divider->algebra.arena, targets, add);
   }
   return true;
 }
 
-// The operation that joins the shares' parts of a carried value; OPCODE_COUNT if there is none.
-static Opcode combiner_of(const Uses *uses, const Instruction *loop, size_t position) {
-  Extreme extreme;
-  if (loop_carries_sum(uses, loop, position, NULL)) {
-    return sum_keeps_order(uses, loop, position) ? OPCODE_COUNT : OP_ADD;
+// Shares join their parts with one operation, which knows nothing of the iterations.
+static bool can_join_parts(const Instruction *loop, const Independence *independence) {
+  EACH (index, loop->results) {
+    ReductionKind kind = independence->reductions[index].kind;
+    if (kind != REDUCTION_SUM && kind != REDUCTION_EXTREME) {
+      return false;
+    }
   }
-  return loop_carries_extreme(uses, loop, position, &extreme) && !extreme.wins
-             ? extreme.choice->opcode
-             : OPCODE_COUNT;
+  return true;
 }
 
 static bool is_wanted_on_threads(const Context *context, const Instruction *loop) {
@@ -125,19 +111,12 @@ static bool try_loop(Divider *divider, Instruction *loop, bool is_nested) {
   }
   Uses uses = {{.arena = divider->algebra.arena}};
   uses_collect(&uses, loop->regions[0]);
-  Opcode *combiners = NEW_ARRAY(divider->algebra.arena, Opcode, loop->results.count);
-  EACH (index, loop->results) {
-    combiners[index] = combiner_of(&uses, loop, index);
-    if (combiners[index] == OPCODE_COUNT) {
-      return false;
-    }
-  }
   Independence independence =
       independence_with_tape(&divider->algebra, divider->aliases, &uses, loop);
   TargetList targets = {0};
   // Within another loop, copies would be cleared and combined at every step.
-  if (independence.dependence != DEPENDENCE_NONE || names_thread_local(loop) ||
-      !ordered_sums_keep_apart(divider, loop, &independence) ||
+  if (independence.dependence != DEPENDENCE_NONE || !can_join_parts(loop, &independence) ||
+      names_thread_local(loop) || !ordered_sums_keep_apart(divider, loop, &independence) ||
       !find_targets(divider, loop, &independence, &targets) ||
       (is_nested && (targets.count || !has_inner_loop(loop))) ||
       !measure_targets(divider->module, &divider->algebra, divider->aliases, loop, targets)) {
@@ -146,7 +125,7 @@ static bool try_loop(Divider *divider, Instruction *loop, bool is_nested) {
   decide(divider->context, ANALYSIS_LOOP, loop);
   const Instruction *obstacle = NULL;
   bool may_get_lanes = shape_analyze(&divider->algebra, divider->aliases, loop, &obstacle);
-  divide_into_shares(divider->module, &divider->algebra, loop, &independence, targets, combiners,
+  divide_into_shares(divider->module, &divider->algebra, loop, &independence, targets,
                      may_get_lanes ? GRAIN : 1);
   return true;
 }

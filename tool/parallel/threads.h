@@ -4,32 +4,21 @@
 #ifndef GADC_TOOL_PARALLEL_THREADS_H
 #define GADC_TOOL_PARALLEL_THREADS_H
 
-#include "analyses/independence.h"
 #include "tool/decisions.h"
+#include "tool/parallel/bounds.h"
 
 // Starting a thread takes about as long as this many cycles of scalar work.
 enum { LEAST_SHARE = 100000 };
 // Shares that may get lanes are whole vectors, and copies are whole cache lines.
 enum { GRAIN = 32 };
 
-// The part of an array that a loop accumulates into.
-typedef struct {
-  Value *root;
-  const Type *type;
-  unsigned char plane;
-  InstructionList sites;
-  Value *first, *count; // In scalars from the root.
-} Target;
-typedef LIST(Target *) TargetList;
-
 // threads.c: chooses the loops, and divides each.
 void divide_among_threads(const Context *context, Function *root);
 
 // shares.c: wraps `loop` in a parallel for, with one iteration for each share. Shares are multiples
-// of `grain` long, and `combiners` join their parts of each carried value.
+// of `grain` long.
 void divide_into_shares(Module *module, Algebra *algebra, Instruction *loop,
-                        const Independence *independence, TargetList targets,
-                        const Opcode *combiners, int grain);
+                        const Independence *independence, TargetList targets, int grain);
 
 // targets.c: measures the targets ahead of `loop`. If that cannot be done, builds nothing.
 bool measure_targets(Module *module, Algebra *algebra, const Aliases *aliases, Instruction *loop,

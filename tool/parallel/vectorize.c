@@ -1,6 +1,5 @@
 // Puts one loop in lanes. The original stays behind it, for the iterations that fill no vector,
 // and for all of them if a check at run time fails.
-#include "tool/parallel/bounds.h"
 #include "tool/parallel/cost.h"
 #include "tool/parallel/widen.h"
 
@@ -104,12 +103,8 @@ void vectorize_loop(Module *module, const Shape *shape) {
                          ? "Long inner loops do better with lanes of their own, further down."
                          : NULL;
   builder = builder_in(&builder, is_long->regions[0]);
-  Value *is_possible = measure_slots(&widener, &builder);
-  EACH (index, shape->independence.checks) {
-    is_possible = build_binary(
-        &builder, OP_AND, is_possible,
-        build_overlap_check(&builder, shape->algebra, &shape->independence.checks.items[index]));
-  }
+  Value *is_possible = build_checks(&builder, shape->algebra, &shape->independence,
+                                    measure_slots(&widener, &builder));
   Instruction *is_safe = build_if(&builder, is_possible);
   is_safe->comment = shape->independence.checks.count
                          ? "Lanes need these ranges not to overlap."

@@ -271,7 +271,7 @@ void widen_instruction(Widener *widener, Builder *outer, Instruction *instructio
   builder = builder_in(&builder, outer->region);
   const Instruction *site =
       is_pointer_arithmetic(instruction) ? private_site(shape, RESULT(instruction)) : NULL;
-  if (site && map_has(&shape->varying, site)) {
+  if (site && map_has(&shape->uniformity.varying, site)) {
     return; // Each access follows its own path from the allocation.
   }
   if (is_scalar_access(instruction)) {
@@ -286,7 +286,7 @@ void widen_instruction(Widener *widener, Builder *outer, Instruction *instructio
     add_rows_back(widener, &builder, instruction, mask);
   } else if (instruction->opcode == OP_PUSH || instruction->opcode == OP_POP) {
     widen_tape(widener, &builder, instruction);
-  } else if (map_has(&shape->varying, instruction)) {
+  } else if (map_has(&shape->uniformity.varying, instruction)) {
     widen_allocation(widener, &builder, instruction, mask);
   } else if (instruction->results.count && is_varying(shape, RESULT(instruction))) {
     widen_pure(widener, &builder, instruction, mask);

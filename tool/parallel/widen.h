@@ -3,6 +3,7 @@
 #define GADC_TOOL_PARALLEL_WIDEN_H
 
 #include "ir/clone.h"
+#include "tool/parallel/bounds.h"
 #include "tool/parallel/rows.h"
 
 enum { MOST_PARTS = 4 };
@@ -11,15 +12,6 @@ enum { MOST_PARTS = 4 };
 typedef struct {
   Value *parts[MOST_PARTS];
 } Vectors;
-
-// Lane-wide adjoints for a range of one array.
-typedef struct {
-  Value *root;
-  const Type *type;
-  InstructionList sites;
-  Value *first, *count; // In scalars from the root.
-  Value *slots;
-} Slots;
 
 // An accumulation put off until after the loop.
 typedef struct {
@@ -39,7 +31,7 @@ typedef struct {
   Map vectors;    // Also, by push, its copies, and by row, its arrays.
   Map slots_of, deferred_of; // By access.
   Map blanks;                // By vector: the mask outside which it is all NaN.
-  LIST(Slots *) slots;
+  TargetList slots;          // The arrays that have a copy for each lane.
   LIST(struct Stencil *) stencils;
 } Widener;
 

@@ -68,7 +68,8 @@ static void yield_values(Widener *widener, Builder *builder, const Instruction *
     bind_vectors(widener, loop->results.items[index], results);
   }
   EACH (index, loop->results) {
-    const StepList *steps = map_get(&widener->shape->counters, loop_argument(loop, index));
+    const StepList *steps =
+        map_get(&widener->shape->uniformity.counters, loop_argument(loop, index));
     size_t position = carried[index].scalar;
     if (!is_varying(widener->shape, loop_argument(loop, index))) {
       *loop_next(wide, position) =

@@ -103,12 +103,12 @@ static void accumulate_uniform(Widener *widener, Builder *builder, const Instruc
     Value *term = only_where(builder, mask ? mask->parts[part] : NULL, terms.parts[part]);
     sum = sum ? build_binary(builder, OP_ADD, sum, term) : term;
   }
-  const Slots *slots = map_get(&widener->slots_of, access);
+  const Target *slots = map_get(&widener->slots_of, access);
   Value *address = cloned(&widener->scalars, OPERAND(access, 0));
   if (slots) {
     Value *position =
         path_position(builder, &shape_of_access(widener->shape, access)->path, &widener->scalars);
-    address = build_element(builder, slots->slots,
+    address = build_element(builder, slots->copies,
                             build_binary(builder, OP_SUBTRACT, position, slots->first));
   } else {
     sum = build_pure(builder, OP_LANE_SUM, OPERAND(access, 1)->type, sum, NULL, NULL);

@@ -1,4 +1,9 @@
 // Copies the program that a function reaches, and inlines the copies from the leaves up.
+//
+//   double square(double x) { return x * x; }
+//   y = square(a) + 1;                           =>  y = a * a + 1;
+//
+// Recursive functions, those with rules, and large ones that are called from several places stay.
 #include "ir/clone.h"
 #include "tool/simplify/simplify.h"
 
@@ -49,7 +54,7 @@ static Function *copy_of(Inliner *inliner, const Function *original) {
   return copy ? copy : copy_with_callees(inliner, original, true);
 }
 
-static bool calls_itself(Function *function) {
+bool calls_itself(Function *function) {
   Arena arena = {0};
   FunctionList reached = functions_entered(&arena, function);
   bool found = false;
@@ -63,40 +68,39 @@ static bool calls_itself(Function *function) {
 }
 
 // `chain`, continued by `outermost`.
-static const CallSite *extend_chain(Inliner *inliner, Map *extended, const CallSite *chain,
+static const CallSite *extend_chain(Arena *arena, Map *extended, const CallSite *chain,
                                     const CallSite *outermost) {
   if (!chain) {
     return outermost;
   }
   CallSite *copy = map_get(extended, chain);
   if (!copy) {
-    copy = NEW(inliner->module->arena, CallSite);
+    copy = NEW(arena, CallSite);
     *copy = *chain;
     copy->location.inlined_at =
-        extend_chain(inliner, extended, chain->location.inlined_at, outermost);
+        extend_chain(arena, extended, chain->location.inlined_at, outermost);
     map_put(extended, chain, copy);
   }
   return copy;
 }
 
-static void inline_call(Inliner *inliner, Instruction *call) {
-  Arena arena = {0};
-  Map values = {.arena = &arena};
+Map inline_call(Arena *arena, Module *module, Instruction *call) {
+  Map values = {.arena = arena};
   const Region *body = call->callee->body;
   EACH (index, body->arguments) {
     const Value *argument = body->arguments.items[index];
     map_put(&values, argument, named(value_resolve(OPERAND(call, index)), argument->name));
   }
   Region copy = {0};
-  clone_contents(&(Builder){.module = inliner->module, .region = &copy}, body, &values);
-  CallSite *site = NEW(inliner->module->arena, CallSite);
+  clone_contents(&(Builder){.module = module, .region = &copy}, body, &values);
+  CallSite *site = NEW(module->arena, CallSite);
   *site = (CallSite){call->location, call->callee->name};
   EACH_NESTED (instruction, &copy) {
     if (!instruction->location.file) {
       instruction->location = call->location;
     } else {
       instruction->location.inlined_at =
-          extend_chain(inliner, &values, instruction->location.inlined_at, site);
+          extend_chain(module->arena, &values, instruction->location.inlined_at, site);
     }
   }
   region_splice(&copy, call->parent, call);
@@ -109,7 +113,7 @@ static void inline_call(Inliner *inliner, Instruction *call) {
     value_replace(call->results.items[index], result);
   }
   instruction_remove(call);
-  arena_release(&arena);
+  return values;
 }
 
 static void inline_into(Inliner *inliner, Function *function) {
@@ -134,7 +138,9 @@ static void inline_into(Inliner *inliner, Function *function) {
     size_t added = region_size(callee->body);
     if (map_number(&inliner->call_counts, callee) == 1 ||
         (added <= LARGEST_CALLEE && size + added <= LARGEST_CALLER)) {
-      inline_call(inliner, call);
+      Arena arena = {0};
+      inline_call(&arena, inliner->module, call);
+      arena_release(&arena);
       size += added;
     }
   }
