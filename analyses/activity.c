@@ -149,7 +149,8 @@ static Bits bits_after(const Instruction *instruction, Bits bits) {
   if (opcode == OP_CONVERT || opcode == OP_BITS || opcode == OP_SELECT) {
     return bits;
   }
-  bool is_arithmetic = opcode >= OP_ADD && opcode <= OP_NEGATE;
+  bool is_arithmetic =
+      opcode_has(opcode, TRAIT_ARITHMETIC) || opcode == OP_REMAINDER || opcode == OP_NEGATE;
   return bits == BITS_COPIED                      ? BITS_CHANGED
          : bits == BITS_UNLIKELY && is_arithmetic ? BITS_NONE
                                                   : bits;

@@ -193,9 +193,8 @@ static void spread_levelling(Demand *demand, const Instruction *pure, const void
   if (!has_trait(pure, TRAIT_PURE) || has_trait(pure, TRAIT_HELPER)) {
     return;
   }
-  bool levels = has_trait(pure, TRAIT_LEVELS_OFF) || opcode == OP_POW || opcode == OP_ATAN2 ||
-                (opcode >= OP_FMAX && opcode <= OP_FDIM) ||
-                (opcode >= OP_LESS && opcode <= OP_GREATER_EQUAL);
+  bool levels = has_trait(pure, TRAIT_LEVELS_OFF | TRAIT_EXTREME | TRAIT_ORDERS) ||
+                opcode == OP_POW || opcode == OP_ATAN2;
   bool is_long_sum = (opcode == OP_ADD || opcode == OP_SUBTRACT) && adds_to_carried(pure);
   unsigned passed = is_long_sum ? 0 : demand_of(demand, RESULT(pure));
   bool mixes = pure->operands.count > 1 && !value_is_constant(OPERAND(pure, 0)) &&

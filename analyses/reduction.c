@@ -158,8 +158,7 @@ bool loop_carries_extreme(const Uses *uses, const Instruction *loop, size_t inde
     return use_count == 1 && OPERAND(choice, !keeps_ties) == best;
   }
   const Instruction *test = choice->opcode == OP_SELECT ? OPERAND(choice, 0)->definition : NULL;
-  if (!test || test->opcode < OP_LESS || test->opcode > OP_GREATER_EQUAL || use_count != 2 ||
-      OPERAND(choice, 2) != best) {
+  if (!test || !has_trait(test, TRAIT_ORDERS) || use_count != 2 || OPERAND(choice, 2) != best) {
     return false;
   }
   Value *candidate = OPERAND(choice, 1);

@@ -113,10 +113,10 @@ Sign sign_of(const Value *value) {
 // What `condition` being `truth` says of `value`.
 static Sign sign_given(const Value *value, const Value *condition, bool truth) {
   const Instruction *test = condition->definition;
-  if (!test || test->opcode < OP_LESS || test->opcode > OP_GREATER_EQUAL) {
+  if (!test || !has_trait(test, TRAIT_ORDERS)) {
     return SIGN_UNKNOWN;
   }
-  bool left_is_greater = (test->opcode >= OP_GREATER) == truth;
+  bool left_is_greater = (test->opcode == OP_GREATER || test->opcode == OP_GREATER_EQUAL) == truth;
   bool is_strict = (test->opcode == OP_LESS || test->opcode == OP_GREATER) == truth;
   Sign bound = OPERAND(test, !left_is_greater) == value ? sign_of(OPERAND(test, left_is_greater))
                                                         : SIGN_UNKNOWN;
@@ -145,7 +145,7 @@ bool may_raise(const Instruction *instruction) {
     return value_is_constant(divisor) ? value_is_number(divisor, 0)
                                       : sign_of(divisor) < SIGN_POSITIVE;
   }
-  if (opcode == OP_SQRT || (opcode >= OP_LOG && opcode <= OP_LOG1P)) {
+  if (opcode == OP_SQRT || opcode_has(opcode, TRAIT_LOGARITHM)) {
     bool takes_zero = opcode == OP_SQRT || opcode == OP_LOG1P;
     return sign_of(OPERAND(instruction, 0)) < (takes_zero ? SIGN_NONNEGATIVE : SIGN_POSITIVE);
   }

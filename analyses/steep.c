@@ -72,7 +72,8 @@ bool is_steep(const Activity *activity, const Instruction *instruction) {
     return false;
   }
   double order = order_of(instruction);
-  bool is_root = instruction->opcode <= OP_POW;
+  bool is_root = instruction->opcode == OP_SQRT || instruction->opcode == OP_CBRT ||
+                 instruction->opcode == OP_POW;
   return order >= 0 && order < 1 &&
          !(is_root && sign_at(OPERAND(instruction, 0), instruction) == SIGN_CLEAR_OF_ZERO);
 }
@@ -109,7 +110,7 @@ static bool moves_with_inputs(const Activity *activity, const Value *value, int 
     ObjectList objects = aliases_targets(activity->aliases, OPERAND(step, 0));
     return objects.count == 1 && objects.items[0]->root->kind == OBJECT_PARAMETER;
   }
-  bool moves = depth && (step->opcode <= OP_SUBTRACT || factor_count(step) ||
+  bool moves = depth && (has_trait(step, TRAIT_ADDS) || factor_count(step) ||
                          step->opcode == OP_SELECT || step->opcode == OP_IF);
   EACH (index, step->operands) {
     moves = moves && moves_with_inputs(activity, OPERAND(step, index), depth - 1);
@@ -132,7 +133,7 @@ static bool has_moving_pole(const Activity *activity, const Instruction *pole) {
 // How many of its first operands it is linear in, so that an infinity passes through as it is.
 static size_t linear_count(const Instruction *step) {
   bool is_square = step->opcode == OP_MULTIPLY && OPERAND(step, 0) == OPERAND(step, 1);
-  return step->opcode <= OP_SUBTRACT ? 2 : is_square ? 0 : factor_count(step);
+  return has_trait(step, TRAIT_ADDS) ? 2 : is_square ? 0 : factor_count(step);
 }
 
 // Adds the logarithm's poles: its own, and that of the odds that it may be taken of.
@@ -180,7 +181,7 @@ static void undo_logarithms(Steepness *steepness, const Order *order) {
   InstructionList poles = {0};
   EACH (index, order->aliases->functions) {
     EACH_NESTED (step, order->aliases->functions.items[index]->body) {
-      if (((step->opcode < OP_LOG || step->opcode > OP_LOG1P) && step->opcode != OP_ATANH) ||
+      if ((!has_trait(step, TRAIT_LOGARITHM) && step->opcode != OP_ATANH) ||
           !has_moving_pole(steepness->activity, step)) {
         continue;
       }

@@ -90,7 +90,7 @@ static bool jumps_with_floats(const Instruction *instruction) {
   }
   Opcode opcode = instruction->opcode;
   return RESULT(instruction)->type->kind != TYPE_FLOAT || opcode == OP_COPYSIGN ||
-         (opcode >= OP_FMOD && opcode <= OP_LOGB);
+         opcode_has(opcode, TRAIT_JUMPS);
 }
 
 // As in `i > 0 ? i - 1 : n - 1`, which stays a branch because its arithmetic might overflow.

@@ -4,15 +4,18 @@
 #include <math.h>
 
 Opcode comparison_negated(Opcode opcode) {
-  static const Opcode negated[] = {OP_NOT_EQUAL, OP_EQUAL,      OP_GREATER_EQUAL,
-                                   OP_GREATER,   OP_LESS_EQUAL, OP_LESS};
-  return negated[opcode - OP_EQUAL];
+  static const Opcode negated[OPCODE_COUNT] = {
+      [OP_EQUAL] = OP_NOT_EQUAL,    [OP_NOT_EQUAL] = OP_EQUAL,    [OP_LESS] = OP_GREATER_EQUAL,
+      [OP_LESS_EQUAL] = OP_GREATER, [OP_GREATER] = OP_LESS_EQUAL, [OP_GREATER_EQUAL] = OP_LESS};
+  return negated[opcode];
 }
 
 Opcode comparison_swapped(Opcode opcode) {
-  static const Opcode swapped[] = {OP_EQUAL,         OP_NOT_EQUAL, OP_GREATER,
-                                   OP_GREATER_EQUAL, OP_LESS,      OP_LESS_EQUAL};
-  return swapped[opcode - OP_EQUAL];
+  static const Opcode swapped[OPCODE_COUNT] = {[OP_LESS] = OP_GREATER,
+                                               [OP_LESS_EQUAL] = OP_GREATER_EQUAL,
+                                               [OP_GREATER] = OP_LESS,
+                                               [OP_GREATER_EQUAL] = OP_LESS_EQUAL};
+  return opcode_has(opcode, TRAIT_ORDERS) ? swapped[opcode] : opcode;
 }
 
 static bool is_integer(const Value *value) {
@@ -24,9 +27,13 @@ static bool is_float(const Value *value) {
 }
 
 static bool compare(Opcode opcode, bool less, bool equal, bool greater) {
-  assert(opcode >= OP_EQUAL && opcode <= OP_GREATER_EQUAL);
-  const bool answers[] = {equal, !equal, less, less || equal, greater, greater || equal};
-  return answers[opcode - OP_EQUAL];
+  assert(opcode_has(opcode, TRAIT_COMPARES));
+  if (opcode == OP_NOT_EQUAL) {
+    return !equal;
+  }
+  return (less && (opcode == OP_LESS || opcode == OP_LESS_EQUAL)) ||
+         (greater && (opcode == OP_GREATER || opcode == OP_GREATER_EQUAL)) ||
+         (equal && opcode != OP_LESS && opcode != OP_GREATER);
 }
 
 static Value *fold_integers(Module *module, Opcode opcode, const Value *x, const Value *y) {
@@ -79,7 +86,7 @@ static Value *fold_floats(Module *module, Opcode opcode, const Value *x, const V
   if (opcode_table[opcode].traits & TRAIT_COMPARES) {
     return constant_integer(module, &type_bool, compare(opcode, (a < b), a == b, (a > b)));
   }
-  if (opcode > OP_DIVIDE) {
+  if (!opcode_has(opcode, TRAIT_ARITHMETIC)) {
     return NULL;
   }
   // Each precision rounds once, as the compiled program will.
@@ -316,7 +323,7 @@ static Value *fold_element(Builder *builder, Value *pointer, Value *index) {
 }
 
 Value *fold(Builder *builder, Opcode opcode, const Type *type, Value *x, Value *y, Value *z) {
-  if (!x || opcode >= OP_LANE_COUNT) {
+  if (!x || opcode_has(opcode, TRAIT_OF_LANES)) {
     return NULL;
   }
   if (opcode == OP_CONVERT) {
@@ -328,10 +335,10 @@ Value *fold(Builder *builder, Opcode opcode, const Type *type, Value *x, Value *
   if (opcode == OP_NEGATE && defined_by(x, OP_NEGATE)) {
     return OPERAND(x->definition, 0);
   }
-  if (opcode <= OP_GREATER_EQUAL && is_integer(x) && (!y || is_integer(y))) {
+  if (opcode_has(opcode, TRAIT_OPERATOR) && is_integer(x) && (!y || is_integer(y))) {
     return fold_integers(builder->module, opcode, x, y);
   }
-  if (opcode <= OP_GREATER_EQUAL && is_float(x) && (!y || is_float(y))) {
+  if (opcode_has(opcode, TRAIT_OPERATOR) && is_float(x) && (!y || is_float(y))) {
     return fold_floats(builder->module, opcode, x, y);
   }
   if (!y) {
@@ -340,7 +347,7 @@ Value *fold(Builder *builder, Opcode opcode, const Type *type, Value *x, Value *
   if (opcode_table[opcode].traits & TRAIT_COMPARES) {
     return type == &type_bool ? fold_comparison(builder, opcode, x, y) : NULL;
   }
-  if (opcode >= OP_SCALE && opcode <= OP_TANH_SLOPE) {
+  if (opcode_has(opcode, TRAIT_SILENCED)) {
     return fold_helper(builder, opcode, x, y);
   }
   switch (opcode) {

@@ -44,8 +44,8 @@ static Value *parse_call(Parser *parser, const char *name) {
   if (!is_whole || !accept(parser, ')') || parser->type->kind != TYPE_FLOAT) {
     return NULL;
   }
-  for (Opcode opcode = OP_SCALE; opcode <= OP_LDEXP; opcode++) {
-    if (!strcmp(name, opcode_table[opcode].spelling)) {
+  for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) {
+    if (opcode_has(opcode, TRAIT_PURE) && !strcmp(name, opcode_table[opcode].spelling)) {
       return build_pure(parser->builder, opcode, parser->type, operands[0], operands[1],
                         operands[2]);
     }

@@ -157,8 +157,12 @@ void region_resolve(Region *region) {
   region_resolve_yields(region);
 }
 
+bool opcode_has(Opcode opcode, unsigned traits) {
+  return (opcode_table[opcode].traits & traits) != 0;
+}
+
 bool has_trait(const Instruction *instruction, unsigned traits) {
-  return (opcode_table[instruction->opcode].traits & traits) != 0;
+  return opcode_has(instruction->opcode, traits);
 }
 
 bool instruction_is_loop(const Instruction *instruction) {

@@ -36,6 +36,19 @@ enum {
   TRAIT_APPROXIMATE = 1 << 12, // Maths whose version for lanes may differ in the last bits.
   TRAIT_STEEP = 1 << 13, // Its slope can be infinite where its value is not, as a root's is at 0.
   TRAIT_LEVELS_OFF = 1 << 14, // At an infinity, it is finite and flat.
+  TRAIT_OPERATOR = 1 << 15,   // C has an operator for it.
+  TRAIT_ARITHMETIC = 1 << 16, // + - * /
+  TRAIT_ADDS = 1 << 17,       // + -
+  TRAIT_ORDERS = 1 << 18,     // < <= > >=
+  TRAIT_SILENCED = 1 << 19,   // Made for derivatives: it gives 0 wherever its first operand is 0.
+  TRAIT_SCALES = 1 << 20,     // Such a product or quotient of two numbers.
+  TRAIT_LOGARITHM = 1 << 21,
+  TRAIT_EXTREME = 1 << 22,      // It goes by which operand is the greater.
+  TRAIT_JUMPS = 1 << 23,        // The last bit of an operand may decide its value.
+  TRAIT_ROUNDS = 1 << 24,       // It jumps from one whole number to the next.
+  TRAIT_QUIET = 1 << 25,        // Maths that raises no floating-point exception.
+  TRAIT_LANE_BY_LANE = 1 << 26, // Maths with no version for vectors.
+  TRAIT_OF_LANES = 1 << 27,     // It exists only for lanes.
 };
 
 typedef struct {
@@ -314,7 +327,9 @@ void instruction_resolve(Instruction *instruction); // Its operands only.
 void region_resolve_yields(Region *region);
 void region_resolve(Region *region);
 
-bool has_trait(const Instruction *instruction, unsigned traits); // Any of them.
+// Any of them.
+bool opcode_has(Opcode opcode, unsigned traits);
+bool has_trait(const Instruction *instruction, unsigned traits);
 bool instruction_is_loop(const Instruction *instruction);
 bool is_scalar_access(const Instruction *instruction); // A load, store or accumulate.
 bool has_inner_loop(const Instruction *loop);

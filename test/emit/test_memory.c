@@ -29,7 +29,8 @@ static void build_tape_sum(Fixture *fixture) {
   Value *mark = add(&body, OP_MARK, pointer_to(fixture, &type_void), NULL, NULL, NULL);
   Value *value = build_convert(&body, loop_index(loop), &type_double);
   Value *size = build_with_number(&body, OP_ADD, loop_index(loop), 1);
-  for (Opcode opcode = OP_LOCAL; opcode <= OP_SCRATCH; opcode++) {
+  for (int is_scratch = 0; is_scratch < 2; is_scratch++) {
+    Opcode opcode = is_scratch ? OP_SCRATCH : OP_LOCAL;
     Value *last = build_element(&body, zeroed(&body, opcode, size), loop_index(loop));
     add(&body, OP_ACCUMULATE, NULL, last, value, NULL);
     value = build_load(&body, last);

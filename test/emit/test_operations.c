@@ -43,9 +43,11 @@ static void expect(Table *table, Value *value, const char *expected) {
 static void add_operators(Table *table) {
   const Type *type = table->element;
   bool is_float = type->kind == TYPE_FLOAT;
-  for (Opcode opcode = OP_ADD; opcode <= OP_GREATER_EQUAL; opcode++) {
+  for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) {
     const OpcodeInfo *info = &opcode_table[opcode];
-    if (is_float && opcode >= OP_REMAINDER && opcode <= OP_SHIFT_RIGHT && opcode != OP_NEGATE) {
+    bool takes_floats =
+        opcode_has(opcode, TRAIT_ARITHMETIC | TRAIT_COMPARES) || opcode == OP_NEGATE;
+    if (!opcode_has(opcode, TRAIT_OPERATOR) || (is_float && !takes_floats)) {
       continue;
     }
     const Type *result = info->traits & TRAIT_COMPARES ? &type_bool : type;
@@ -96,7 +98,10 @@ static const char *math_reference(Arena *arena, Opcode opcode) {
 
 static void add_maths(Table *table) {
   const Type *type = table->element;
-  for (Opcode opcode = OP_SQRT; opcode <= OP_LDEXP; opcode++) {
+  for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) {
+    if (!opcode_has(opcode, TRAIT_MATH)) {
+      continue;
+    }
     int count = opcode_table[opcode].operand_count;
     Value *x = table->x;
     Value *y = count > 1 ? table->y : NULL;
@@ -155,7 +160,8 @@ static void add_lane_operations(Table *table) {
   expect(table, add(builder, OP_GATHER, type, here, one, table->less), "x < y ? x : 0");
   expect(table, add(builder, OP_GATHER, type, here, swapped, NULL), "xs[i ^ 1]");
   expect(table, add(builder, OP_GATHER, type, here, swapped, table->less), "x < y ? xs[i ^ 1] : 0");
-  for (Opcode opcode = OP_SCATTER; opcode <= OP_SCATTER_ADD; opcode++) {
+  for (int adds = 0; adds < 2; adds++) {
+    Opcode opcode = adds ? OP_SCATTER_ADD : OP_SCATTER;
     add_scatter(table, opcode, one, NULL, "x");
     add_scatter(table, opcode, one, table->less, "x < y ? x : 0");
     add_scatter(table, opcode, swapped, NULL, "xs[i ^ 1]");

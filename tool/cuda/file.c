@@ -41,8 +41,8 @@ static void add_piece(Text *text, const char *code, const char *name, const char
 
 static void add_helpers(Text *text, const char *code) {
   Types types = {.derived = {.arena = text->arena}};
-  for (Opcode opcode = OP_SCALE; opcode <= OP_TANH_SLOPE; opcode++) {
-    for (int is_float = 0; is_float < 2; is_float++) {
+  for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) {
+    for (int is_float = 0; opcode_has(opcode, TRAIT_SILENCED) && is_float < 2; is_float++) {
       const char *name = arena_format(text->arena, "%s_%s", opcode_table[opcode].spelling,
                                       is_float ? "float" : "double");
       add_piece(text, code, name, piece_text(&types, name));
@@ -52,7 +52,7 @@ static void add_helpers(Text *text, const char *code) {
 
 static void add_portable_support(Text *text, const char *code) {
   for (const char *const *name = portable_support; *name; name++) {
-    add_piece(text, code, *name, support_file(*name));
+    add_piece(text, code, *name, written_piece(text->arena, *name));
   }
   add_helpers(text, code);
 }

@@ -28,7 +28,8 @@ static bool comes_from_root(const Search *search, const Value *value, int depth)
 }
 
 static bool is_piecewise_linear(Opcode opcode) {
-  return opcode == OP_SELECT || opcode == OP_MULTIPLY || (opcode >= OP_FMAX && opcode <= OP_FMA);
+  return opcode == OP_SELECT || opcode == OP_MULTIPLY || opcode == OP_FMA ||
+         opcode_has(opcode, TRAIT_EXTREME);
 }
 
 // Whether its partial moves with the root. A plain power of the root is left to `is_undone`.

@@ -78,8 +78,8 @@ static bool is_finite(const Chain *chain, const Value *factor, int depth) {
     return factor->kind != VALUE_FLOAT || isfinite(factor->real);
   }
   if (!definition || !depth ||
-      !(definition->opcode <= OP_MULTIPLY || definition->opcode == OP_NEGATE ||
-        has_trait(definition, TRAIT_BOUNDED))) {
+      !(definition->opcode == OP_MULTIPLY || definition->opcode == OP_NEGATE ||
+        has_trait(definition, TRAIT_ADDS | TRAIT_BOUNDED))) {
     return false;
   }
   EACH (index, definition->operands) {

@@ -138,7 +138,7 @@ static void forgive_overflow(Step *step) {
 // Whether the result may vary though its tangent comes out as zero; null if it cannot.
 static Value *build_may_vary(const Step *step) {
   Opcode opcode = step->original->opcode;
-  bool needs_both = opcode <= OP_DIVIDE || opcode == OP_FMA;
+  bool needs_both = opcode_has(opcode, TRAIT_ARITHMETIC) || opcode == OP_FMA;
   if (!needs_both && opcode != OP_COS && opcode != OP_COSH && opcode != OP_POW && opcode != OP_JN) {
     return NULL;
   }

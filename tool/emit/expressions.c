@@ -143,7 +143,7 @@ static Code operation_code(Emitter *emitter, Opcode opcode, const Value *x, cons
   const Type *type = x->type;
   bool compares = opcode_table[opcode].traits & TRAIT_COMPARES;
   bool shifts = opcode == OP_SHIFT_LEFT || opcode == OP_SHIFT_RIGHT;
-  bool is_ordered_pointer = type->kind == TYPE_POINTER && opcode >= OP_LESS;
+  bool is_ordered_pointer = type->kind == TYPE_POINTER && opcode_has(opcode, TRAIT_ORDERS);
   if (compares && value_is_constant(x) && !value_is_constant(y)) {
     return operation_code(emitter, comparison_swapped(opcode), y, x);
   }
@@ -187,7 +187,7 @@ Code negated_code(Emitter *emitter, const Value *condition) {
     return value_code(emitter, OPERAND(definition, 0));
   }
   if (definition && has_trait(definition, TRAIT_COMPARES) &&
-      (OPERAND(definition, 0)->type->kind != TYPE_FLOAT || definition->opcode < OP_LESS)) {
+      (OPERAND(definition, 0)->type->kind != TYPE_FLOAT || !has_trait(definition, TRAIT_ORDERS))) {
     return operation_code(emitter, comparison_negated(definition->opcode), OPERAND(definition, 0),
                           OPERAND(definition, 1));
   }

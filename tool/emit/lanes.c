@@ -9,7 +9,7 @@ bool works_on_lanes(const Instruction *instruction) {
   if (instruction->opcode == OP_SELECT) {
     return is_lanes(OPERAND(instruction, 0));
   }
-  return instruction->opcode >= OP_LANE_COUNT ||
+  return has_trait(instruction, TRAIT_OF_LANES) ||
          (instruction->operands.count && is_lanes(OPERAND(instruction, 0)));
 }
 
@@ -102,7 +102,8 @@ static Code spread_code(Emitter *emitter, const Instruction *access, const Type 
                      : is_lanes(position)
                          ? FORMAT("_by_%s", type_tag(emitter->arena, position->type->element))
                          : "";
-  bool is_masked = access->opcode < OP_GATHER_PAIR && access->operands.count > mask_position;
+  bool is_pair = access->opcode == OP_GATHER_PAIR || access->opcode == OP_SCATTER_ADD_PAIR;
+  bool is_masked = !is_pair && access->operands.count > mask_position;
   const char *name =
       FORMAT("%s%s%s", opcode_table[access->opcode].spelling, is_masked ? "_masked" : "", form);
   return support_code(emitter, name, type, operand_list(emitter, access));
@@ -159,6 +160,6 @@ Code lanes_code(Emitter *emitter, const Instruction *instruction) {
   default:
     break;
   }
-  return instruction->opcode < OP_SELECT ? arithmetic_code(emitter, instruction)
-                                         : helper_code(emitter, instruction);
+  return has_trait(instruction, TRAIT_OPERATOR) ? arithmetic_code(emitter, instruction)
+                                                : helper_code(emitter, instruction);
 }

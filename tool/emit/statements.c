@@ -45,7 +45,8 @@ static void print_compound(Emitter *emitter, Code target, Opcode opcode, const V
 static bool print_as_update(Emitter *emitter, Code target, const Instruction *instruction) {
   const Type *type = type_scalar(RESULT(instruction)->type);
   Opcode opcode = instruction->opcode == OP_ELEMENT ? OP_ADD : instruction->opcode;
-  if (opcode > OP_SHIFT_RIGHT || instruction->operands.count != 2 || type->size < sizeof(int)) {
+  if (!opcode_has(opcode, TRAIT_OPERATOR) || opcode_has(opcode, TRAIT_COMPARES) ||
+      instruction->operands.count != 2 || type->size < sizeof(int)) {
     return false;
   }
   size_t sides = has_trait(instruction, TRAIT_COMMUTES) ? 2 : 1;

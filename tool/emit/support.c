@@ -170,7 +170,7 @@ Support support_create(Types *types) {
 
 // The text of the parameter at `position` in the definition of gad_NAME, and of all after it.
 static const char *parameter_text(const char *name, size_t position) {
-  const char *code = support_file(name);
+  const char *code = find_piece(name);
   size_t length = 0;
   for (; code && (code = next_identifier(code, &length)); code += length) {
     if (length == 4 + strlen(name) && starts_with(code, "gad_") && starts_with(code + 4, name) &&

@@ -7,6 +7,8 @@
 
 extern const EmbeddedFile support_files[];
 
+#define PIECE_MARK "\n// piece: "
+
 static const Type *const scalars[] = {
     &type_bool,        &type_char,      &type_signed_char,     &type_unsigned_char,
     &type_short,       &type_int,       &type_unsigned_short,  &type_unsigned,
@@ -53,14 +55,23 @@ static const Type *tagged_type(Types *types, const char *tag) {
   return NULL;
 }
 
-const char *support_file(const char *stem) {
-  size_t length = strlen(stem);
+const char *find_piece(const char *name) {
+  size_t length = strlen(name);
   for (const EmbeddedFile *file = support_files; file->name; file++) {
-    if (!strncmp(file->name, stem, length) && !strcmp(file->name + length, ".c")) {
-      return file->text;
+    for (const char *at = strstr(file->text, PIECE_MARK); at; at = strstr(at, PIECE_MARK)) {
+      at += strlen(PIECE_MARK);
+      if (!strncmp(at, name, length) && at[length] == '\n') {
+        return at + length + 1;
+      }
     }
   }
   return NULL;
+}
+
+const char *written_piece(Arena *arena, const char *name) {
+  const char *start = find_piece(name);
+  const char *end = start ? strstr(start, PIECE_MARK) : NULL;
+  return end ? arena_format(arena, "%.*s", (int)(end - start), start) : start;
 }
 
 static const char *replaced(Arena *arena, const char *text, const char *word, const char *by) {
@@ -189,7 +200,7 @@ static const struct {
 static const char *family_text(Arena *arena, const char *name, const char *file) {
   static const char *const first_in_glibc = " cos exp log pow sin ";
   int count = is_listed(arena, name, " atan2 fmod hypot nextafter pow remainder ") ? 2 : 1;
-  const char *text = list_parameters(arena, support_file(file), count);
+  const char *text = list_parameters(arena, written_piece(arena, file), count);
   text = replaced(arena, text, "LIBRARY", name);
   text = replaced(arena, text, "ARITY", count > 1 ? "vv" : "v");
   text = replaced(arena, text, "RELEASE", is_listed(arena, name, first_in_glibc) ? "22" : "35");
@@ -222,28 +233,31 @@ static const char *lanes_template(Types *types, const char *name, const Type *ty
   const Type *other = last ? tagged_type(types, last + 1) : NULL;
   if (other) {
     const char *text =
-        support_file(arena_format(arena, "%.*s_OTHER_VECTOR", (int)(last - name), name));
+        written_piece(arena, arena_format(arena, "%.*s_OTHER_VECTOR", (int)(last - name), name));
     text = text ? replaced(arena, text, "OTHER_ELEMENT", last + 1) : NULL;
     return text ? replaced(arena, text, "OTHER", lanes_tag(types, other, type)) : NULL;
   }
-  const char *text =
-      type->element == &type_bool ? support_file(arena_format(arena, "%s_MASK", name)) : NULL;
-  return text ? text : support_file(arena_format(arena, "%s_VECTOR", name));
+  const char *text = type->element == &type_bool
+                         ? written_piece(arena, arena_format(arena, "%s_MASK", name))
+                         : NULL;
+  return text ? text : written_piece(arena, arena_format(arena, "%s_VECTOR", name));
 }
 
 static const char *instantiate(Types *types, const char *name, const Type *type) {
   const char *text = maths_template(types->derived.arena, name, type);
   text = text || type->kind != TYPE_LANES ? text : lanes_template(types, name, type);
-  text = text ? text : support_file(arena_format(types->derived.arena, "%s_TYPE", name));
+  text = text ? text
+              : written_piece(types->derived.arena,
+                              arena_format(types->derived.arena, "%s_TYPE", name));
   return text ? fill(types, text, name, type) : NULL;
 }
 
 const char *piece_text(Types *types, const char *name) {
   Arena *arena = types->derived.arena;
-  const char *text = support_file(name);
+  const char *text = written_piece(arena, name);
   const Type *type = text ? NULL : tagged_type(types, name);
   if (type && type->kind == TYPE_LANES) {
-    return fill(types, support_file("VECTOR"), name, type);
+    return fill(types, written_piece(arena, "VECTOR"), name, type);
   }
   for (const char *at = strchr(name, '_'); at && !text; at = strchr(at + 1, '_')) {
     type = tagged_type(types, at + 1);

@@ -163,7 +163,7 @@ static Operand update_atomically(Lowering *lowering, Place place, Opcode opcode,
 static Operand update(Lowering *lowering, const Node *node, Place place, Opcode opcode,
                       Operand right, bool gives_old) {
   if (place.is_atomic && place.type->kind == TYPE_INTEGER && right.type->kind == TYPE_INTEGER &&
-      (opcode <= OP_SUBTRACT || (opcode >= OP_AND && opcode <= OP_XOR))) {
+      (opcode_has(opcode, TRAIT_ADDS) || opcode == OP_AND || opcode == OP_OR || opcode == OP_XOR)) {
     return update_atomically(lowering, place, opcode, right, gives_old);
   }
   Operand old = load_place(lowering, place);

@@ -61,8 +61,7 @@ static bool runs_lane_by_lane(const Instruction *instruction) {
            !value_is_constant(OPERAND(instruction, 1));
   }
   return (instruction->is_exact && has_trait(instruction, TRAIT_APPROXIMATE)) ||
-         opcode == OP_LGAMMA || opcode == OP_TGAMMA ||
-         (opcode >= OP_FMOD && opcode <= OP_NEXTAFTER) || (opcode >= OP_LOGB && opcode <= OP_LDEXP);
+         has_trait(instruction, TRAIT_LANE_BY_LANE);
 }
 
 static double access_cost(const Shape *shape, const Instruction *instruction, double lanes) {

@@ -30,14 +30,14 @@ static bool is_quiet(const Instruction *pure) {
   }
   return opcode == OP_NEGATE || opcode == OP_EQUAL || opcode == OP_NOT_EQUAL ||
          opcode == OP_SELECT || opcode == OP_BITS || opcode == OP_SIGNED || opcode == OP_SHARE ||
-         (opcode >= OP_FABS && opcode <= OP_FMIN) || (opcode >= OP_FLOOR && opcode <= OP_TRUNC);
+         has_trait(pure, TRAIT_QUIET);
 }
 
 static bool is_arithmetic(const Instruction *pure) {
   Opcode opcode = pure->opcode;
   return is_floating(RESULT(pure)) &&
-         (opcode <= OP_DIVIDE || (opcode >= OP_SCALE && opcode <= OP_RATIO) ||
-          opcode == OP_PRODUCT || opcode == OP_SQRT || opcode == OP_CONVERT);
+         (has_trait(pure, TRAIT_ARITHMETIC | TRAIT_SCALES) || opcode == OP_PRODUCT ||
+          opcode == OP_SQRT || opcode == OP_CONVERT);
 }
 
 // The one that adds least: not a total, whose next value is waited for, nor a uniform one.
@@ -81,7 +81,7 @@ Value *build_masked(Widener *widener, Builder *builder, const Instruction *pure,
                         : operand_to_blank(widener, pure);
     operands[chosen] = blanked(widener, builder, operands[chosen], mask);
     // A helper's zero silences the NaN.
-    keeps_blank = pure->opcode < OP_SCALE || pure->opcode > OP_RATIO ||
+    keeps_blank = !has_trait(pure, TRAIT_SCALES) ||
                   (chosen == 0 && (pure->opcode == OP_SCALE || pure->opcode == OP_OVER));
   } else {
     make_harmless(widener, builder, pure, operands, mask);

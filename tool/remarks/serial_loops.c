@@ -73,8 +73,9 @@ static bool may_wrap(const Value *subscript) {
   if (step && step->opcode == OP_CONVERT) {
     return may_wrap(OPERAND(step, 0));
   }
-  return step && step->opcode <= OP_MULTIPLY && subscript->type->kind == TYPE_INTEGER &&
-         !subscript->type->is_signed && subscript->type->size < sizeof(size_t);
+  return step && (has_trait(step, TRAIT_ADDS) || step->opcode == OP_MULTIPLY) &&
+         subscript->type->kind == TYPE_INTEGER && !subscript->type->is_signed &&
+         subscript->type->size < sizeof(size_t);
 }
 
 static void explain_memory(const Context *context, const Independence *reason, Remark *remark) {

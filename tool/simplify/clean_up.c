@@ -134,8 +134,8 @@ static bool is_cheap_either_way(const Instruction *branch) {
       // Where the guard fails, integers may overflow, and a product's partial may be NaN.
       bool has_partial = instruction->opcode == OP_MULTIPLY || has_trait(instruction, TRAIT_MATH);
       // It may also be all that keeps a NaN from a comparison that would raise an exception.
-      bool signals = instruction->opcode >= OP_LESS && instruction->opcode <= OP_GREATER_EQUAL &&
-                     OPERAND(instruction, 0)->type->kind == TYPE_FLOAT;
+      bool signals =
+          has_trait(instruction, TRAIT_ORDERS) && OPERAND(instruction, 0)->type->kind == TYPE_FLOAT;
       if (!instruction_can_speculate(instruction) || cost > BUDGET || has_partial || signals ||
           (RESULT(instruction)->type->kind != TYPE_FLOAT &&
            RESULT(instruction)->type != &type_bool && instruction->opcode != OP_SELECT)) {

@@ -27,7 +27,7 @@ static bool lands_on_round_numbers(Opcode opcode) {
 }
 
 static bool is_ordering(const Instruction *instruction) {
-  return instruction->opcode >= OP_LESS && instruction->opcode <= OP_GREATER_EQUAL &&
+  return has_trait(instruction, TRAIT_ORDERS) &&
          OPERAND(instruction, 0)->type->kind == TYPE_FLOAT && !instruction->is_derivative;
 }
 
@@ -50,7 +50,7 @@ static bool jumps(const Instruction *instruction) {
   Opcode opcode = instruction->opcode;
   bool converts = opcode == OP_CONVERT && RESULT(instruction)->type->kind == TYPE_INTEGER;
   return !instruction->is_derivative &&
-         (converts || opcode == OP_BITS || (opcode >= OP_FMOD && opcode <= OP_LOGB));
+         (converts || opcode == OP_BITS || opcode_has(opcode, TRAIT_JUMPS));
 }
 
 // Whether rounding cannot change if it is zero, once it is settled which operands are.
@@ -84,7 +84,7 @@ static unsigned needs_of_result(const Demand *demand, const Instruction *pure) {
 
 static bool has_edge(Opcode opcode) {
   return opcode == OP_SQRT || opcode == OP_POW || opcode == OP_ASIN || opcode == OP_ACOS ||
-         opcode == OP_ACOSH || opcode == OP_ATANH || (opcode >= OP_LOG && opcode <= OP_LOG1P);
+         opcode == OP_ACOSH || opcode == OP_ATANH || opcode_has(opcode, TRAIT_LOGARITHM);
 }
 
 static unsigned needs_of_operands(const Demand *demand, const Instruction *pure) {
@@ -133,7 +133,7 @@ static void spread(Demand *demand, const Instruction *instruction, const void *o
   unsigned needs = 0;
   if (has_trait(instruction, TRAIT_PURE)) {
     needs = needs_of_operands(demand, instruction);
-    if (needs & NEEDS_SIGN && instruction->opcode <= OP_SUBTRACT) {
+    if (needs & NEEDS_SIGN && has_trait(instruction, TRAIT_ADDS)) {
       demand_whole_logarithms(demand, instruction);
     }
   } else if (instruction->opcode == OP_ACCUMULATE && accumulates_exactly(demand, instruction)) {
@@ -178,7 +178,7 @@ static void fix_arithmetic(Instruction *instruction) {
   if (instruction->opcode == OP_MULTIPLY && (type == &type_float || type == &type_double)) {
     instruction->opcode = OP_PRODUCT;
   }
-  instruction->is_exact |= operation_of(instruction) <= OP_SUBTRACT;
+  instruction->is_exact |= opcode_has(operation_of(instruction), TRAIT_ADDS);
 }
 
 static bool have_one_opcode(const Instruction *a, const Instruction *b) {

@@ -135,7 +135,7 @@ static bool is_only_summed(const Uses *uses, const Value *value, Map *seen) {
     }
     bool is_linear = user->opcode == OP_MULTIPLY
                          ? !map_has(seen, OPERAND(user, !use.index))
-                         : user->opcode <= OP_SUBTRACT || user->opcode == OP_CONVERT ||
+                         : has_trait(user, TRAIT_ADDS) || user->opcode == OP_CONVERT ||
                                (user->opcode == OP_DIVIDE && use.index == 0);
     if (!is_linear || !is_only_summed(uses, RESULT(user), seen)) {
       return false;

@@ -20,7 +20,7 @@ static bool is_repeated(const Uses *uses, const Instruction *division) {
   size_t sharers = 0;
   EACH (index, list) {
     const Use *use = &list.items[index];
-    if (use->user && use->user->opcode >= OP_LOG && use->user->opcode <= OP_LOG10) {
+    if (use->user && has_trait(use->user, TRAIT_LOGARITHM) && use->user->opcode != OP_LOG1P) {
       return false;
     }
     sharers += divides_derivative(use->user) && use->index == 1 && use->region == division->parent;

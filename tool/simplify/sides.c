@@ -58,16 +58,12 @@ static bool is_either_way(Gap a, Gap b) {
   return is_same(a, b) || is_same(a, reversed(b));
 }
 
-static bool is_extreme(const Instruction *instruction) {
-  return instruction->opcode >= OP_FMAX && instruction->opcode <= OP_FDIM;
-}
-
 // The gap that it tests, or at whose zero it has a kink. Otherwise both ends are null.
 static Gap gap_in(const Instruction *instruction) {
   Opcode opcode = instruction->opcode;
-  bool orders = opcode >= OP_LESS && opcode <= OP_GREATER_EQUAL &&
-                OPERAND(instruction, 0)->type->kind == TYPE_FLOAT;
-  if (orders || is_extreme(instruction)) {
+  bool orders =
+      opcode_has(opcode, TRAIT_ORDERS) && OPERAND(instruction, 0)->type->kind == TYPE_FLOAT;
+  if (orders || has_trait(instruction, TRAIT_EXTREME)) {
     return gap_between(OPERAND(instruction, 0), OPERAND(instruction, 1));
   }
   return opcode == OP_FABS || opcode == OP_COPYSIGN
@@ -124,7 +120,7 @@ static Verdict judge(const Uses *uses, InstructionList peers, Gap gap) {
     if (!has_trait(peer, TRAIT_COMPARES)) {
       verdict.copies_sign |= peer->opcode == OP_COPYSIGN;
       verdict.has_modulus |= peer->opcode == OP_FABS;
-      verdict.has_extreme |= is_extreme(peer);
+      verdict.has_extreme |= has_trait(peer, TRAIT_EXTREME);
       verdict.is_under_root |= reaches_root(uses, RESULT(peer), DEEPEST);
     } else if (chooses_numbers(uses, peer)) {
       bool counts_as_above = peer->opcode == OP_GREATER_EQUAL || peer->opcode == OP_LESS;
@@ -229,7 +225,8 @@ bool follow_sides(Module *module, Function *function) {
     Value *model = guarded_by(kink);
     Value *at_tie = model ? NULL : build_at_tie(&builder, kink, verdicts[index]);
     if (at_tie) {
-      Value *other = is_extreme(kink) ? OPERAND(kink, 1) : build_number(&builder, at_tie->type, 0);
+      Value *other = has_trait(kink, TRAIT_EXTREME) ? OPERAND(kink, 1)
+                                                    : build_number(&builder, at_tie->type, 0);
       Value *is_tied = build_is_tied(&builder, OPERAND(kink, 0), other);
       model = build_select(&builder, is_tied, at_tie, RESULT(kink));
     }

@@ -68,8 +68,7 @@ static Value *build_piece(Builder *builder, const Instruction *instruction) {
                                     build_binary(builder, OP_SUBTRACT, x, RESULT(instruction)),
                                     OPERAND(instruction, 1)));
   default:
-    return RESULT(instruction)->type->kind != TYPE_FLOAT ||
-                   (instruction->opcode >= OP_FLOOR && instruction->opcode <= OP_LOGB)
+    return RESULT(instruction)->type->kind != TYPE_FLOAT || has_trait(instruction, TRAIT_ROUNDS)
                ? RESULT(instruction)
                : NULL;
   }

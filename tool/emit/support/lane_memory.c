@@ -1,0 +1,245 @@
+// Loads, stores, gathers and scatters of lanes.
+
+// piece: add_to_VECTOR
+static inline void gad_add_to_TYPE(ELEMENT *address, TYPE x) {
+  *(gad_unaligned_TYPE *)address += x;
+}
+
+// piece: load_MASK
+static inline TYPE gad_load_TYPE(const _Bool *address) {
+#define GAD_AT(lane) -address[lane]
+  return (TYPE){LIST_OF(GAD_AT)};
+#undef GAD_AT
+}
+
+// piece: load_VECTOR
+static inline TYPE gad_load_TYPE(const ELEMENT *address) {
+  return *(const gad_unaligned_TYPE *)address;
+}
+
+// piece: load_pairs_VECTOR
+/* With four lanes of doubles, two neighbours can move as one. */
+#if defined __AVX__ && defined GAD_X86_TYPE && COUNT == 4
+static inline TYPE gad_load_pairs_TYPE(const double *low, const double *high) {
+  return _mm256_insertf128_pd(_mm256_castpd128_pd256(_mm_loadu_pd(low)), _mm_loadu_pd(high), 1);
+}
+#endif
+
+// piece: spaced_VECTOR
+/* The addresses `base`, `base + bytes`, `base + 2 * bytes`... */
+static inline TYPE gad_spaced_TYPE(const void *base, uintptr_t bytes) {
+  return (uintptr_t)base + gad_lane_numbers_TYPE() * bytes;
+}
+
+// piece: store_MASK
+static inline void gad_store_TYPE(_Bool *address, TYPE x) {
+  gad_scatter_TYPE(address, 1, x);
+}
+
+// piece: store_VECTOR
+static inline void gad_store_TYPE(ELEMENT *address, TYPE x) {
+  *(gad_unaligned_TYPE *)address = x;
+}
+
+// piece: unaligned_VECTOR
+typedef TYPE gad_unaligned_TYPE __attribute__((aligned(_Alignof(ELEMENT))));
+
+// piece: gather_VECTOR
+static inline TYPE gad_gather_TYPE(const STORED *base, intptr_t stride) {
+#define GAD_AT(lane) FROM_MEMORY(base[(lane) * stride])
+  return (TYPE){LIST_OF(GAD_AT)};
+#undef GAD_AT
+}
+
+// piece: gather_at_VECTOR
+/* Lanes hold pointers as integers, so this may read a pointer as one. */
+static inline TYPE gad_gather_at_TYPE(gad_ADDRESSES at, intptr_t offset) {
+  typedef const STORED __attribute__((may_alias)) item;
+#define GAD_AT(lane) FROM_MEMORY(((item *)at[lane])[offset])
+  return (TYPE){LIST_OF(GAD_AT)};
+#undef GAD_AT
+}
+
+// piece: gather_by_OTHER_VECTOR
+static inline TYPE gad_FUNCTION_TYPE(const STORED *base, gad_OTHER at) {
+#define GAD_AT(lane) FROM_MEMORY(base[(intptr_t)at[lane]])
+  return (TYPE){LIST_OF(GAD_AT)};
+#undef GAD_AT
+}
+
+// piece: gather_masked_VECTOR
+static inline TYPE gad_gather_masked_TYPE(const STORED *base, intptr_t stride, gad_MASK mask) {
+#if defined __AVX__ && WIDTH * COUNT == 32 && WIDTH >= 4 && defined GAD_X86_FLOATING &&            \
+    defined __LP64__
+  if (__builtin_constant_p(stride) && stride == 1 && sizeof *base == WIDTH) {
+    return (TYPE)_mm256_maskload_ps((const void *)base, (__m256i)MASK_AS_BITS);
+  }
+#endif
+  if (!gad_any_MASK(~mask)) {
+    return gad_gather_TYPE(base, stride);
+  }
+  return gad_gather_masked_at_TYPE(gad_spaced_ADDRESSES(base, (uintptr_t)stride * sizeof *base), 0,
+                                   mask);
+}
+
+// piece: gather_masked_at_VECTOR
+/* A lane that does not run reads a zero instead, which is quicker than a branch. */
+static inline TYPE gad_FUNCTION_TYPE(gad_ADDRESSES at, intptr_t offset, gad_MASK mask) {
+  static const STORED zero = 0;
+  gad_ADDRESSES idle = gad_splat_ADDRESSES((uintptr_t)&zero);
+  return gad_gather_at_TYPE(gad_select_ADDRESSES(mask, at + (uintptr_t)offset * sizeof zero, idle),
+                            0);
+}
+
+// piece: gather_masked_by_OTHER_VECTOR
+static inline TYPE gad_FUNCTION_TYPE(const STORED *base, gad_OTHER at, gad_MASK mask) {
+  if (!gad_any_MASK(~mask)) {
+    return gad_gather_by_OTHER_ELEMENT_TYPE(base, at);
+  }
+  gad_ADDRESSES bytes = __builtin_convertvector(at, gad_ADDRESSES) * sizeof *base;
+  return gad_gather_masked_at_TYPE((uintptr_t)base + bytes, 0, mask);
+}
+
+// piece: gather_pair_by_OTHER_VECTOR
+/* The first or second of two neighbours. The compiler shares the loads between the two calls. */
+static inline TYPE gad_FUNCTION_TYPE(const double *base, gad_OTHER at, int which) {
+#if defined __AVX__ && defined GAD_X86_TYPE && COUNT == 4
+  TYPE even = gad_load_pairs_TYPE(base + (intptr_t)at[0], base + (intptr_t)at[2]);
+  TYPE odd = gad_load_pairs_TYPE(base + (intptr_t)at[1], base + (intptr_t)at[3]);
+  return which ? _mm256_unpackhi_pd(even, odd) : _mm256_unpacklo_pd(even, odd);
+#else
+  return gad_gather_by_OTHER_ELEMENT_TYPE(base + which, at);
+#endif
+}
+
+// piece: scatter_VECTOR
+static inline void gad_FUNCTION_TYPE(STORED *base, intptr_t stride, TYPE x) {
+  GAD_UNROLLED
+  for (int lane = 0; lane < COUNT; lane++) {
+    base[lane * stride] = x[lane];
+  }
+}
+
+// piece: scatter_add_VECTOR
+static inline void gad_FUNCTION_TYPE(STORED *base, intptr_t stride, TYPE x) {
+  GAD_UNROLLED
+  for (int lane = 0; lane < COUNT; lane++) {
+    base[lane * stride] += x[lane];
+  }
+}
+
+// piece: scatter_add_at_VECTOR
+static inline void gad_FUNCTION_TYPE(gad_ADDRESSES at, intptr_t offset, TYPE x) {
+  GAD_UNROLLED
+  for (int lane = 0; lane < COUNT; lane++) {
+    ((STORED *)at[lane])[offset] += x[lane];
+  }
+}
+
+// piece: scatter_add_by_OTHER_VECTOR
+static inline void gad_FUNCTION_TYPE(STORED *base, gad_OTHER at, TYPE x) {
+  GAD_UNROLLED
+  for (int lane = 0; lane < COUNT; lane++) {
+    base[(intptr_t)at[lane]] += x[lane];
+  }
+}
+
+// piece: scatter_add_masked_VECTOR
+static inline void gad_FUNCTION_TYPE(STORED *base, intptr_t stride, TYPE x, gad_MASK mask) {
+#if WIDTH == 8 && COUNT == 4 && defined GAD_X86_FLOATING && defined __LP64__
+  if (__builtin_constant_p(stride) && stride == 1) {
+    x += gad_gather_masked_TYPE(base, 1, mask);
+    _mm256_maskstore_pd((void *)base, (__m256i)mask, (__m256d)x);
+    return;
+  }
+#endif
+  if (!gad_any_MASK(~mask)) {
+    gad_scatter_add_TYPE(base, stride, x);
+    return;
+  }
+  gad_scatter_add_masked_at_TYPE(gad_spaced_ADDRESSES(base, (uintptr_t)stride * sizeof *base), 0, x,
+                                 mask);
+}
+
+// piece: scatter_add_masked_at_VECTOR
+/* A lane that does not run writes to a spare place instead, which is quicker than a branch. */
+static inline void gad_FUNCTION_TYPE(gad_ADDRESSES at, intptr_t offset, TYPE x, gad_MASK mask) {
+  STORED spare[COUNT] = {0};
+  gad_ADDRESSES idle = gad_spaced_ADDRESSES(spare, sizeof *spare);
+  gad_scatter_add_at_TYPE(gad_select_ADDRESSES(mask, at + (uintptr_t)offset * sizeof *spare, idle),
+                          0, x);
+}
+
+// piece: scatter_add_masked_by_OTHER_VECTOR
+static inline void gad_FUNCTION_TYPE(STORED *base, gad_OTHER at, TYPE x, gad_MASK mask) {
+  if (!gad_any_MASK(~mask)) {
+    gad_scatter_add_by_OTHER_ELEMENT_TYPE(base, at, x);
+    return;
+  }
+  gad_ADDRESSES bytes = __builtin_convertvector(at, gad_ADDRESSES) * sizeof *base;
+  gad_scatter_add_masked_at_TYPE((uintptr_t)base + bytes, 0, x, mask);
+}
+
+// piece: scatter_add_pair_by_OTHER_VECTOR
+/* Adds `x` to each lane's element, and `y` to the next. */
+static inline void gad_FUNCTION_TYPE(double *base, gad_OTHER at, TYPE x, TYPE y) {
+#if defined __AVX__ && defined GAD_X86_TYPE && COUNT == 4
+  TYPE halves[] = {_mm256_unpacklo_pd(x, y), _mm256_unpackhi_pd(x, y)};
+  GAD_UNROLLED
+  for (int lane = 0; lane < COUNT; lane++) {
+    double *pair = base + (intptr_t)at[lane];
+    TYPE terms = halves[lane % 2];
+    __m128d term = lane < 2 ? _mm256_castpd256_pd128(terms) : _mm256_extractf128_pd(terms, 1);
+    _mm_storeu_pd(pair, _mm_loadu_pd(pair) + term);
+  }
+#else
+  gad_scatter_add_by_OTHER_ELEMENT_TYPE(base, at, x);
+  gad_scatter_add_by_OTHER_ELEMENT_TYPE(base + 1, at, y);
+#endif
+}
+
+// piece: scatter_at_VECTOR
+static inline void gad_FUNCTION_TYPE(gad_ADDRESSES at, intptr_t offset, TYPE x) {
+  typedef STORED __attribute__((may_alias)) item;
+  GAD_UNROLLED
+  for (int lane = 0; lane < COUNT; lane++) {
+    ((item *)at[lane])[offset] = x[lane];
+  }
+}
+
+// piece: scatter_by_OTHER_VECTOR
+static inline void gad_FUNCTION_TYPE(STORED *base, gad_OTHER at, TYPE x) {
+  GAD_UNROLLED
+  for (int lane = 0; lane < COUNT; lane++) {
+    base[(intptr_t)at[lane]] = x[lane];
+  }
+}
+
+// piece: scatter_masked_VECTOR
+static inline void gad_FUNCTION_TYPE(STORED *base, intptr_t stride, TYPE x, gad_MASK mask) {
+  if (!gad_any_MASK(~mask)) {
+    gad_scatter_TYPE(base, stride, x);
+    return;
+  }
+  gad_scatter_masked_at_TYPE(gad_spaced_ADDRESSES(base, (uintptr_t)stride * sizeof *base), 0, x,
+                             mask);
+}
+
+// piece: scatter_masked_at_VECTOR
+/* A lane that does not run writes to a spare place instead, which is quicker than a branch. */
+static inline void gad_FUNCTION_TYPE(gad_ADDRESSES at, intptr_t offset, TYPE x, gad_MASK mask) {
+  STORED spare[COUNT] = {0};
+  gad_ADDRESSES idle = gad_spaced_ADDRESSES(spare, sizeof *spare);
+  gad_scatter_at_TYPE(gad_select_ADDRESSES(mask, at + (uintptr_t)offset * sizeof *spare, idle), 0,
+                      x);
+}
+
+// piece: scatter_masked_by_OTHER_VECTOR
+static inline void gad_FUNCTION_TYPE(STORED *base, gad_OTHER at, TYPE x, gad_MASK mask) {
+  if (!gad_any_MASK(~mask)) {
+    gad_scatter_by_OTHER_ELEMENT_TYPE(base, at, x);
+    return;
+  }
+  gad_ADDRESSES bytes = __builtin_convertvector(at, gad_ADDRESSES) * sizeof *base;
+  gad_scatter_masked_at_TYPE((uintptr_t)base + bytes, 0, x, mask);
+}

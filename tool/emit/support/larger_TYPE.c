@@ -1,3 +1,0 @@
-static inline TYPE gad_larger_TYPE(TYPE x, TYPE y) {
-  return y > x ? y : x;
-}

@@ -1,6 +1,0 @@
-static inline TYPE gad_lesser_TYPE(TYPE x, TYPE y) {
-  for (int lane = 0; lane < COUNT; lane++) {
-    x[lane] = y[lane] < x[lane] ? y[lane] : x[lane];
-  }
-  return x;
-}

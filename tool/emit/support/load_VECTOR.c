@@ -1,3 +1,0 @@
-static inline TYPE gad_load_TYPE(const ELEMENT *address) {
-  return *(const gad_unaligned_TYPE *)address;
-}

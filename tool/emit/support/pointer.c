@@ -1,1 +1,0 @@
-typedef void *gad_pointer;

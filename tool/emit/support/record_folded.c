@@ -1,1 +1,0 @@
-#include <gad/diagnostics.h>

@@ -1,1 +1,0 @@
-#include <gad/recorder.h>

@@ -1,0 +1,183 @@
+// What the reverse sweep goes back through: the tape, the journal of writes, and snapshots.
+
+// piece: reserve
+#include <stdint.h>
+#include <stdlib.h>
+// field: char *tape, *tape_top, *tape_end;
+// finish: context->tape_top = context->tape;
+// free: free(context->tape);
+
+GAD_NOINLINE static void gad_grow_tape(gad_context *context, size_t bytes) {
+  size_t used = (uintptr_t)context->tape_top - (uintptr_t)context->tape;
+  size_t size = 2 * (used + bytes) + 32768;
+  char *tape = realloc(context->tape, size);
+  if (!tape) {
+    gad_fail(context, ENOMEM, "out of memory");
+  }
+  context->tape = tape;
+  context->tape_top = tape + used;
+  context->tape_end = tape + size;
+}
+
+/* Makes room on the tape for the pushes that follow. */
+static inline void gad_reserve(gad_context *context, size_t bytes) {
+  if ((uintptr_t)context->tape_top + bytes > (uintptr_t)context->tape_end) {
+    gad_grow_tape(context, bytes);
+  }
+}
+
+// piece: push_TYPE
+#include <string.h>
+
+static inline void gad_push_TYPE(gad_context *context, TYPE value) {
+  char *top = context->tape_top;
+  memcpy(top, &value, sizeof value);
+  context->tape_top = top + sizeof value;
+}
+
+// piece: pop_TYPE
+#include <string.h>
+// field: char *tape, *tape_top, *tape_end;
+
+static inline TYPE gad_pop_TYPE(gad_context *context) {
+  TYPE value;
+  context->tape_top -= sizeof value;
+  memcpy(&value, context->tape_top, sizeof value);
+  return value;
+}
+
+// piece: records
+#include <stdlib.h>
+// field: gad_records journal;
+// finish: context->journal.at = context->journal.end = 0;
+// free: free(context->journal.bytes);
+
+/* The journal. A record is an address and a size, the bytes that were there, and the size again,
+   so that it can be read in both directions. Those from `at` on have been undone. */
+typedef struct {
+  char *bytes;
+  size_t at, end, room;
+} gad_records;
+
+typedef struct {
+  char *address;
+  size_t size;
+} gad_record_head;
+
+// piece: journal
+#include <string.h>
+
+/* Records the bytes at `address`, and drops the records that have been undone. */
+static inline void gad_journal(gad_context *context, void *address, size_t bytes) {
+  gad_records *journal = &context->journal;
+  gad_record_head record = {address, bytes};
+  size_t end = journal->at + sizeof record + bytes + sizeof bytes;
+  if (!bytes) {
+    return;
+  }
+  if (end > journal->room) {
+    journal->bytes = gad_grown(context, journal->bytes, &journal->room, end, 1);
+  }
+  char *place = journal->bytes + journal->at;
+  memcpy(place, &record, sizeof record);
+  memcpy(place + sizeof record, address, bytes);
+  memcpy(place + sizeof record + bytes, &bytes, sizeof bytes);
+  journal->at = journal->end = end;
+}
+
+// piece: journal_mark
+#include <stdint.h>
+static inline int64_t gad_journal_mark(gad_context *context) {
+  const gad_records *journal = &context->journal;
+  return (int64_t)journal->at;
+}
+
+// piece: journal_seek
+#include <stdint.h>
+#include <string.h>
+
+/* Exchanges a record's bytes with memory's, and returns the record's length. */
+static size_t gad_swap_record(char *place) {
+  gad_record_head record;
+  memcpy(&record, place, sizeof record);
+  char *saved = place + sizeof record;
+  for (size_t at = 0; at < record.size; at++) {
+    char byte = saved[at];
+    saved[at] = record.address[at];
+    record.address[at] = byte;
+  }
+  return sizeof record + record.size + sizeof record.size;
+}
+
+/* Moves memory back or forward to how it was at `mark`. */
+static void gad_journal_seek(gad_context *context, int64_t mark) {
+  gad_records *journal = &context->journal;
+  while (journal->at > (size_t)mark) {
+    size_t size;
+    memcpy(&size, journal->bytes + journal->at - sizeof size, sizeof size);
+    journal->at -= sizeof(gad_record_head) + size + sizeof size;
+    gad_swap_record(journal->bytes + journal->at);
+  }
+  while (journal->at < (size_t)mark && journal->at < journal->end) {
+    journal->at += gad_swap_record(journal->bytes + journal->at);
+  }
+}
+
+// piece: journal_undo
+#include <stdint.h>
+static inline void gad_journal_undo(gad_context *context, int64_t mark) {
+  gad_journal_seek(context, mark);
+  context->journal.end = context->journal.at;
+}
+
+// piece: defer_free
+#include <stdlib.h>
+// field: void **deferred;
+// field: size_t deferred_count, deferred_room;
+// finish: gad_free_deferred(context);
+// free: free(context->deferred);
+
+/* Frees `block` when the call ends. There is always room for one more, so a failure loses none. */
+static void gad_defer_free(gad_context *context, void *block) {
+  if (!context->deferred && !(context->deferred = malloc(sizeof block))) {
+    free(block);
+    gad_fail(context, ENOMEM, "out of memory");
+  }
+  context->deferred[context->deferred_count++] = block;
+  context->deferred = gad_grown(context, context->deferred, &context->deferred_room,
+                                context->deferred_count + 1, sizeof block);
+}
+
+static void gad_free_deferred(gad_context *context) {
+  while (context->deferred_count) {
+    free(context->deferred[--context->deferred_count]);
+  }
+}
+
+// piece: snapshot_count
+#include <stdint.h>
+/* Enough snapshots that no step is computed more than twice in going back over `steps`. */
+static inline int64_t gad_snapshot_count(int64_t steps) {
+  int64_t count = 1;
+  while ((count + 2) * (count + 1) / 2 < steps) {
+    count++;
+  }
+  return count;
+}
+
+// piece: steps_to_snapshot
+#include <stdint.h>
+/* How far to advance before the next snapshot, with `steps` to reverse and room for `snapshots`,
+   counting the one just restored. With s snapshots and r runs of each step, C(s + r, s) steps can
+   be reversed; this split needs the fewest runs in all. */
+static inline int64_t gad_steps_to_snapshot(int64_t steps, int64_t snapshots) {
+  double reach = 1, shorter = 1, fewer = 1; /* For (s, r), (s, r - 1) and (s - 1, r - 1). */
+  for (int64_t runs = 1; reach < (double)steps; runs++) {
+    shorter = reach;
+    fewer = shorter * (double)snapshots / (double)(snapshots + runs - 1);
+    reach = shorter * (double)(snapshots + runs) / (double)runs;
+  }
+  int64_t advance = steps - (int64_t)(fewer + 0.5);
+  advance = advance < (int64_t)(shorter + 0.5) ? advance : (int64_t)(shorter + 0.5);
+  return advance < 1 ? 1 : advance;
+}

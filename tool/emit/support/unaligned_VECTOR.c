@@ -1,1 +1,0 @@
-typedef TYPE gad_unaligned_TYPE __attribute__((aligned(_Alignof(ELEMENT))));

@@ -1,1 +1,0 @@
-#define GAD_UNROLLED _Pragma("GCC unroll 16")
