@@ -97,6 +97,11 @@ static const char *operation_in_words(Arena *arena, const Instruction *operation
     return around(arena, "inverse_", y, "", depth);
   }
   const char *left = in_words(arena, x, depth);
+  const char *right = operation->opcode == OP_AND ? in_words(arena, y, depth) : NULL;
+  const char *all = right ? arena_format(arena, "all_%s", right) : NULL;
+  if (left && right && (!strcmp(left, right) || !strcmp(left, all))) {
+    return all;
+  }
   return left ? around(arena, arena_format(arena, "%s_%s_", left, word), y, "", depth) : NULL;
 }
 
@@ -111,8 +116,9 @@ static const char *in_words(Arena *arena, const Value *value, int depth) {
     return operation_in_words(arena, source, depth);
   }
   if (has_trait(source, TRAIT_MATH)) {
+    // Words have no brackets, so the operand must be short.
     const char *function = arena_format(arena, "%s_", opcode_table[opcode].spelling);
-    return around(arena, function, OPERAND(source, 0), "", depth);
+    return around(arena, function, OPERAND(source, 0), "", depth ? 1 : 0);
   }
   switch (opcode) {
   case OP_LOAD:

@@ -1,4 +1,4 @@
-"""Runs the README and the tutorial as a reader would, and follows every link in the manual.
+"""Runs the pages with examples as a reader would, and follows every link in the manual.
 
 A block whose fence names a file is saved as that file. An `sh` block is run, unless it calls the
 scripts that build and test gadc. Each line of any other block must be in what was last printed.
@@ -39,6 +39,9 @@ class Pages(Workplace):
 
     def test_tutorial(self):
         self.follow("docs/tutorial.md")
+
+    def test_the_walk_through_the_passes(self):
+        self.follow("docs/architecture.md")
 
     def test_links_lead_somewhere(self):
         for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:

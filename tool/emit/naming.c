@@ -144,6 +144,9 @@ static StringList made_up_names(Emitter *emitter, const Value *value) {
   const char *description = value_is_constant(formula) ? NULL : value_description(arena, formula);
   APPEND(arena, names, description);
   APPEND(arena, names, map_get(&emitter->roles, value));
+  if (formula->definition && has_trait(formula->definition, TRAIT_MATH)) {
+    APPEND(arena, names, FORMAT("%s_value", opcode_table[formula->definition->opcode].spelling));
+  }
   const Variable *namesake =
       description ? map_get(&emitter->holders, key_of(emitter, description)) : NULL;
   if (namesake && namesake->type != value->type) {
