@@ -284,9 +284,22 @@ static Value *fold_helper(Builder *builder, Opcode opcode, Value *x, Value *y) {
   return divides ? build_binary(builder, OP_DIVIDE, x, y) : NULL;
 }
 
+// Whether `term` is among the last few that `opcode` has joined into `chain`.
+static bool is_joined(Opcode opcode, const Value *chain, const Value *term) {
+  enum { LONGEST_CHAIN = 32 };
+  for (int links = 0; links < LONGEST_CHAIN && chain != term && defined_by(chain, opcode);
+       links++) {
+    chain = OPERAND(chain->definition, OPERAND(chain->definition, 1) == term);
+  }
+  return chain == term;
+}
+
 static Value *fold_logic(Opcode opcode, Value *x, Value *y) {
-  if (x == y || (defined_by(x, opcode) && OPERAND(x->definition, 1) == y)) {
+  if (is_joined(opcode, x, y)) {
     return x;
+  }
+  if (is_joined(opcode, y, x)) {
+    return y;
   }
   if (is_integer(x)) {
     return is_integer(y) ? NULL : fold_logic(opcode, y, x);

@@ -64,3 +64,28 @@ class Readability(Project):
             self.differences(source, flags, unseen="int count(unsigned order) { return order; }")
             self.assertIn("count(BY_COLUMNS)", self.read("d.c"))
             self.assertIn("== STEEP_SIDED", self.read("d.c"))
+
+    def test_no_test_is_made_twice_in_one_condition(self):
+        code = self.derivatives(f"{ROOT}/bench/workloads/mlp.c --fn mlp --wrt w1,b1,w2")
+        conditions = [found.split(" && ") for found in re.findall(r"if \((.*&&.*)\) {", code)]
+        self.assertTrue(conditions)
+        for tests in conditions:
+            self.assertCountEqual(tests, set(tests))
+
+    def test_the_reverse_of_a_branch_reuses_the_functions_that_it_kept(self):
+        source = """#include <math.h>
+            double f(int n, const double *x) {
+              double total = 0;
+              for (int i = 1; i < n; i++) {
+                double y = x[i];
+                if (x[i] * x[i] > 0.1) {
+                  double angle = sqrt(x[i] * x[i] + x[i - 1] * x[i - 1]);
+                  y = cos(angle) * x[0] + sin(angle) * x[1];
+                }
+                total += y * y * sin(x[0]);
+              }
+              return total; }"""
+        self.differences(source)
+        self.write("f.c", source)
+        code = self.derivatives("f.c --wrt x -fno-vectorize")
+        self.assertCountEqual(re.findall(r"\b(cos|sin)\(angle\)", code), ["cos", "sin"])

@@ -10,6 +10,7 @@ typedef struct {
   Arena arena;
   Map computed; // Lists of visible pure instructions, by hash.
   Map truths;   // What enclosing branches say of their conditions.
+  Map branches; // By condition: the last if that tested it.
   LIST(InstructionList *) scope;
   bool changed;
 } Cleaner;
@@ -58,6 +59,43 @@ static Value *share(Cleaner *cleaner, Instruction *instruction) {
   }
   APPEND(&cleaner->arena, *bucket, instruction);
   APPEND(&cleaner->arena, cleaner->scope, bucket);
+  return NULL;
+}
+
+// Whether `value`, seen after a branch, is `inner` whenever this side ran.
+static bool is_handed_out(const Region *side, Value *inner, const Value *value) {
+  bool is_same = value_resolve(inner) == value;
+  EACH (index, side->yields) {
+    is_same |= side->owner->results.items[index] == value &&
+               value_resolve(side->yields.items[index]) == value_resolve(inner);
+  }
+  return is_same;
+}
+
+// A reverse sweep takes a branch again, and may want a function's value that the first handed out:
+//
+//   if (t) { a = ...; c = cos(a); }  ...  if (t) d += cos(a);    =>    ...  if (t) d += c;
+static Value *find_in_earlier_branch(const Cleaner *cleaner, const Instruction *call) {
+  for (const Region *region = call->parent; region->owner; region = region_parent(region)) {
+    const Instruction *later = region->owner;
+    const Instruction *earlier =
+        later->opcode == OP_IF ? map_get(&cleaner->branches, OPERAND(later, 0)) : NULL;
+    if (!earlier || !region_is_inside(later->parent, earlier->parent)) {
+      continue;
+    }
+    const Region *side = earlier->regions[region == later->regions[1]];
+    EACH (index, side->yields) {
+      const Instruction *same = defined_by(value_resolve(side->yields.items[index]), call->opcode);
+      bool matches = same && RESULT(same)->type == RESULT(call)->type && !same->is_pinned &&
+                     same->is_exact == call->is_exact;
+      for (size_t position = 0; matches && position < call->operands.count; position++) {
+        matches = is_handed_out(side, OPERAND(same, position), OPERAND(call, position));
+      }
+      if (matches) {
+        return earlier->results.items[index];
+      }
+    }
+  }
   return NULL;
 }
 
@@ -112,6 +150,9 @@ static Value *simplify_pure(Cleaner *cleaner, Instruction *instruction) {
                         operands[1], operands[2]);
   if (!simpler && instruction->opcode == OP_CONVERT) {
     simpler = restore_provenance(&builder, instruction);
+  }
+  if (!simpler && has_trait(instruction, TRAIT_MATH)) {
+    simpler = find_in_earlier_branch(cleaner, instruction);
   }
   return simpler ? simpler : share(cleaner, instruction);
 }
@@ -170,6 +211,8 @@ static void simplify_if(Cleaner *cleaner, Instruction *branch) {
   if (flattens) {
     instruction_remove(branch);
     cleaner->changed = true;
+  } else {
+    map_put(&cleaner->branches, condition, branch);
   }
 }
 
@@ -298,7 +341,7 @@ static void clean_region(Cleaner *cleaner, Region *region, const KnownLoads *out
 
 bool clean_up(Module *module, Function *function) {
   Cleaner cleaner = {.module = module};
-  cleaner.computed.arena = cleaner.truths.arena = &cleaner.arena;
+  cleaner.computed.arena = cleaner.truths.arena = cleaner.branches.arena = &cleaner.arena;
   clean_region(&cleaner, function->body, &(KnownLoads){0});
   if (cleaner.changed) {
     region_resolve(function->body);
