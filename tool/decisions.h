@@ -21,7 +21,7 @@ typedef struct Context {
   void (*normalize)(const struct Context *context, Function *function);
 } Context;
 
-// Whether flags, pragmas and vetoes leave `analysis` on for this instruction.
+// Whether flags, pragmas and the vetoes of --bisect leave `analysis` on for this instruction.
 bool analysis_is_on(const Context *context, unsigned analysis, const Instruction *instruction);
 // The same, for a caller that will remove work on the answer: it is listed for --bisect.
 bool decide(const Context *context, unsigned analysis, const Instruction *instruction);

@@ -28,7 +28,7 @@ typedef struct {
   const char *name; // The stem of what is generated.
   unsigned modes;   // Bits, by Mode.
   StringList wrt;   // Parameters and members. Empty for the default.
-  const char *of;
+  const char *of;   // From --of.
   LengthList lengths;
 } Request;
 
@@ -43,7 +43,7 @@ typedef struct {
   unsigned analyses; // Bits of those that are on.
   unsigned remarks;  // Bits of those that report.
   bool ignores_pragmas;
-  DecisionList vetoes;
+  DecisionList vetoes; // The decisions that --bisect has turned off.
   bool vectorizes, uses_threads, targets_cuda, may_alias;
   const char *dump_pass; // Dump after this pass, or "all"; null for none.
   FILE *dump_stream;
@@ -72,7 +72,7 @@ typedef struct {
 
 typedef struct CudaEntry CudaEntry;
 
-// One public function, which also gets a _with form.
+// One public function. It also gets a form named NAME_with, which takes a workspace.
 typedef struct {
   const Request *request;
   Mode mode;
@@ -90,6 +90,7 @@ typedef struct {
   size_t values_saved, adjoints_kept, loops_examined, loops_fused, loops_in_lanes;
 } Entry;
 
+// All that one run of gadc generates.
 typedef struct {
   LIST(Entry *) entries;
   DecisionList decisions; // Those taken.

@@ -1,4 +1,11 @@
-// Reverse mode's entry: sets up the sweeps for a function and for all that it calls.
+// Reverse mode: makes a function that runs the original forward, and then passes adjoints back from
+// its result to its inputs. One run gives the whole gradient.
+//
+//   t = a * b;         t = a * b; y = sin(t);
+//   y = sin(t);   =>   d_t = d_y * cos(t);
+//                      *d_a += d_t * b; *d_b += d_t * a;
+//
+// This file sets up the sweeps, for the function and all that it calls. sweep.h lists the rest.
 #include "tool/derive/derive.h"
 #include "tool/derive/journal.h"
 #include "tool/derive/rules.h"

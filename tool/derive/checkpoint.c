@@ -1,6 +1,13 @@
-// Checkpointing. The forward sweep runs the loop for its values alone. The reverse sweep gets back
-// to each step from the nearest snapshot, placing new ones on a binomial schedule, and then runs
-// that one step forward and in reverse.
+// Checkpointing, which trades time for memory: the tape holds one step of a loop, and not all.
+//
+//   for (i...) step(i);   =>   snapshot; for (i...) step(i);
+//                              ...
+//                              for (i, last first) {
+//                                restore the nearest snapshot, and run the steps from it up to i;
+//                                step(i), taped; its reverse;
+//                              }
+//
+// On the way up to i, new snapshots are placed on a binomial schedule.
 #include "tool/derive/snapshot.h"
 
 // A value that the loop carries, or its shadow.

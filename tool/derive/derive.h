@@ -6,14 +6,15 @@
 
 // Reports everything that a derivative would have to pass through and cannot.
 bool check_differentiable(const Facts *facts);
-// The same for calls alone, which is all that derived code can add.
+// The same for calls alone. That is enough for code that is differentiated a second time.
 bool check_calls(const Facts *facts);
 
 void check_tap(const Facts *facts, const Instruction *tap);
 // Whether an indirect call is what is left after all the known targets have been tried.
 bool ends_dispatch(const Instruction *call);
 
-// All of these use up `function`, and give null after reporting errors.
+// All of these may change `function`, so the caller must not use it again. They give null after
+// reporting errors.
 
 // The adjoint takes the arguments of `function`; then a seed, if it returns a float; then one
 // adjoint for each input: the twin of a pointer, or where to add to for a float.

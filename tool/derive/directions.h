@@ -1,4 +1,5 @@
 // Makes a derived function carry several directions at once, so that they share the work on values.
+// A direction is one set of tangents or seeds, and gives one column or row of a matrix.
 #ifndef GADC_TOOL_DERIVE_DIRECTIONS_H
 #define GADC_TOOL_DERIVE_DIRECTIONS_H
 

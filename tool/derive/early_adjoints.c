@@ -1,5 +1,11 @@
-// Finds the adjoints of a loop's results before the loop has run. That works when the output is
-// linear in them, with factors that can be computed up front: the usual `return sum / n`.
+// Finds the adjoints of a loop's results before the loop has run, so that it can be fused. That
+// works when the output is linear in them, with factors that can be computed up front:
+//
+//   for (i...) sum += x[i] * x[i];   =>   d_sum = seed / n;
+//   return sum / n;                       for (i...) { sum += x[i] * x[i];
+//                                                      d_x[i] += 2 * x[i] * d_sum; }
+//
+// With `return log(sum)`, d_sum needs the finished sum, so the loop is replayed or taped.
 #include "analyses/loop.h"
 #include "analyses/sign.h"
 #include "ir/clone.h"

@@ -12,7 +12,8 @@ typedef struct {
   Arena *arena;
   Aliases *aliases;
   Order *order;
-  // These decide what is refused, whatever the switches say.
+  // The `true_` pair ignores the switches, and decides what is refused. The next pair obeys them,
+  // and decides what code is built.
   Activity *true_activity;
   Usefulness *true_usefulness;
   Activity *activity;

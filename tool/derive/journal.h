@@ -5,8 +5,9 @@
 #include "analyses/order.h"
 #include "tool/decisions.h"
 
-// Records the writes to places in `watched` that may come after one of its marks. Blocks among
-// them are kept until the entry returns. False after reporting a write of unknown extent.
+// Records each write that may come after an access in `watched`, and to the same place. Allocations
+// among those places are kept until the entry returns. False after reporting a write of unknown
+// extent.
 bool journal_writes(const Context *context, const Marks *watched);
 
 // Whether `root`, or anything that it calls, makes records.
@@ -16,9 +17,9 @@ bool uses_journal(Arena *arena, Function *root);
 // own.
 Function *journal_tangent_rule(const Context *context, const Function *rule);
 
-// Prepares for pullback rules, which see memory as it was before their call, and the globals that
-// it hands them as it left them. If anything changes those later, `marks` gets each call's place in
-// the journal.
+// A user's pullback must see memory as it was before the call that it reverses. Only the globals in
+// which that call leaves values for it must be as they were just after. If anything changes either
+// later, those writes are recorded, and `marks` gets each call's place in the journal.
 bool journal_for_rules(const Context *context, Function *root, Map *marks);
 
 #endif

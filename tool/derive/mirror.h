@@ -1,7 +1,10 @@
 // Copies code in program order, giving each pointer to active memory a shadow that points to the
 // same place in the memory's twin. Both the forward sweep and the tangent are such copies.
 //
-// A pointer to constant memory is its own shadow. In a twin, it is stored as null.
+//   p = x + i;   =>   p = x + i; d_p = d_x + i;
+//
+// A pointer to constant memory is its own shadow. Where memory holds a pointer, its twin holds the
+// pointer's shadow, or null if it points to constant memory.
 #ifndef GADC_TOOL_DERIVE_MIRROR_H
 #define GADC_TOOL_DERIVE_MIRROR_H
 

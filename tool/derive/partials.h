@@ -23,7 +23,7 @@ Value *tangent_of_quotient(Builder *builder, const Facts *facts, const Instructi
 Value *build_is_infinite(Builder *builder, Value *x);
 // Whether a division or a logarithm is infinite at `x`.
 Value *build_is_at_pole(Builder *builder, const Instruction *pole, Value *x);
-// `derivative`, but NaN where the condition holds.
+// `derivative`, but NaN where the condition holds: for where no number would be sure to be right.
 Value *spoil_where(Builder *builder, Value *condition, Value *derivative);
 
 // Adds the values that the partial reads to the set.

@@ -1,4 +1,14 @@
-// Decides what has reverse code at all, and how each loop and branch gets its own.
+// Decides what has reverse code at all, and picks one of four plans for each loop. Below, F(i) is
+// an iteration's forward code and R(i) its reverse code; "..." is the rest of both sweeps.
+//
+//   Tape        for (i up) { F(i); save; }  ...  for (i down) { restore; R(i); }
+//   Fuse        for (i up) { F(i); R(i); }
+//   Replay      for (i up) F(i);            ...  for (i) { F(i); R(i); }
+//   Checkpoint  snapshot; for (i up) F(i);  ...  for (i down) { rerun up to i; F(i); R(i); }
+//
+// Taping always works. Fusing saves nothing, but needs the results' adjoints ahead of the loop
+// (early_adjoints.c). A replay waits for them, and pays with a second run. Checkpoints are the
+// user's choice (checkpoint.c). A branch is taped or fused in the same way.
 #include "analyses/loop.h"
 #include "analyses/loop_memory.h"
 #include "tool/derive/rules.h"

@@ -1,5 +1,9 @@
-// Finds what a derivative would have to pass through and cannot. It uses no switchable analysis,
-// so turning one off never changes what is accepted.
+// Reports what a derivative would have to pass through and cannot, so that none is silently lost.
+//
+//   return mystery(x);   =>   an error, if `x` is active and `mystery` has no body and no rule.
+//
+// It changes no code. It uses no switchable analysis, so turning one off never changes what is
+// accepted.
 #include <assert.h>
 
 #include "tool/derive/derive.h"

@@ -4,6 +4,7 @@
 
 #include "tool/derive/sweep.h"
 
+// One array or variable that a snapshot copies.
 typedef struct {
   const Object *object;
   Value *address;     // In the original code.

@@ -1,5 +1,8 @@
 // Where saved values are kept. A branch hands its values out as results. Counted loops use plain
 // arrays, allocated outside as many loops as can be sized in advance. The rest use the tape.
+//
+//   for (i...) p *= x[i];   =>   for (i...) { saved[i] = p; p *= x[i]; }
+//                                for (i, last first) { d_x[i] += d_p * saved[i]; d_p *= x[i]; }
 #include "analyses/ranges.h"
 #include "ir/describe.h"
 #include "tool/derive/sweep.h"

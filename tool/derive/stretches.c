@@ -1,5 +1,8 @@
 // Copying a snapshot can cost as much as a step of a simple stencil. So a checkpointed loop is made
 // a loop over stretches of steps: snapshots are taken between stretches, and one stretch is taped.
+//
+//   for (i < n) step(i);   =>   for (each stretch)  // Checkpointed.
+//                                 for (i = first; i < end; i++) step(i);
 #include "tool/derive/sweep.h"
 
 // A stretch has this many times fewer steps than there are snapshots, to keep its tape the smaller.

@@ -1,7 +1,7 @@
 // The state that the files of reverse mode share.
 //
-// Each region is copied by the forward sweep and mirrored by the reverse sweep. A Sweep joins the
-// two, and brings forward values across when the reverse code asks for them.
+// Each region of the original gives two: a copy in the forward sweep, and its reverse code. A Sweep
+// joins the two, and brings forward values across when the reverse code asks for them.
 #ifndef GADC_TOOL_DERIVE_SWEEP_H
 #define GADC_TOOL_DERIVE_SWEEP_H
 
@@ -28,7 +28,7 @@ typedef struct Sweep {
   ValueList seeds; // Of a direct sweep: the adjoints of the yields. Null entries are zero.
 } Sweep;
 
-// A function, split in two.
+// A function that was not inlined, split into one for each sweep (calls.c).
 typedef struct {
   Function *original, *forward, *reverse;
   bool has_reverse;
@@ -105,7 +105,9 @@ void yield_adjoints(Reverser *reverser, const Sweep *body, Instruction *built, V
                     const size_t *positions);
 
 // bends.c
-// `term`, which `root` passes to its first operand, but NaN if a passing zero has silenced it.
+// `term` is the adjoint that a root, such as sqrt, passes to its operand. Gives NaN in its place
+// where the root's infinite slope met an adjoint that is zero at this point only: the true slope
+// can then be anything.
 Value *spoil_if_bent(Reverser *reverser, Sweep *sweep, const Instruction *root, Value *term);
 
 // reverse_memory.c
@@ -142,8 +144,8 @@ void forward_tap(Reverser *reverser, Builder *builder, const Instruction *tap);
 void reverse_tap(Reverser *reverser, Sweep *sweep, const Instruction *tap);
 bool is_tap_call(const Instruction *call);
 
-// repeats.c: these two go round the copy of any instruction. The first returns null if it did
-// nothing.
+// repeats.c: keeps a step that runs again from recording its diagnostics twice. Call these before
+// and after copying any instruction. The first returns null if it did nothing.
 Value *pause_recorder(const Reverser *reverser, Builder *builder, const Instruction *original);
 void resume_recorder(Builder *builder, Value *recorder);
 

@@ -1,4 +1,7 @@
 // Forward mode: a copy of the code in which each active float has a tangent beside it.
+//
+//   y = sin(a * b);   =>   t = a * b;  d_t = d_a * b + d_b * a;
+//                          y = sin(t); d_y = d_t * cos(t);
 #include <string.h>
 
 #include "tool/derive/derive.h"

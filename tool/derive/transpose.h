@@ -6,7 +6,7 @@
 
 // Why a rule cannot be transposed.
 typedef struct {
-  const char *reason; // Follows the rule's name.
+  const char *reason; // The words that follow the rule's name in the message.
   Location location;
 } Obstacle;
 

@@ -1,3 +1,10 @@
+// Adds the tests of an entry's arguments. The analyses assume that a derivative's array overlaps no
+// other, so a call that breaks that must fail, and not give a wrong number.
+//
+//   loss_grad(n, x, d_x) { ... }   =>   if (x && !d_x) fail("d_x is null");
+//                                       require_apart(d_x, 8 * n, x, 8 * n); ...
+//
+// Arrays with no known length are left to extents.c.
 #include "tool/entry/checks.h"
 
 #include <string.h>

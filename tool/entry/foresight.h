@@ -1,4 +1,8 @@
-// Finds the values that can be computed apart from the call, before or after it, and at what cost.
+// Can a value be computed by a rehearsal, apart from the real call, and at what cost?
+//
+// In `x[from[i]]`, the subscript is cheap to foresee if the call never writes `from`, and
+// unforeseeable if it does. One that takes floating arithmetic in a loop is costly. What cannot be
+// rehearsed cheaply is noted while the derivative runs.
 #ifndef GADC_TOOL_ENTRY_FORESIGHT_H
 #define GADC_TOOL_ENTRY_FORESIGHT_H
 

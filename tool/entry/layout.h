@@ -8,11 +8,12 @@
 #include "ir/builder.h"
 #include "tool/entry/signature.h"
 
+// The parts that a number plays in the matrix: an input has a column, and an output has a row.
 enum {
   AXIS_COLUMNS = 1 << 0,
   AXIS_ROWS = 1 << 1, // Of the Jacobian.
   AXIS_RESULT = 1 << 2,
-  AXIS_WRITTEN = 1 << 3, // On no axis for that, but it needs a twin.
+  AXIS_WRITTEN = 1 << 3, // It is written, so it needs a twin even with no row or column.
   ALL_AXES = (1 << 4) - 1,
 };
 

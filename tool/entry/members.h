@@ -3,6 +3,8 @@
 // Activity analysis tells members apart by name alone, which fails for two structs of one type and
 // for a pointer that may lead to either of two members. There, the address of each member that is
 // left out is detached: it has no shadow, and so neither has any pointer that comes from it.
+//
+//   --wrt model.first:   model->second.weight   =>   detach(&model->second)->weight
 #ifndef GADC_TOOL_ENTRY_MEMBERS_H
 #define GADC_TOOL_ENTRY_MEMBERS_H
 

@@ -4,10 +4,10 @@
 
 #include "tool/entry/reaches.h"
 
-// Widens the hulls of their spans. Loops only keep their least and greatest subscript, so that they
-// stay free to run in lanes.
+// Updates the least and greatest address of their spans. Loops only keep their least and greatest
+// subscript, so that they stay free to run in lanes.
 void note_ends(Pieces *pieces, ReachList reaches);
-// Lists it for the exact test.
+// Lists the bytes of `reach`, for the exact test that follows where the ends of two spans overlap.
 void note_touch(Pieces *pieces, const Reach *reach);
 bool is_note_of_ends(const Instruction *instruction);
 bool is_note_of_touch(const Instruction *instruction);

@@ -1,5 +1,6 @@
-// Which of the caller's arrays each pointer is in. Where a pointer is chosen at run time, carried
-// round a loop or passed to a function, the answer is made to go with it.
+// Which of the caller's arrays each pointer is in, for the test of overlap (extents.c). Each such
+// array is a piece. Where a pointer is chosen at run time, as in `p = c ? x : y`, or is carried
+// round a loop or passed to a function, an integer goes with it that says which.
 #ifndef GADC_TOOL_ENTRY_PIECES_H
 #define GADC_TOOL_ENTRY_PIECES_H
 
@@ -8,23 +9,28 @@
 
 typedef struct Piece Piece;
 
-// The accesses to a piece that are of one kind. Overlap is judged between spans.
+// The accesses to a piece that are of one kind: written or not, and to floats or not. Overlap is
+// judged between spans.
 typedef struct {
   Piece *piece;
   bool is_written, holds_floats;
   bool is_followed; // The call notes where it is touched.
-  // In a rehearsal: the derivative must watch it; no rehearsal can tell; subscripts come from it.
+  // For a span of a rehearsal. `is_watched`: the derivative must note its ends as it runs.
+  // `is_unforeseeable`: no rehearsal can tell where it is touched. `is_source`: subscripts are read
+  // from it.
   bool is_watched, is_unforeseeable, is_source;
   bool is_solid; // It stands for all of an argument's length.
   bool is_copy;  // The derivative's own view of a span that is watched.
   size_t number; // At run time, if it is followed.
-  // If set, it is touched only at [stripe.low, stripe.high) plus multiples of this.
+  // If set, it is touched only at [stripe.low, stripe.high) plus multiples of this. So x[2 * i] and
+  // x[2 * i + 1] are apart, though their ends overlap.
   const Polynomial *period;
   Extent stripe;
 } Span;
 typedef LIST(Span *) SpanList;
 
-// Memory that the function reaches from one pointer of the caller's, or from many alike.
+// Memory that the function reaches from one pointer of the caller's, or from many alike, such as
+// the rows of a table.
 struct Piece {
   ObjectList objects; // The caller's only.
   Value *root;        // The argument or global, if it is one.

@@ -1,11 +1,15 @@
-// Where a function touches the caller's memory: its accesses, merged and moved out of as many loops
-// and branches as leaves them true.
+// Where a function touches the caller's memory, for the test of overlap (extents.c). Its accesses
+// are merged, and moved out of as many loops and branches as possible, so that few are left to
+// note:
+//
+//   for (i = 0; i < n; i++) sum += x[i];   is one reach: bytes [0, 8 * n) of x, provided n > 0.
 #ifndef GADC_TOOL_ENTRY_REACHES_H
 #define GADC_TOOL_ENTRY_REACHES_H
 
 #include "tool/entry/pieces.h"
 
-// That a branch went one way, or that a loop ran.
+// A condition on a reach that has left a branch or loop: that the branch went its way, or that the
+// loop ran.
 typedef struct {
   Value *condition;
   bool holds;
@@ -21,13 +25,13 @@ typedef struct {
   const Instruction *access; // One of those that it stands for.
   LIST(Proviso) provisos;
   bool is_single; // It stands for that load or store alone, and has left no loop.
-  size_t forks;   // How many loops it has left as its first and its last iteration.
+  size_t forks;   // How many loops it has left by splitting into their first and last iteration.
 } Reach;
 typedef LIST(Reach) ReachList;
 
 typedef enum {
-  TOUCHED_THROUGHOUT,
-  TOUCHED_AT_ENDS, // Together, they have the same least and greatest address as the accesses.
+  TOUCHED_THROUGHOUT, // Every byte of a merged reach is touched.
+  TOUCHED_AT_ENDS,    // Together, they have the same least and greatest address as the accesses.
 } Touch;
 
 // One for each access, left where it is. With `takes_globals_whole`, the derivative saves and

@@ -4,7 +4,7 @@
 
 #include "tool/entry/reaches.h"
 
-// It has no provisos, and is outside all the regions that it can leave so.
+// The result has no provisos, and is moved out of every loop and branch that a formula can cover.
 Reach reach_roughened(Pieces *pieces, const Reach *exact);
 
 #endif

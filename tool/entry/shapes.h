@@ -10,8 +10,8 @@ bool is_filled(Pieces *pieces, const Piece *piece, ReachList accesses, ReachList
                const Polynomial *bytes);
 // Whether a formula takes an access to an argument below its start, as in x[i - lag].
 bool dips_below_start(Pieces *pieces, const Piece *piece, ReachList accesses);
-// Sets the period of a span whose subscripts all step by one amount and leave gaps, as in x[inc *
-// i].
+// Sets the period of a span whose subscripts all step by one amount and leave gaps, as in
+// x[step * i].
 void find_period(Pieces *pieces, Span *span, ReachList accesses);
 
 #endif

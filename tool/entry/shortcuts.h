@@ -1,4 +1,5 @@
-// Shortens the loops of a rehearsal, which may note more than is touched, and anything twice.
+// Shortens the loops of a rehearsal. That is safe because a rehearsal only looks for the ends of
+// arrays: it may note more than is touched, and may note anything twice.
 #ifndef GADC_TOOL_ENTRY_SHORTCUTS_H
 #define GADC_TOOL_ENTRY_SHORTCUTS_H
 

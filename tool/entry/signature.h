@@ -39,7 +39,7 @@ typedef struct {
 // `function` is the request's function, normalized. False after reporting errors.
 bool signature_decide(const Context *context, const Request *request, Function *function,
                       Signature *signature);
-// `function` is used up. False after reporting errors.
+// This changes `function`, so pass a copy. False after reporting errors.
 bool signature_find_lengths(const Context *context, Function *function, Signature *signature);
 
 bool has_derivative(const Signature *signature, size_t parameter);

@@ -22,7 +22,8 @@ typedef struct {
 
 // Adds a span and its derivatives.
 void table_add(Table *table, Span *span);
-// Stands for all the bytes of an argument's block. `piece` is null if it is no original.
+// Adds a solid span: one that stands for all the bytes of an argument. `piece` is null if that is
+// a derivative's array, and not one of the source's.
 void table_add_solid(Table *table, const Block *argument, Piece *piece);
 // Whether some other view that holds the same kind of data must keep apart from this span's.
 bool table_has_rival(const Table *table, const Span *span);

@@ -28,8 +28,8 @@ enum {
   REPEATS = 1 << 8, // No condition: it runs again while it changes something.
 };
 
-// Each of the three forms returns false only if it changed nothing. The runner tidies up after the
-// first two.
+// A pass sets one of the three functions, which returns false only if it changed nothing. The
+// runner calls `tidy` after the first two.
 typedef struct {
   const char *stage, *name;
   unsigned when;

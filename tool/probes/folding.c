@@ -1,5 +1,8 @@
 // Makes each report a reduction of the loops round it, and calls the recorder once after them.
 // The loops gain only sums and extremes, which lanes and threads already know how to share.
+//
+//   for (i...) GAD_DIAGNOSTIC("r", r, GAD_MAX);   =>   for (i...) most = max(most, r), count++;
+//                                                      record("r", most, count);
 #include <ctype.h>
 #include <math.h>
 

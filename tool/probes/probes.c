@@ -1,5 +1,8 @@
 // Decides which probes an entry keeps, and gives it two versions of its code: one for sampled
 // steps, and one with only the metrics. So a step that is not sampled pays for one test.
+//
+//   code with probes   =>   if (the recorder wants a diagnostic now) code that records them all;
+//                           else code that records only the metrics;
 #include "tool/probes/probes.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
-// What the files of this folder share.
+// What the files of this folder share: how a remark is put together, and the ledger, which records
+// what became of each loop of the source, so that nothing is counted or reported twice.
 #ifndef GADC_TOOL_REMARKS_LEDGER_H
 #define GADC_TOOL_REMARKS_LEDGER_H
 
@@ -16,6 +17,7 @@ enum {
   REMARK_ESCAPE = 1008,
 };
 
+// One message of a remark.
 typedef struct {
   Location location;
   const char *text;

@@ -19,7 +19,7 @@ void ledger_close(const Context *context, Function *function);
 // serial_loops.c and escapes.c: both take the function that is about to be differentiated.
 void survey_serial_loops(const Context *context, Function *function, InputList inputs);
 void remark_on_escapes(const Context *context, Function *function, InputList inputs);
-// `control` would be fused, were it not timed.
+// `control` would be fused, but `timer` must time its forward code alone.
 void remark_on_timed_loop(const Context *context, const Instruction *control,
                           const Instruction *timer);
 // `obstacle` is what lanes cannot do in the independent `loop`.
@@ -35,7 +35,7 @@ void remark_on_saved_array(const Context *context, const Instruction *loop);
 // `accumulate` has a fixed address in `loop`, but `clash` may touch that address too.
 void remark_on_unsummed_read(const Context *context, const Instruction *accumulate,
                              const Instruction *loop, const Instruction *clash);
-// The adjoint of `load` is added to memory.
+// The adjoint of `load` is added to memory in each iteration, though its subscript may seldom move.
 void remark_on_drifting_read(const Context *context, const Instruction *load);
 // `write` is recorded each time it runs, because `reader` needs the old contents.
 void remark_on_recorded_write(const Context *context, const Instruction *write, WrittenRange range,

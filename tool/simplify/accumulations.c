@@ -1,4 +1,12 @@
-// Accumulations: finds them in the source, and keeps those with a fixed address in a register.
+// Two passes on additions to memory. The first finds them in the source. An `accumulate` may run in
+// any order with others, so it does not tie one iteration to the next:
+//
+//   y[bin[i]] += x[i];               =>   accumulate(&y[bin[i]], x[i]);
+//
+// The second runs on the derivative. Where a loop adds to one address, it sums in a register:
+//
+//   for (i...) accumulate(d_x, t);   =>   sum = 0; for (i...) sum += t;
+//                                         if (sum != 0) accumulate(d_x, sum);
 #include "analyses/loop_memory.h"
 #include "analyses/uses.h"
 #include "ir/clone.h"

@@ -1,5 +1,9 @@
-// Keeps the integers of a global, such as a generator's state, in variables while a loop changes
-// them. The loop then carries values, which later passes can follow.
+// Keeps the integers of a small global, such as a generator's state, in variables while a loop
+// changes them. Later passes can follow a variable from one iteration to the next, and not memory.
+//
+//   for (i...)                          s = state;
+//     state = state * 69069 + 1;   =>   for (i...) s = s * 69069 + 1;
+//                                       if (s != state) state = s;
 #include "ir/builder.h"
 #include "tool/simplify/fixed_address.h"
 #include "tool/simplify/simplify.h"

@@ -9,8 +9,8 @@ typedef struct {
   const Aliases *aliases;
   const Activity *activity;
   const Usefulness *usefulness;
-  Map traced;  // The groups whose bytes need tags,
-  Map spliced; // and those of them that are written in pieces.
+  Map traced;  // The groups of objects (analyses/alias.h) whose bytes need tags,
+  Map spliced; // and those of them whose floats are written a few bytes at a time.
   // Stores of addresses as integers, where they may be loaded as pointers.
   InstructionList addresses;
   // Copies and fills of floats, whose sizes in bytes come from the caller.

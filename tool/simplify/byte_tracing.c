@@ -1,3 +1,9 @@
+// Adds the code that traces the bytes of floats; byte_tracing.h says how that works. In outline:
+//
+//   memcpy(word, x, 8);    =>   the same; held[k] = *x; the tags of `word` now name k;
+//   memcpy(&y, word, 8);        the same; the tags of `y` name all of k, so y = held[k];
+//
+// The derivative then passes from `y` to `*x` through `held`, though `word` holds integers.
 #include "tool/simplify/byte_tracing.h"
 
 #include "tool/simplify/byte_survey.h"

@@ -1,4 +1,7 @@
-// What the files that open caches share.
+// What the files of the pass `caches` share. caches.c says what it does.
+//
+// In `if (x != key) { key = x; result = x * x; }`, the test is the lookup, `x` is its input, and
+// the block is the miss.
 #ifndef GADC_TOOL_SIMPLIFY_CACHE_LOOKUP_H
 #define GADC_TOOL_SIMPLIFY_CACHE_LOOKUP_H
 
@@ -17,8 +20,8 @@ typedef struct {
 typedef struct {
   const Program *program;
   Instruction *test;  // A comparison, a difference, or a call such as memcmp.
-  Instruction *key;   // Its load; null for a call.
-  Value *input;       // Likewise.
+  Instruction *key;   // The load of the stored key; null for a call.
+  Value *input;       // What the key is compared with; null for a call.
   Place keys, inputs; // Where they are read from. The latter has no objects if it is computed.
 } Lookup;
 
@@ -31,6 +34,7 @@ typedef struct {
 } Miss;
 typedef LIST(Miss) MissList;
 
+// What the code behind a miss would do if it ran on a hit.
 typedef enum {
   REPEAT_SAME,     // It stores again what is there.
   REPEAT_UNKNOWN,  // It may store something else.
@@ -59,7 +63,7 @@ bool uses_past(const Miss *miss, const Instruction *instruction);
 Repeat judge_repeat(const Miss *miss);
 
 // cache_totals.c
-// Whether all that it builds on its past comes out unchanged when the input equals the key.
+// Whether the running totals that it updates come out unchanged when the input equals the key.
 bool leaves_totals_alone(const Miss *miss);
 // Whether it subtracts something that comes from an entry which it then replaces.
 bool takes_out_old_share(const Miss *miss);

@@ -1,4 +1,10 @@
-// One walk that folds, shares values, forwards loads and flattens trivial control.
+// Removes the clutter that other passes leave, so that they can stay simple. In one walk it folds
+// constants, computes a repeated expression once, reuses what memory is known to hold, and removes
+// branches whose way is known.
+//
+//   *p = a * b;                    t = a * b;
+//   if (1) y = *p + a * b;    =>   *p = t;
+//                                  y = t + t;
 #include "analyses/loop.h"
 #include "ir/clone.h"
 #include "ir/fold.h"

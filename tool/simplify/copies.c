@@ -1,4 +1,10 @@
-// Copies become loads and stores of known types, so that derivatives and twins follow them.
+// Spells out copies of bytes as loads and stores of known types, which derivatives can follow.
+//
+//   struct point q = *p;       =>   q.x = p->x; q.y = p->y;
+//   memcpy(to, from, bytes);   =>   for (i = 0; i < bytes / 8; i++) to[i] = from[i];
+//
+// `typed-copies` reads the layout from the pointers' types. `untyped-copies` asks alias analysis
+// what is behind a `void *`, here doubles. The real loop also allows for overlap and odd bytes.
 #include "analyses/polynomial.h"
 #include "tool/simplify/simplify.h"
 

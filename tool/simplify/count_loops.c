@@ -1,4 +1,10 @@
-// Turns a loop whose trip count is proved into a for.
+// Turns a loop whose trip count is proved (analyses/loop.h) into the IR's `for`. Every loop of the
+// source starts as a general `loop`, and only a `for` can be replayed or run in lanes or threads.
+//
+//   i = 0; while (i < n) { ...; i++; }   =>   for (i = 0; i < n; i++) ...
+//   for (i = 0; i < n; i += 2) ...       =>   for (pass = 0; pass < (n + 1) / 2; pass++) ...
+//
+// In the second, `i` is still carried round the loop, until inductions.c computes it from `pass`.
 #include "analyses/loop.h"
 #include "ir/clone.h"
 #include "tool/simplify/simplify.h"

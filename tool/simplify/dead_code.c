@@ -1,4 +1,8 @@
-// Dead code removal: marks what effects and results need, and sweeps the rest.
+// Removes dead code: marks all that effects and results need, and deletes the rest. Other passes
+// can therefore copy more than they need, and leave the surplus here.
+//
+//   for (i...) { sum += x[i]; unused *= x[i]; }   =>   for (i...) sum += x[i];
+//   return sum;                                        return sum;
 #include "tool/simplify/simplify.h"
 
 typedef struct {

@@ -1,4 +1,6 @@
-// Keeps rounding from deciding anything.
+// Marks the values whose last bits decide something, so that they round as they do in the source.
+//
+//   floor(log10(a))   =>   the same, with `log10` marked `is_exact`: the C library computes it.
 //
 // Lanes and threads regroup sums, vector maths is a few units off in the last place, and compilers
 // fuse a product with a sum where they see fit. All of that is ruled out for two kinds of value:

@@ -1,5 +1,10 @@
 // A recurrence makes its loop sequential, but the terms that are summed beside it need not wait.
 // They move to a second, independent loop, which reads the recurrence's values from arrays.
+//
+//   for (i...) {                        for (i...) levels[i] = level = 0.5 * level + x[i];
+//     level = 0.5 * level + x[i];  =>   for (i...) sum += log(levels[i]) + exp(levels[i]);
+//     sum += log(level) + exp(level);
+//   }
 #include "analyses/loop.h"
 #include "analyses/loop_memory.h"
 #include "ir/clone.h"

@@ -1,5 +1,8 @@
-// Heap blocks that never leave the call become locals or scratch. They then cost no system call,
-// and outlive their `free`, so the reverse sweep can read them again.
+// Moves heap blocks that never leave the call into the workspace, as locals or scratch. They then
+// cost no `malloc`, and outlive their `free`, so the reverse sweep can read them again.
+//
+//   double *block = malloc(n * sizeof *block);   =>   double block[n];
+//   ...; free(block);                                 ...;
 #include "analyses/polynomial.h"
 #include "analyses/uses.h"
 #include "tool/simplify/simplify.h"

@@ -1,4 +1,10 @@
 // Moves work that every iteration would repeat to just ahead of the loop.
+//
+//   for (j = 0; j < m; j++)   =>   w_i = 0 < m ? w[i] : 0;
+//     sum += w[i] * x[j];          for (j = 0; j < m; j++) sum += w_i * x[j];
+//
+// The test keeps a load from running where the source would not have run it. Hoisting also helps to
+// count loops: the bound of `i < model->n` becomes a value that the loop cannot change.
 #include "analyses/loop_memory.h"
 #include "analyses/ranges.h"
 #include "analyses/sign.h"

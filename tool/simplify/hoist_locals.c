@@ -1,4 +1,8 @@
-// A local of run-time size costs an allocation in each iteration. One made outside serves them all.
+// Allocates a local of run-time size once, ahead of its loop, and not again in each iteration.
+//
+//   for (i...) { double row[m]; ... }   =>   double row[m]; for (i...) { ... }
+//
+// This undoes privatize.c, so it comes after the loops have been put in lanes and threads.
 #include "ir/builder.h"
 #include "tool/simplify/simplify.h"
 

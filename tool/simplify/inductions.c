@@ -1,4 +1,7 @@
-// Replaces a carried value that moves by a fixed step with a function of the loop's index.
+// Computes a variable that moves by a fixed step from the loop's index. It then no longer ties each
+// iteration to the last, and subscripts become formulas that the analyses can compare.
+//
+//   for (i = 0; i < n; i++) { sum += *p; p += 3; }   =>   for (i = 0; i < n; i++) sum += p[3 * i];
 #include "analyses/loop.h"
 #include "ir/builder.h"
 #include "tool/simplify/simplify.h"

@@ -5,7 +5,7 @@
 
 #include "ir/builder.h"
 
-// Makes a tie take the side that the program itself takes there.
+// At a tie, as in fabs(0), takes the slope of the side that the program's own branch takes.
 bool follow_sides(Module *module, Function *function);
 // Gives the root of a sum of squares the second derivatives that `hypot` has at the origin.
 bool shape_norms(Module *module, Function *function);
@@ -16,7 +16,7 @@ void take_derivative_from(Builder *builder, Instruction *instruction, Value *mod
 Instruction *root_of(const Value *value);
 // `product`, with `replacement` in the first place where `factor` is a factor.
 Value *replace_factor(Builder *builder, Value *product, const Value *factor, Value *replacement);
-// x == y, as a test that is not the program's and so asks nothing of their rounding.
+// x == y, marked as gadc's own test, so that exactness.c does not slow down x and y for it.
 Value *build_is_tied(const Builder *builder, Value *x, Value *y);
 
 #endif

@@ -1,6 +1,8 @@
-// At the origin, the tangent of a norm is the norm of its tangents, which the tangent of a sum of
-// squares has lost. A smooth function of a distance, as a Matern kernel is, needs it for its
-// curvature. So there the norm is formed again with `hypot`:
+// Gives the root of a sum of squares the right second derivatives at the origin.
+//
+// There, the tangent of a norm is the norm of its tangents, which the tangent of a sum of squares
+// has lost. A smooth function of a distance, as a Matern kernel is, needs it for its curvature. So
+// the norm is formed again with `hypot`. With s = x * x + y * y:
 //
 //   r = sqrt(s);   =>   r = proxy(sqrt(s), sqrt(s) + (s == 0 ? hypot(x, y) : 0));
 #include "analyses/steep.h"

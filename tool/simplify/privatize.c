@@ -1,5 +1,11 @@
 // Gives each iteration its own copy of a buffer that it rewrites before reading. That removes the
 // only tie between the iterations, and lets the reverse sweep read the buffer again.
+//
+//   double row[m];                           for (i...) {
+//   for (i...) {                               double row[m];
+//     for (j < m) row[j] = x[i] * j;    =>     for (j < m) row[j] = x[i] * j;
+//     for (j < m) sum += row[j];               for (j < m) sum += row[j];
+//   }                                        }
 #include "analyses/coverage.h"
 #include "analyses/independence.h"
 #include "ir/clone.h"

@@ -1,4 +1,10 @@
-// Promotion to SSA. A local is split into slots, one for each scalar that is accessed.
+// Turns local variables from memory into SSA values, which need no twin and no alias analysis.
+//
+//   double v[2]; v[0] = a; v[1] = b;   =>   y = a * b;
+//   y = v[0] * v[1];
+//
+// A local is split into slots, one for each scalar that is accessed. It stays in memory unless
+// every access has a fixed place in it.
 #include <string.h>
 
 #include "ir/builder.h"

@@ -1,7 +1,11 @@
-// A partial divides its adjoint, since a reciprocal may be out of range where the quotient is not.
-// Once no more derivatives are to be taken, that holds only for a subnormal divisor. So where a
-// loop or several partials divide by one number, they multiply by its reciprocal instead; unless
-// its logarithm is taken, as that of a vanishing probability is.
+// Where derivatives in a loop are divided by one number again and again, multiplies by its
+// reciprocal instead, which is computed once and is faster.
+//
+//   for (i...) d_x[i] += t / scale;   =>   for (i...) d_x[i] += t * (1 / scale);
+//
+// Partials start as divisions, since a reciprocal may be out of range where the quotient is not.
+// Once no more derivatives are to be taken, that holds only for a subnormal divisor. So a divisor
+// is left alone if its logarithm is taken, as that of a vanishing probability is.
 #include "analyses/uses.h"
 #include "ir/builder.h"
 #include "tool/simplify/simplify.h"

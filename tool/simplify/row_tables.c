@@ -1,5 +1,9 @@
 // Makes a matrix that is held as a table of row pointers into one array. Its rows are then known
 // to be distinct, and each address is arithmetic that the other analyses can follow.
+//
+//   double **rows = malloc(n * sizeof *rows);               double rows[n * m];
+//   for (i < n) rows[i] = malloc(m * sizeof **rows);   =>
+//   rows[i][j] = a;                                         rows[i * m + j] = a;
 #include "analyses/ranges.h"
 #include "analyses/uses.h"
 #include "tool/simplify/simplify.h"

@@ -1,6 +1,13 @@
 // A cheap recurrence that has no derivative, such as a random generator or a running offset, ties
 // together iterations that share nothing else. It runs ahead in a loop of its own, which notes
 // where each iteration starts.
+//
+//   for (i...) {                       for (i...) { starts[i] = state; state = next(state); }
+//     state = next(state);        =>   for (i...) sum += costly(x[i], next(starts[i]));
+//     sum += costly(x[i], state);
+//   }
+//
+// The second loop is independent, so it can run in lanes. Such a recurrence is called a stream.
 #include "analyses/independence.h"
 #include "analyses/loop_memory.h"
 #include "ir/clone.h"

@@ -1,5 +1,10 @@
-// In `e = exp(-fabs(z)); z >= 0 ? 1 / (1 + e) : e / (1 + e)`, the branch takes z = 0 for positive.
-// The slope of the whole is right only if `fabs` does so too, and then every `fmax` of z as well.
+// Makes `fabs`, `fmax` and the like take, at a tie, the side that the program's own branch takes.
+//
+//   e = exp(-fabs(z));                       =>   e = exp(-proxy(fabs(z), z == 0 ? z : fabs(z)));
+//   y = z >= 0 ? 1 / (1 + e) : e / (1 + e);
+//
+// This `y` is smooth, and its branch takes z = 0 for positive. Its slope there is right only if
+// `fabs` does so too. `proxy(x, y)` has the value of x and the derivative of y.
 #include <math.h>
 
 #include "analyses/sign.h"

@@ -43,7 +43,7 @@ bool sink_locals(const Context *context, const Aliases *aliases);
 bool flatten_row_tables(const Context *context, const Aliases *aliases);
 // Turns each loop whose trip count is proved into a for.
 bool count_loops(const Context *context, Function *function);
-// Computes what a for carries from its index, where it moves by a fixed step.
+// Computes a carried value that moves by a fixed step from the loop's index instead.
 bool remove_inductions(Module *module, Function *function);
 bool unroll_small_loops(Module *module, Function *function);
 // With `all_loads`, floats are loaded ahead of inner loops too, even if that takes a guard.
@@ -72,7 +72,8 @@ bool smooth_squared_roots(const Context *context, const Aliases *aliases);
 bool passes_root_to_square(const Function *callee);
 // Marks the values whose last bits decide something, so that they are computed as the source does.
 void keep_decisions_exact(const Context *context, Function *root);
-// Keeps compilers from fusing the products in `region` that `value` is computed from.
+// Keeps compilers from making fused multiply-adds of the products in `region` that `value` is
+// computed from.
 void round_products(const Value *value, Region *region);
 // Drops what only differentiation needed: `detach` and `proxy` become their first operand.
 void drop_derivative_marks(Function *root);

@@ -1,5 +1,7 @@
-// Moves an array into the one branch that uses it. After `if (!block) return`, that is the rest of
-// the function, which can then be reversed as it runs.
+// Moves an array of run-time size into the one branch that uses it. After `if (!block) return`,
+// that is the rest of the function, which can then be reversed as it runs.
+//
+//   double block[n]; if (ok) { ... }   =>   if (ok) { double block[n]; ... }
 #include "analyses/uses.h"
 #include "tool/simplify/simplify.h"
 

@@ -1,3 +1,7 @@
+// Runs promote.c, clean_up.c and dead_code.c until none helps, since each makes work for the
+// others. It follows most passes, which can therefore build plain, wasteful code.
+//
+//   double t = 2; double u = t * x; if (t > 0) y = x; else y = u;   =>   y = x;
 #include "ir/clone.h"
 #include "tool/simplify/simplify.h"
 

@@ -1,4 +1,6 @@
 // Unrolls short innermost loops, so that the small arrays they index can become plain values.
+//
+//   for (k = 0; k < 3; k++) sum += v[k];   =>   sum += v[0]; sum += v[1]; sum += v[2];
 #include "ir/clone.h"
 #include "tool/simplify/simplify.h"
 

@@ -1,5 +1,11 @@
-// Only the winner of a minimum or maximum has a derivative. So the loop is made to find its index,
-// which has none, and that one iteration is run again afterwards.
+// Finds the winner of a minimum or maximum, so that only it is differentiated.
+//
+//   for (i...)                                 for (i...)
+//     if (cost(i) < best) best = cost(i);  =>    if (cost(i) < least) least = cost(i), winner = i;
+//                                              if (there is a winner) best = cost(winner);
+//
+// The loop then carries no derivative, and needs no tape. Ties in `fmin` and `fmax` share the
+// derivative, so for those the loop runs again from the first best iteration to the last.
 #include <math.h>
 
 #include "analyses/loop.h"
