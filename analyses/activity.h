@@ -1,5 +1,7 @@
-// Activity analysis: finds the values that a chosen input can vary, and the memory that needs a
-// twin to hold their derivatives.
+// Activity analysis: which values can a chosen input vary, and which memory needs a twin to hold
+// their derivatives?
+//
+// With --wrt a, in `sin(datum) * a` the product is active, and `sin(datum)` is not.
 //
 // When unsure we answer "active", which costs time, never correctness.
 #ifndef GADC_ANALYSES_ACTIVITY_H
@@ -16,7 +18,7 @@ typedef struct {
 } Input;
 typedef LIST(Input) InputList;
 
-// Says where an analysis must not be trusted. May be null.
+// Says where the user, or --bisect, has turned an analysis off. With no `is_off`, it is on.
 typedef struct {
   bool (*is_off)(void *context, const Instruction *instruction);
   void *context;
@@ -28,11 +30,12 @@ typedef struct {
   Map values;
   Marks stores; // Of active values.
   Map twinned;
-  Map bits;                     // By integer: how it stands to the bits of active floats.
+  Map bits;                     // By integer: its Bits, or how surely it holds an active float's.
   Marks bit_stores[BITS_COUNT]; // Of such integers.
   Marks integer_stores;
   FloatBytes *bytes;
-  // An unseen function that was given active data, and may hand it back through another.
+  // A call of a function with no body that was given active data. It may keep that, and hand it
+  // back through another such function.
   const Instruction *leak;
   Switch forced;
   bool detaches_pointers, changed;
@@ -47,12 +50,13 @@ bool activity_is_active(const Activity *activity, const Value *value);
 bool activity_of_place(const Activity *activity, const Instruction *instruction,
                        const Place *place);
 Bits activity_bits(const Activity *activity, const Value *value);
-// The most that integers stored in `place` before `instruction` have of active floats' bits.
+// The highest Bits of any integer that may be stored in `place` before `instruction`.
 Bits activity_stored_bits(const Activity *activity, const Instruction *instruction,
                           const Place *place);
 // The same for what a load reads as an integer, or a copy or reallocation as bytes.
 Bits activity_read_bits(const Activity *activity, const Instruction *access);
-// Whether a float is certainly computed from the bits of an active one, by this instruction.
+// Whether this instruction certainly computes a float from the bits of an active one, so that its
+// derivative is lost.
 bool activity_is_lost(const Activity *activity, const Instruction *instruction);
 // Whether an opaque instruction is given active data in its operands.
 bool activity_reaches(const Activity *activity, const Instruction *instruction);

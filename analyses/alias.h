@@ -1,4 +1,6 @@
-// Alias analysis: finds the objects that each pointer may point into.
+// Alias analysis: which objects may each pointer point into?
+//
+// After `p = which ? local : model->weight`, `*p` is in the object `local` or `model.weight`.
 //
 // It follows assignments through the whole program, in no order, with one object for each
 // allocation site and for each path of members from a parameter or global. When unsure it adds
@@ -29,19 +31,20 @@ struct Object {
   Object *parent;     // Of a member.
   const Field *field; // Of a member; null if a table held the pointer.
   Object *root;       // The parameter or global that a member hangs from; else itself.
-  // Stands for all objects that may overlap this one: members of one parameter can.
+  // One object that stands for all those that may overlap this one, as the arrays behind two
+  // members of one parameter may.
   Object *group;
   ObjectList members;
   LIST(struct Cell *) cells; // Of a group: the pointers stored in it.
 
-  bool is_punned;   // Its bytes change type, so types and members tell its accesses nothing.
+  bool is_punned;   // Its bytes change type, so types and members do not tell accesses apart.
   bool is_captured; // Its address is used for more than to reach its own memory.
   bool is_escaped;  // Code that gadc cannot see may hold its address.
   bool is_leaked;   // Its address became an integer.
   bool holds_pointers;
   // Of a captured local: the bodies of the functions that may be called while it lives.
   const Map *callees;
-  unsigned float_sizes; // The sizes of the floats accessed in it, and their skew, as bits.
+  unsigned float_sizes; // Of the floats accessed in it: see `type_float_bit` and `type_skew_bit`.
 };
 
 // Some memory that an instruction touches.

@@ -1,4 +1,7 @@
-// Proves that each iteration of a loop writes the parts of a buffer that it reads.
+// Does each iteration of a loop write the parts of a buffer that it reads, before it reads them?
+//
+// It does in `for (i...) { for (j < m) row[j] = ...; for (j < m) sum += row[j]; }`, so each
+// iteration can have a buffer of its own. When unsure we answer that a read may see older data.
 #ifndef GADC_ANALYSES_COVERAGE_H
 #define GADC_ANALYSES_COVERAGE_H
 

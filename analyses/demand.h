@@ -1,4 +1,7 @@
-// Spreads needs backward, from the values that have them to all that those are copied from.
+// Which values does some later use need something of? A helper for analyses that work backward.
+//
+// If `floor(y)` needs the exact bits of `y`, and `y` is loaded from `a[i]`, then so do the values
+// stored in `a`.
 //
 // A need is a bit. It passes by itself through regions, calls, the tape and memory; the client says
 // where it starts, and what arithmetic and accumulations do with it. When unsure we pass it on.

@@ -1,5 +1,8 @@
-// Whether two accesses to one array can touch the same element, judged by their subscripts and by
-// the loops and branches round them. It tells a matrix's finished rows from those still changing.
+// Can two accesses to one array touch the same element, judged by their subscripts and by the loops
+// and branches round them?
+//
+// In `for (i...) { for (j = 0; j < i; j++) s += a[j]; a[i] = s; }`, no store overwrites an element
+// that was read before it, so the reverse sweep can read `a` again.
 //
 // Both must be in one function. The answers speak of one call of it, and are true when unsure.
 #ifndef GADC_ANALYSES_DEPENDENCE_H

@@ -1,8 +1,11 @@
-// Finds the floating values that are finite whenever the inputs are, and those whose tangents are.
+// Which floating values are finite whenever the inputs are, and which have finite tangents?
 //
-// Sums and products of finite values count as finite. So does data, unless it goes straight to
-// something that levels off, as a limit of INFINITY does. A zero may be multiplied by a finite
-// value without a test.
+// `sin(a) * b` is finite, and `log(a) / b` may not be. It matters because 0 times infinity is a
+// NaN: a zero adjoint may be multiplied by a finite value without a test. When unsure we answer
+// "may be infinite", which costs that test.
+//
+// Sums and products of finite values count as finite. So does data, unless it goes straight into
+// something that is flat at infinity: such data, like a limit of INFINITY, may be meant to be so.
 #ifndef GADC_ANALYSES_FINITE_H
 #define GADC_ANALYSES_FINITE_H
 

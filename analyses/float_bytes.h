@@ -1,13 +1,15 @@
-// Finds the accesses that may see floats, or pointers to floats, as mere bytes or words.
+// Which accesses may see floats, or pointers to floats, as mere bytes or words?
 //
-// It errs towards suspicion, since what it suspects is settled at run time (byte_tracing.h).
+// If `x` points to doubles, `((char *)x)[k]` does. A derivative would be lost there, since integers
+// have none. When unsure we suspect the access, which costs time: what is suspected is settled at
+// run time (tool/simplify/byte_tracing.h).
 #ifndef GADC_ANALYSES_FLOAT_BYTES_H
 #define GADC_ANALYSES_FLOAT_BYTES_H
 
 #include "analyses/order.h"
 #include "analyses/polynomial.h"
 
-// How an integer stands to the bits of a float, in rising order.
+// How sure it is that an integer holds the bits of a float, in rising order.
 typedef enum {
   BITS_NONE,
   BITS_UNLIKELY, // It shares storage with floats. Arithmetic on it shows that it is a number.
@@ -33,11 +35,11 @@ FloatBytes *float_bytes_find(Arena *arena, const Order *order);
 Bits bits_seen(FloatBytes *bytes, const Instruction *access, size_t operand);
 // Whether it has one type for life, as a variable has and a block from malloc has not.
 bool is_declared(const Object *object);
-// Whether an access runs along integers that may have room of their own behind floats.
+// Whether it goes through one of the `carved_pointers`, other than at a constant subscript.
 bool indexes_carved(const FloatBytes *bytes, const Instruction *access);
 // Whether a store is of an integer, through a pointer that was one to floats.
 bool writes_over_floats(FloatBytes *bytes, const Instruction *store);
-// Whether it is a copy that has no type, and yet may take parts of floats along.
+// Whether it is a copy that stayed one of bytes, and yet may move parts of floats.
 bool copies_pieces(const Instruction *instruction);
 
 #endif

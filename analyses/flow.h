@@ -1,4 +1,7 @@
-// How values are handed on unchanged: into and out of regions, through calls, and over the tape.
+// Where is a value handed on unchanged: into and out of regions, through calls, and over the tape?
+//
+// `y = f(a)` hands `a` to the parameter of `f`, and what `f` returns to `y`. The other analyses
+// follow these handovers, so that each need not know every kind of control.
 #ifndef GADC_ANALYSES_FLOW_H
 #define GADC_ANALYSES_FLOW_H
 

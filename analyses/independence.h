@@ -1,8 +1,11 @@
-// Proves that the iterations of a counted loop can run in any order, or all at once.
+// Can the iterations of a counted loop run in any order, or all at once?
 //
-// They may share sums, extremes, data that none writes, and accumulations. Memory allocated in
-// the body is private. The proof is also the plan that lanes, threads and CUDA all follow: it says
-// how to join each carried value, and what must be tested first at run time.
+// Those of `sum += x[i]` can, and those of `y[i] = y[i - 1] * x[i]` cannot. When unsure we report a
+// dependence, and the loop stays serial.
+//
+// Iterations may share sums, extremes, data that none writes, and accumulations. Memory allocated
+// in the body is private. The proof is also the plan that lanes, threads and CUDA all follow: it
+// says how to join each carried value, and what must be tested first at run time.
 #ifndef GADC_ANALYSES_INDEPENDENCE_H
 #define GADC_ANALYSES_INDEPENDENCE_H
 

@@ -1,4 +1,7 @@
-// Proves that inequalities over the integers cannot all hold.
+// Is it impossible for some inequalities over the integers all to hold?
+//
+// `j < i` and `j >= i` conflict, which is how dependence.h shows that two subscripts never meet.
+// When unsure we answer that they can hold.
 #ifndef GADC_ANALYSES_INEQUALITIES_H
 #define GADC_ANALYSES_INEQUALITIES_H
 

@@ -1,4 +1,7 @@
-// Loop analysis: proves trip counts, and classifies the values that a loop carries.
+// Loop analysis: is a loop's trip count known when it starts, and what kind of value does it carry?
+//
+// `for (i = 0; i < n; i++) sum += x[i]` runs n times and carries a sum. With a `break` it has no
+// count. When unsure we answer "no count", with the reason, and "each iteration needs the last".
 #ifndef GADC_ANALYSES_LOOP_H
 #define GADC_ANALYSES_LOOP_H
 
@@ -34,7 +37,7 @@ typedef struct {
 // For an OP_LOOP.
 Count loop_count(const Instruction *loop);
 
-// A subscript that most iterations may leave alone.
+// A subscript that most iterations may leave alone, as `k` in `if (...) k++; sum += x[k];`.
 typedef struct {
   const Value *subscript; // Null if the address is fixed, or moves in every iteration.
   const Instruction *change;
@@ -70,7 +73,8 @@ typedef struct {
 // The running best may be used by nothing else, but `wins` may choose other carried values.
 bool loop_carries_extreme(const Uses *uses, const Instruction *loop, size_t index,
                           Extreme *extreme);
-// If a carried value is replaced when `wins` holds and is otherwise unused, its replacement.
+// A companion is a carried value that is replaced when `wins` holds and is otherwise unused, as
+// `at` is in `if (c < best) { best = c; at = i; }`. Returns its replacement, or null if it is none.
 Value *loop_companion(const Uses *uses, const Instruction *loop, size_t index, const Value *wins);
 
 typedef enum {
@@ -81,7 +85,7 @@ typedef enum {
   REDUCTION_WINNER,      // An extreme that a comparison picks, or a companion that it picks too.
 } ReductionKind;
 
-// How the parts of a carried value are joined, when iterations run side by side.
+// How the results of lanes or threads are joined into one carried value.
 typedef struct {
   ReductionKind kind;
   Extreme extreme; // Unless it is a sum. For a companion, its leader's.

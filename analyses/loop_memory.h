@@ -1,4 +1,7 @@
-// All that one loop does to memory, for the passes that move accesses out of it.
+// What memory may one loop read, write or add to? This is for the passes that move accesses out of
+// a loop: `w[0]` can be loaded ahead of one that never writes `w`.
+//
+// When unsure we answer that the loop may touch it.
 #ifndef GADC_ANALYSES_LOOP_MEMORY_H
 #define GADC_ANALYSES_LOOP_MEMORY_H
 
@@ -21,8 +24,8 @@ LoopMemory loop_memory_collect(const Aliases *aliases, const Instruction *loop);
 // One of them that may touch `place`, or null.
 const Instruction *accesses_overlap(TouchList accesses, const Place *place);
 bool loop_may_write(const LoopMemory *memory, const Place *place);
-// For an access whose place clashes: whether subscripts show that the loop writes its element
-// nowhere if it is a load, or only adds to it if it is an accumulation.
+// For an access to an array that the loop touches elsewhere too. Whether subscripts show that the
+// loop never writes the element of a load, or only adds to the element of an accumulation.
 bool loop_spares_element(const Aliases *aliases, Algebra *algebra, const Instruction *loop,
                          const Instruction *access);
 

@@ -1,5 +1,8 @@
-// Finds the power of two that each integer is a multiple of, and likewise each pointer's distance
-// from the start of its object. It follows values through calls and memory.
+// What power of two is an integer a multiple of, or a pointer's distance from the start of its
+// object?
+//
+// `n * sizeof(double)` is a multiple of 8, so a copy of that many bytes splits no double. It
+// follows values through calls and memory. When unsure we answer that it is no multiple.
 #ifndef GADC_ANALYSES_MULTIPLES_H
 #define GADC_ANALYSES_MULTIPLES_H
 

@@ -1,4 +1,7 @@
-// Which accesses to memory can happen before, or after, which others.
+// Which accesses to memory can happen before, or after, which others?
+//
+// In `t = a[0]; a[0] = 1;` the store comes only after the load. Inside a loop it also comes before,
+// in the previous iteration. When unsure we answer that it can.
 #ifndef GADC_ANALYSES_ORDER_H
 #define GADC_ANALYSES_ORDER_H
 

@@ -1,7 +1,8 @@
-// Finds the computations that a floating value may be a copy of.
+// Which computations may a floating value be a copy of?
 //
-// Copies go through regions, calls, the tape, memory, changes of precision or sign, and choices
-// such as `fmax`. The search is bounded, so it may miss some.
+// After `best = fmax(best, cost * w)`, `best` may be that product. Copies go through regions,
+// calls, the tape, memory, changes of precision or sign, and choices such as `fmax`. The search is
+// bounded, so it may miss some.
 #ifndef GADC_ANALYSES_ORIGINS_H
 #define GADC_ANALYSES_ORIGINS_H
 

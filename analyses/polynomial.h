@@ -1,4 +1,7 @@
 // Polynomials with integer coefficients over IR values, for reasoning about indices.
+//
+// The address of `a[i * n + j]`, for doubles, is `a` plus 8*i*n + 8*j. What cannot be expanded,
+// such as a load, is a factor of its own.
 #ifndef GADC_ANALYSES_POLYNOMIAL_H
 #define GADC_ANALYSES_POLYNOMIAL_H
 

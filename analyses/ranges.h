@@ -1,4 +1,8 @@
-// Range analysis: bounds indices and addresses over the counted loops round them.
+// Range analysis: between what bounds does an index or address stay, over the counted loops round
+// it?
+//
+// In `for (i = 0; i < n; i++)`, the doubles `x[i + 1]` lie in bytes [8, 8 * n + 8) of `x`. When
+// unsure we give no bound.
 #ifndef GADC_ANALYSES_RANGES_H
 #define GADC_ANALYSES_RANGES_H
 

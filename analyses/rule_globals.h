@@ -1,4 +1,7 @@
-// The variables that a call with a rule reaches by name, and not through its arguments.
+// Which global variables does a call with a custom rule reach by name, and not through arguments?
+//
+// If `solve` leaves its factors in a static for `solve_pullback`, that static is `handed`. Any use
+// of an address that is not plainly a read counts as a write. Code with no body is not searched.
 #ifndef GADC_ANALYSES_RULE_GLOBALS_H
 #define GADC_ANALYSES_RULE_GLOBALS_H
 
@@ -7,8 +10,8 @@
 typedef struct {
   ValueList addresses;
   Map written; // By address: those that may be changed.
-  // Those in which the callee leaves values for its pullback. None if that changes one of the
-  // callee's too, as when it pops a stack, and so keeps its own order.
+  // Those that the callee writes and its pullback uses. Empty if both write the same variable, as
+  // when the pullback pops a stack: they then keep track of their calls themselves.
   ValueList handed;
 } RuleGlobals;
 

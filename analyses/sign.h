@@ -1,4 +1,7 @@
-// What the form of a floating value shows of its sign. A NaN may have any.
+// What does the formula of a floating value show of its sign?
+//
+// `a * a` is not negative, `exp(b)` is positive, and `a * a + 1` is clear of zero, so dividing by
+// it needs no care. When unsure we answer SIGN_UNKNOWN. A NaN may have any sign.
 #ifndef GADC_ANALYSES_SIGN_H
 #define GADC_ANALYSES_SIGN_H
 

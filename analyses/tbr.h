@@ -1,4 +1,7 @@
-// To-be-recorded analysis: finds how the reverse sweep can get each forward value back.
+// To-be-recorded analysis: how can the reverse sweep get each forward value back?
+//
+// In `product *= exp(x[i] + 1)`, it loads `x[i]` again if nothing overwrites it, and computes the
+// cheap sum again. The costly `exp` and the running product are saved.
 //
 // When unsure we answer "save it", which costs memory, never correctness.
 #ifndef GADC_ANALYSES_TBR_H

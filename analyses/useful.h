@@ -1,4 +1,6 @@
-// Usefulness analysis: finds the floating values that an output depends on differentiably.
+// Usefulness analysis: which floating values does an output depend on differentiably?
+//
+// In `exp(a) > 2 ? a * a : a`, the `exp` is only compared, so it needs no adjoint.
 //
 // When unsure we answer "useful", which costs time, never correctness.
 #ifndef GADC_ANALYSES_USEFUL_H

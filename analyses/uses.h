@@ -1,4 +1,6 @@
-// Where each value is used.
+// Where is each value used? In `y = a * a`, `a` has two uses: operands 0 and 1 of the product.
+//
+// The IR does not keep this, so a pass collects it. The lists are exact until the code changes.
 #ifndef GADC_ANALYSES_USES_H
 #define GADC_ANALYSES_USES_H
 

@@ -1,4 +1,7 @@
-// Proves that a store in a loop fills one range of memory, which can then be copied at once.
+// Does a store in a loop fill one range of memory, whose old contents can then be saved at once?
+//
+// `y[i] = ...` does. `y[to[i]] = ...` and `if (c) y[i] = ...` do not. When unsure we answer no,
+// with the reason.
 #ifndef GADC_ANALYSES_WRITTEN_RANGE_H
 #define GADC_ANALYSES_WRITTEN_RANGE_H
 

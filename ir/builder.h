@@ -5,18 +5,18 @@
 
 #include "ir/ir.h"
 
-// Cheap to copy: copy one to build somewhere else with the same marks.
+// Cheap to copy: copy one to build somewhere else with the same location and flags.
 typedef struct {
   Module *module;
   Region *region;
   Instruction *before; // Null for the region's end.
-  // These mark each new instruction.
+  // Each new instruction gets these.
   Location location;
   unsigned char disabled, enabled;
   bool is_derivative;
 } Builder;
 
-// Ahead of, or just after, `instruction`, with its marks.
+// Ahead of, or just after, `instruction`, with its location and flags.
 Builder builder_before(Module *module, Instruction *instruction);
 Builder builder_after(Module *module, Instruction *instruction);
 // At the end of another region.

@@ -40,10 +40,10 @@ enum {
   TRAIT_ARITHMETIC = 1 << 16, // + - * /
   TRAIT_ADDS = 1 << 17,       // + -
   TRAIT_ORDERS = 1 << 18,     // < <= > >=
-  TRAIT_SILENCED = 1 << 19,   // Made for derivatives: it gives 0 wherever its first operand is 0.
-  TRAIT_SCALES = 1 << 20,     // Such a product or quotient of two numbers.
+  TRAIT_SILENCED = 1 << 19,   // It gives 0 wherever its first operand is 0, even for 0 * infinity.
+  TRAIT_SCALES = 1 << 20,     // Such a product or quotient of two numbers. Derivatives use these.
   TRAIT_LOGARITHM = 1 << 21,
-  TRAIT_EXTREME = 1 << 22,      // It goes by which operand is the greater.
+  TRAIT_EXTREME = 1 << 22,      // fmax, fmin and fdim: it depends on which operand is greater.
   TRAIT_JUMPS = 1 << 23,        // The last bit of an operand may decide its value.
   TRAIT_ROUNDS = 1 << 24,       // It jumps from one whole number to the next.
   TRAIT_QUIET = 1 << 25,        // Maths that raises no floating-point exception.
@@ -153,8 +153,8 @@ struct Instruction {
 
   // Bits of the analyses that a pragma turned off, or on, where this was written.
   unsigned char disabled, enabled;
-  // Of an access: 0 for the program's memory, else bits for the kinds of twin that it is in.
-  // Different planes never overlap.
+  // Of an access: 0 for the program's memory, else PLANE_ADJOINT, PLANE_TANGENT or both for the
+  // kind of twin that it is in. Accesses in different planes never overlap.
   unsigned char plane;
 
   bool is_zeroed : 1;       // An allocation that starts as zeros.
@@ -163,13 +163,13 @@ struct Instruction {
                             // the program may read.
   bool is_descending : 1;   // A for that runs from end - 1 down to start.
   bool is_checkpointed : 1; // A loop under `#pragma gad checkpoint`.
-  bool has_stretches : 1;   // Such a loop, whose iterations are stretches of the steps.
+  bool has_stretches : 1;   // Such a loop, of which each iteration runs several of the source's.
   bool is_derivative : 1;   // Made by differentiation, so the sign of a zero does not matter.
   bool is_brief : 1;        // A for that nearly always runs once at most.
   bool is_parallel : 1;     // A for whose iterations are threads.
   bool is_exact : 1;        // A sum that keeps its order, or maths that the C library computes.
   bool is_like_lanes : 1;   // Scalar maths that must round as its vector version does.
-  bool is_wide : 1;
+  bool is_wide : 1;         // A lane_count of floats, which is twice that of doubles.
 };
 
 // What a function without a body may do, beyond returning a value.
@@ -275,8 +275,8 @@ typedef struct {
   FunctionList functions;
   LIST(Global *) globals;
   Map constants;
-  // Array types where the source takes a row's address for more than to subscript it, so that a
-  // pointer into one row may go on to the next.
+  // Array types whose rows the source uses as pointers, as in `p = a[0]`, and does not only
+  // subscript. A pointer into one such row may go on to the next.
   Map open_rows;
   LIST(Location) parallel_loops; // Those that OpenMP divides among threads in the source.
   StringList assumptions;        // Facts of the target that the code relies on, as C.
@@ -320,14 +320,15 @@ bool region_is_inside(const Region *inner, const Region *outer);
 Region *region_parent(const Region *region);
 const Region *region_outermost(const Region *region); // The body of its function.
 
-// Uses are not tracked. Instead a value is forwarded, and `region_resolve` updates its uses.
+// A value does not know its uses. So `value_replace` only notes the replacement in the old value,
+// and the uses change when they are next resolved, as by `region_resolve`.
 void value_replace(Value *value, Value *replacement);
 Value *value_resolve(Value *value);
 void instruction_resolve(Instruction *instruction); // Its operands only.
 void region_resolve_yields(Region *region);
 void region_resolve(Region *region);
 
-// Any of them.
+// Whether it has any of `traits`.
 bool opcode_has(Opcode opcode, unsigned traits);
 bool has_trait(const Instruction *instruction, unsigned traits);
 bool instruction_is_loop(const Instruction *instruction);
@@ -337,7 +338,8 @@ const Instruction *enclosing_loop(const Instruction *instruction); // The neares
 // Pure, and harmless to run where the source would not have.
 bool instruction_can_speculate(const Instruction *instruction);
 
-// The carried values of a loop or for, by position among its results.
+// The carried values of a loop or for, by position among its results: what each starts as, its name
+// within an iteration, and what that iteration leaves for the next.
 Value **loop_start(const Instruction *loop, size_t index);
 Value *loop_argument(const Instruction *loop, size_t index);
 Value **loop_next(const Instruction *loop, size_t index);

@@ -1,4 +1,5 @@
-// The probes of <gad/diagnostics.h>, as the IR holds them until differentiation is done.
+// The probes of <gad/diagnostics.h>, as the IR holds them until differentiation is done. A report
+// records a value; a tap hands an adjoint to the user's callback.
 //
 // A probe touches no memory and has no effect that an analysis need respect, so it stands in the
 // way of nothing. But it must run exactly once: a pass that repeats code leaves out its reports.

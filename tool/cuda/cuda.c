@@ -1,4 +1,11 @@
-// The steps of the CUDA target, in order.
+// The pass `kernels`: divides a derived function between the host and the GPU. In outline:
+//
+//   for (i...) {                 =>   kernel 1: for (i = thread; i < n; i += threads) { the body }
+//     sum += x[i] * x[i];                       each block leaves its part of `sum`;
+//     d_x[i] += 2 * x[i];             kernel 2, in one thread: adds the parts up;
+//   }                                 host: launches both, and does not wait.
+//
+// `cuda_lower` lists the steps in order.
 #include "tool/cuda/lowering.h"
 #include "tool/simplify/simplify.h"
 

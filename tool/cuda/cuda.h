@@ -29,7 +29,7 @@ struct CudaEntry {
 // The pieces of C's support code that are CUDA too, as they stand. A null ends the list.
 extern const char *const portable_support[];
 
-// Works on the context's entry, in place of `parallelize`. False after reporting errors.
+// Works on the context's entry, in place of lanes and threads. False after reporting errors.
 bool cuda_lower(const Context *context, const Signature *signature);
 
 #endif

@@ -8,6 +8,7 @@
 #include "analyses/independence.h"
 #include "tool/cuda/cuda.h"
 
+// Where an instruction runs. A grid is a kernel whose threads divide a loop among them.
 typedef enum {
   RUNS_IN_ONE_THREAD,
   RUNS_ON_HOST,
@@ -23,7 +24,8 @@ typedef enum {
   ADDS_ATOMICALLY,
 } Adding;
 
-// A range of memory for which each warp has slots.
+// A range of memory that a grid adds to. Each warp adds to a copy of its own, its slots, and those
+// are added to the range afterwards.
 typedef struct {
   Value *root;
   const Type *element;

@@ -25,7 +25,8 @@ bool flow_completes(const Flow *flow, const Region *region);
 
 // Leaves `body` as valid IR.
 void structure_flow(Flow *flow, Region *body);
-// Carries through variables the values that structuring has put out of their users' sight.
+// Structuring may nest a value's definition in a region that its uses are outside. This passes
+// such values through variables.
 void restore_visibility(const Flow *flow, Region *body);
 
 #endif

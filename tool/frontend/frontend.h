@@ -13,9 +13,9 @@ typedef struct {
   const SourceFlags *flags;    // One for each file; may be null.
   MacroTestList *macro_tests;  // Added to, even if the files are refused; may be null.
   StringList diagnostic_globs; // Other diagnostics and taps are not lowered.
-  // The path of the header that this run generates, which the source may include. A run that writes
-  // none finds its stale copies by that name, and by their declaring one of `stems`, if any are
-  // given.
+  // The path of the header that this run generates. The source may include it, though it is
+  // missing or stale. If this run writes none, an old one is known by that name, and, if `stems`
+  // are given, by declaring one of them.
   const char *generated_header;
   StringList stems;
   bool writes_header;
@@ -61,7 +61,7 @@ bool frontend_check_embedding(Frontend *frontend, const SourceFlags *flags);
 bool frontend_lower(Frontend *frontend, Function *function);
 // Sets the `exposure` of the statics, once all of `roots` are lowered.
 void frontend_find_exposure(Frontend *frontend, FunctionList roots);
-// Those in what has been lowered.
+// The places, in what has been lowered, that other compilers would read differently.
 CompilerChoiceList frontend_choices(const Frontend *frontend);
 
 #endif

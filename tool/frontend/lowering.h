@@ -22,7 +22,7 @@ typedef struct {
   bool is_punned, is_volatile, is_atomic;
 } Place;
 
-// One whose right side is being lowered.
+// An assignment whose right side is being lowered.
 typedef struct {
   Node *target;
   const Node *call; // If the place is to be found just before this is made.
@@ -45,7 +45,7 @@ typedef struct {
   Map variables, typedefs, labels; // By declaration.
   Map printed;                     // By node: see `printed_parts`.
   Label *exit, *on_break, *on_continue;
-  Value *more; // Of the loop that a break would leave.
+  Value *more; // Of the loop that a break would leave: the variable that makes it go round again.
   Place result;
   Assignment *assignment;
   bool is_static_initializer, has_printed;

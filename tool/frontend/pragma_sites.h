@@ -44,8 +44,8 @@ const char *expand_macros(const Pragma *pragma, const char *text);
 Spot spelled_at(CXTranslationUnit unit, CXSourceLocation location, unsigned *line);
 const char *join_tokens(Arena *arena, const char *text, const char *token);
 const char *past_blanks(const char *text);
-// Moves past `token`, if that comes next on this line.
 const char *past_group(const char *text); // From an opening bracket.
+// Moves past `token`, if that comes next on this line.
 bool accept_token(const char **text, const char *token);
 
 #endif

@@ -24,7 +24,7 @@ enum {
 
 #define OPENMP_ADVICE "say how the program is built: pass -fopenmp or -fno-openmp"
 
-// Whether a file is built with OpenMP.
+// Whether a file is built with OpenMP. Untold: its flags do not say.
 typedef enum { OPENMP_OFF, OPENMP_UNTOLD, OPENMP_SIMD_ONLY, OPENMP_ON } Openmp;
 
 // Files in this folder exist only in memory.
@@ -52,7 +52,7 @@ typedef struct {
   const char *message, *advice;
 } Refusal;
 
-// Operands that compilers compute in different orders.
+// Operands that compilers compute in different orders, as in `next() - next()`.
 typedef struct {
   Location location;
   LIST(InstructionList) sides; // What each operand became.
@@ -289,7 +289,8 @@ void link_rules(Frontend *frontend, Symbol *symbol);
 void lower_function(Frontend *frontend, Symbol *symbol);
 
 // races.c
-// Of the races that can change a result of `root`, reports the unforeseeable, and notes the rest.
+// Looks at each Race that can change a result of `root`. It is an error if the order of the build's
+// compiler is unknown, and otherwise becomes a CompilerChoice.
 void judge_races(Frontend *frontend, Function *root);
 void add_choice(Frontend *frontend, Location location, const char *what, unsigned others);
 

@@ -20,7 +20,8 @@ double plain_cost(const Instruction *instruction, double inner_trips);
 double lanes_cost(const Shape *shape, double trips, double inner_trips);
 // Whether a varying branch should be skipped when no lane takes it.
 bool is_worth_skipping(const Shape *shape, const Region *branch);
-// Whether it is masked, and costs enough for idle lanes to matter.
+// Whether the loop should count how many lanes run this region (occupancy.c): it is masked, and
+// costs enough for idle lanes to matter.
 bool is_watched(const Shape *shape, const Region *region);
 // One run of a region in lanes, without the watched regions in it.
 double unwatched_cost(const Shape *shape, const Region *region);

@@ -12,7 +12,8 @@
 void find_counters(Shape *shape);
 // Whether lanes that push together are sure to pop together.
 bool tape_keeps_in_step(const Shape *shape);
-// Stands for the trips done by a for whose start varies, which unlike its index is uniform.
+// A value that stands for how many trips an inner for has made. Where the lanes start it at
+// different indices, they still agree on that number.
 Value *trip_of(Shape *shape, const Instruction *loop);
 // The offset of `access` in scalars, if it varies only with such trips; else null.
 const Polynomial *offset_in_trips(Shape *shape, const Instruction *access);

@@ -1,4 +1,12 @@
-// Chooses the loops that get lanes: in each nest, those that the cost model finds cheapest.
+// Runs independent loops in SIMD lanes. With W lanes, and `whole` the greatest multiple of W in n:
+//
+//   for (i = 0; i < n; i++)   =>   for (i = 0; i < whole; i += W) sums += exp(x[i .. i + W]);
+//     sum += exp(x[i]);            sum += the lanes of sums;
+//                                  for (i = whole; i < n; i++) sum += exp(x[i]);
+//
+// This file chooses, in each nest, the loops that the cost model finds cheapest; vectorize.c
+// rewrites them. The pass `scalar-maths` then marks the leftover loop's `exp` to round as the
+// vector one does, so that an element's result does not depend on which loop took it.
 #include "tool/parallel/parallel.h"
 
 #include "tool/parallel/cost.h"

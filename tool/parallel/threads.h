@@ -1,6 +1,10 @@
 // Divides independent loops into shares, which threads take as they come free. Each share has its
 // own sums and its own copy of the adjoints that it adds to. They are combined in order, so results
 // repeat exactly, whichever thread took which.
+//
+//   for (i < n) d_w[bin[i]] += t;   =>   parallel for (each share s)
+//                                          for (i in s) copy[s][bin[i]] += t;
+//                                        for (each share s) add copy[s] to d_w;
 #ifndef GADC_TOOL_PARALLEL_THREADS_H
 #define GADC_TOOL_PARALLEL_THREADS_H
 

@@ -13,7 +13,8 @@ typedef struct {
 Fingerprint fingerprint_take(const Program *program, const Baseline *baseline, double shift);
 
 // The largest difference, relative to the largest number of its run in `reference` or `nearby`.
-// Those nearby keep the scale honest at a minimum, where the reference is rounding noise.
+// `nearby` is taken a little way from the point. It supplies the scale at a minimum, where the
+// reference is only rounding noise.
 double fingerprint_distance(const Fingerprint *fingerprint, const Fingerprint *reference,
                             const Fingerprint *nearby);
 

@@ -25,7 +25,8 @@ typedef struct {
 void check_choose_modes(Run *run);
 Check check_program(const Program *program, const Baseline *baseline);
 size_t check_count(const Check *check, Verdict verdict);
-// Whether all that is wrong is right nearby, and the point is on a corner of the lines `kinks`.
+// Whether the derivative is wrong only because the point lies exactly on a kink, on one of the
+// source lines `kinks`: it is right a little way off.
 bool is_wrong_by_convention(const Check *check, LocationList kinks);
 // Why the GPU could not run the code, or null.
 const char *check_gpu_failure(const Run *run, const Check *check);

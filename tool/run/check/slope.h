@@ -24,6 +24,7 @@ typedef struct {
   double error;       // Relative, and at most the tolerance unless it is wrong.
 } Slope;
 
+// The function's values one step to either side of the point.
 typedef struct {
   double step;
   double below, above; // NaN where the function failed.

@@ -1,4 +1,5 @@
-// Writes the part of a run's program that knows the function's signature.
+// Writes the part of a run's program that knows the function's signature: the thunks. Each takes
+// its arguments from the image and makes one call, so the rest of the program is the same for all.
 #ifndef GADC_TOOL_RUN_PROGRAM_THUNKS_H
 #define GADC_TOOL_RUN_PROGRAM_THUNKS_H
 
