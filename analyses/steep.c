@@ -228,12 +228,20 @@ static void list_poles(const Steepness *steepness, const Value *value, int depth
 InstructionList poles_undone_by(const Steepness *steepness, const Instruction *instruction) {
   InstructionList poles = {0};
   list_levelled_logarithms(steepness, instruction, &poles);
+  if (map_has(&steepness->logarithms, instruction)) {
+    list_logarithm(steepness, RESULT(instruction)->definition, &poles);
+  }
   if (!instruction->is_derivative &&
       (instruction->opcode == OP_DIVIDE || instruction->opcode == OP_ATAN)) {
     list_poles(steepness, OPERAND(instruction, instruction->opcode == OP_DIVIDE), DEEPEST_PRODUCT,
                &poles);
   }
   return poles;
+}
+
+bool may_level_logarithm(const Steepness *steepness, const Instruction *instruction) {
+  return steepness->logarithms.count && !instruction->is_derivative &&
+         (has_trait(instruction, TRAIT_LEVELS_OFF) || instruction->opcode == OP_DIVIDE);
 }
 
 static void find_undone(Steepness *steepness, const Instruction *user) {

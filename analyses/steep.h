@@ -35,9 +35,12 @@ bool undoes_zeros(const Activity *activity, const Instruction *instruction);
 // silences nothing.
 bool is_undone(const Steepness *steepness, const Instruction *instruction);
 // The divisions and logarithms whose infinities it takes back. `pole_operand` says which operand of
-// each makes it infinite.
+// each makes it infinite. A logarithm that is taken back anywhere, even past an array, lists
+// itself.
 InstructionList poles_undone_by(const Steepness *steepness, const Instruction *instruction);
 size_t pole_operand(const Instruction *pole);
+// Whether such a logarithm's infinity may end here, so that a NaN in its tangent must not.
+bool may_level_logarithm(const Steepness *steepness, const Instruction *instruction);
 
 // How many times `factor` is a factor of `product`, which may also divide, negate and convert.
 int times_as_factor(const Value *product, const Value *factor);

@@ -75,6 +75,29 @@ class Undetermined(Loading):
             getattr(library, f"f{number}_grad")(COUNT, array([0]), array([1] * COUNT), slope)
             self.assertTrue(math.isnan(slope[0]), term)
 
+    def test_nor_in_a_mixture_whose_terms_pass_through_an_array(self):
+        library = self.load(
+            """double f(int n, const double w[n], const double mean[n]) {
+              double term[n], top = -INFINITY, sum = 0;
+              for (int c = 0; c < n; c++) {
+                term[c] = log(w[c]) - 0.5 * (1 - mean[c]) * (1 - mean[c]);
+                top = fmax(top, term[c]);
+              }
+              for (int c = 0; c < n; c++) sum += exp(term[c] - top);
+              return top + log(sum); }""",
+            "--fn f --wrt w,mean --mode=tangent",
+        )
+        slope = ctypes.c_double()
+
+        def along(d_w, d_mean):
+            arrays = map(array, ([0, 1], [0.5, 2], d_w, d_mean))
+            library.f_tangent(2, *arrays, ctypes.byref(slope))
+            return slope.value
+
+        self.assertTrue(math.isnan(along([1, 0], [0, 0])))
+        self.assertAlmostEqual(along([0, 1], [0, 0]), 1)
+        self.assertAlmostEqual(along([0, 0], [1, 1]), -1)
+
     def test_no_wrong_number(self):
         source = "".join(
             SOURCE.replace("NAME", f"f{number}").replace("EXPRESSION", expression)

@@ -184,6 +184,13 @@ static Value *spoil_if_unsure(const Step *step, Value *tangent) {
              is_not_zero(builder, shadow_of(step->mirror, divisor))),
         tangent);
   }
+  if (may_level_logarithm(facts->steepness, original)) {
+    Value *slope = step->tangents[pole_operand(original)];
+    tangent =
+        value_is_constant(slope)
+            ? tangent
+            : spoil_where(builder, build_binary(builder, OP_NOT_EQUAL, slope, slope), tangent);
+  }
   for (size_t index = 0; original->opcode == OP_HYPOT && !original->is_derivative && index < 2;
        index++) {
     if (value_may_be_steep(facts->finiteness, OPERAND(original, index))) {
