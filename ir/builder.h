@@ -16,7 +16,7 @@ typedef struct {
   bool is_derivative;
 } Builder;
 
-// Ahead of, or just after, `instruction`, with its location and flags.
+// Ahead of, or just after, `instruction`, with those of its facts that a Builder holds.
 Builder builder_before(Module *module, Instruction *instruction);
 Builder builder_after(Module *module, Instruction *instruction);
 // At the end of another region.
