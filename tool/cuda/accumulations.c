@@ -1,4 +1,9 @@
-// Chooses how each accumulation in a grid reaches shared memory.
+// Chooses how each accumulation in a grid reaches shared memory:
+//
+//   d_x[i] += t;           Plainly, since no other iteration adds there.
+//   d_w[0] += t;           In a register, since the address never changes.
+//   d_w[j] += t;           Summed over the warp, if all its lanes have the same j.
+//   d_x[which[i]] += t;    With an atomic.
 #include "analyses/uniformity.h"
 #include "tool/cuda/lowering.h"
 

@@ -1,5 +1,7 @@
-// Inlines every call. A callee may hold grids as well as serial work, so it is divided between the
-// host and the device anew at each call.
+// Inlines every call, whatever its size, and refuses recursion.
+//
+// A callee may hold grids as well as serial work, so it is divided between the host and the device
+// anew at each call.
 #include "tool/cuda/lowering.h"
 #include "tool/simplify/simplify.h"
 

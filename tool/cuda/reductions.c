@@ -1,5 +1,9 @@
 // What a grid's loop carries. Each thread has its own sum or extreme; each block leaves one part
 // in memory; and the serial kernel that comes next joins the parts, always in the same order.
+//
+//   for (i...) sum += x[i];   =>   grid:    for (this thread's i) own += x[i];
+//                                           parts[block] = the sum of the block's `own`;
+//                                  serial:  sum += the sum of `parts`;
 #include "tool/cuda/lowering.h"
 
 static Instruction *source_loop(const Grid *grid) {

@@ -1,4 +1,10 @@
-// Rewrites one loop as a parallel for over its shares.
+// Rewrites one loop as a parallel for over its shares: the runs of iterations that threads take.
+//
+//   for (i < n) sum += x[i];   =>   parallel for (share...) {
+//                                     for (i from first to end) part += x[i];
+//                                     parts[share] = part;
+//                                   }
+//                                   for (share...) sum += parts[share];
 #include "ir/clone.h"
 #include "tool/parallel/cost.h"
 #include "tool/parallel/threads.h"
