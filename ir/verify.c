@@ -136,10 +136,13 @@ static bool has_shape(ValueList values, const char *shape) {
     if (*shape == '?' && index == values.count) {
       return true;
     }
-    if (*shape != '?' &&
-        (index == values.count || !is_of_kind(values.items[index++]->type, *shape))) {
+    if (*shape == '?') {
+      continue;
+    }
+    if (index == values.count || !is_of_kind(values.items[index]->type, *shape)) {
       return false;
     }
+    index++;
   }
   return index == values.count;
 }

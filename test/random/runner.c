@@ -161,7 +161,11 @@ static void leave_quietly(int number) {
 
 // The threads of a new process all inherit its traps.
 static void require_no_trap(const Program *program, const Variant *variant, const Sample *sample) {
+  // GCC's pool of threads does not survive a fork. LLVM's does, but its locks do not survive a
+  // pause.
+#ifndef __clang__
   omp_pause_resource_all(omp_pause_hard);
+#endif
   if (fork() == 0) {
     feclearexcept(FE_ALL_EXCEPT);
     feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);

@@ -41,8 +41,8 @@ class Marked(Workplace):
 
 
 def body_of(generated):
-    """The code that does the work, without the support functions ahead of it."""
-    return generated[re.search(r"^\S.* f_\w+\(", generated, re.M).start() :]
+    """The code that does the work, without the support code and the checks."""
+    return generated[generated.index("---- The derivatives") : generated.index("---- Support code")]
 
 
 def loops_of(code):

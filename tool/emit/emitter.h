@@ -86,7 +86,7 @@ bool type_is_plain(const Emitter *emitter, const Type *declared);
 // Whether a typedef or enum is printed by its name, instead of as what it stands for.
 bool alias_is_kept(const Emitter *emitter, const Type *alias);
 const char *field_name(Emitter *emitter, const Type *record, const Field *field);
-// Stops the compiler unless this constant expression holds.
+// Each stops the compiler unless a constant expression holds.
 void print_assumptions(Emitter *emitter); // Those of the module.
 void print_assumption(Emitter *emitter, const char *fact);
 // Defines the records named so far that are not borrowed.
@@ -200,9 +200,9 @@ void print_banner(Emitter *emitter);
 
 // embedding.c
 void read_embedded(Emitter *emitter);
-// The top of the file: the source, and then the `includes` that `code` needs.
 Map words_of(Emitter *emitter, const char *code);
 bool macro_is_stand_in(const char *macro);
+// The top of the file: the source, and then the `includes` that `code` needs.
 void print_embedded(Emitter *emitter, const char *code, const char *includes);
 
 // entries.c

@@ -27,7 +27,9 @@ static const char *own_enumerator(Emitter *emitter, const Enumerator *enumerator
   if (!name) {
     bool is_upper = !strpbrk(enumerator->name, "abcdefghijklmnopqrstuvwxyz");
     bool is_free = is_upper ? !may_be_macro(enumerator->name) : !name_is_reserved(enumerator->name);
-    if (!is_free || names_has(&emitter->names, enumerator->name)) {
+    // The support code may include <omp.h>.
+    if (!is_free || starts_with(enumerator->name, "omp_") ||
+        names_has(&emitter->names, enumerator->name)) {
       return NULL;
     }
     name = enumerator->name;

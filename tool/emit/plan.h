@@ -21,7 +21,7 @@ typedef struct {
   bool is_needed;
   size_t use_count;
   const Region *use_region; // Of the last use.
-  size_t use_epoch;         // Likewise. An epoch is a stretch in which memory does not change.
+  size_t use_epoch;         // Likewise. An epoch is a run of code in which memory does not change.
   bool is_bound;            // A loop's test reads it on every iteration.
 
   bool is_indexed; // A pointer to more than one element.

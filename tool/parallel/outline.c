@@ -1,5 +1,10 @@
-// A thread catches its own failures with setjmp, which compilers do not optimise round. So both the
-// work that it does and the code that starts it are kept in other functions.
+// Moves each threaded loop, and its body, into functions of their own.
+//
+//   parallel for (s...) { body }   =>   NAME_on_threads(...);
+//                                       which runs: parallel for (s...) NAME_share(..., s);
+//
+// A thread catches its own failures with setjmp, and compilers optimise a function that calls it
+// poorly. So both the work and the code that starts it are kept out of that function.
 #include "analyses/uses.h"
 #include "ir/clone.h"
 #include "tool/parallel/parallel.h"

@@ -50,12 +50,12 @@ typedef struct {
   Map accesses; // AccessShape, by instruction.
   LIST(struct Row *) rows;
   Map row_uses;      // RowUse, by load.
-  size_t most_trips; // As many as the shortest array that every iteration walks has elements.
+  size_t most_trips; // The length of the shortest array that every iteration walks.
   bool is_wide;      // Nothing in lanes is wider than a float, so there are twice as many.
   // If there are any, lanes are used only where one of these is at most `longest_inner`.
   LIST(const Polynomial *) inner_lengths;
   int longest_inner;
-  double least_occupancy; // The share of lanes that must run for them to pay; 0 if not in doubt.
+  double least_occupancy; // The fraction of lanes that must run to pay; 0 if not in doubt.
   bool has_inner_loops, has_divergence, has_tape;
 } Shape;
 

@@ -8,12 +8,13 @@
 
 enum { MOST_PARTS = 4 };
 
-// A value in lanes: one vector for each of the interleaved parts.
+// A value in lanes. To hide latency, one trip of the new loop may run several vectors of iterations
+// side by side. Each of those is a part.
 typedef struct {
   Value *parts[MOST_PARTS];
 } Vectors;
 
-// An accumulation put off until after the loop.
+// An accumulation whose terms wait in a buffer until after the loop (stencils.c).
 typedef struct {
   Value *buffer;
   bool fills_buffer; // Sites that add the same term share one.
@@ -26,7 +27,7 @@ typedef struct {
   size_t parts;
   Value *lane_count; // An int.
   Value *start, *whole_end, *step;
-  Value *balance; // A variable; null unless the loop watches its occupancy.
+  Value *balance; // Work done less work wasted, if the loop counts that (occupancy.c).
   Map scalars;    // Uniform values, and the first lane of those that move with the index.
   Map vectors;    // Also, by push, its copies, and by row, its arrays.
   Map slots_of, deferred_of; // By access.
@@ -52,6 +53,7 @@ void widen_region(Widener *widener, Builder *builder, const Region *region, cons
 // One part of a pure instruction, which raises no exception in the lanes that do not run.
 Value *build_masked(Widener *widener, Builder *builder, const Instruction *pure, Value **operands,
                     Value *mask);
+// `value`, with a quiet NaN in the lanes that do not run.
 Value *blanked(Widener *widener, Builder *builder, Value *value, Value *mask);
 
 // widen_loops.c

@@ -65,7 +65,8 @@ Repeat judge_repeat(const Miss *miss);
 // cache_totals.c
 // Whether the running totals that it updates come out unchanged when the input equals the key.
 bool leaves_totals_alone(const Miss *miss);
-// Whether it subtracts something that comes from an entry which it then replaces.
+// Whether it adds to a total, and subtracts something that comes from an entry which it then
+// replaces.
 bool takes_out_old_share(const Miss *miss);
 
 #endif

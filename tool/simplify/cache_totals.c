@@ -127,9 +127,23 @@ static bool holds_old_share(const Miss *miss, const Value *value, Map *seen) {
   return holds;
 }
 
+static bool adds_to_total(const Miss *miss) {
+  EACH (index, miss->contents) {
+    const Instruction *sum = miss->contents.items[index];
+    for (size_t side = 0; has_trait(sum, TRAIT_ADDS) && side < 2; side++) {
+      const Value *total = replacement(miss, OPERAND(sum, side));
+      if (total && is_from_past(miss, total)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 bool takes_out_old_share(const Miss *miss) {
   Map seen = {.arena = miss->is_inside.arena};
-  EACH (index, miss->contents) {
+  bool has_total = adds_to_total(miss);
+  for (size_t index = 0; has_total && index < miss->contents.count; index++) {
     const Instruction *difference = miss->contents.items[index];
     if (difference->opcode == OP_SUBTRACT && RESULT(difference)->type->kind == TYPE_FLOAT &&
         holds_old_share(miss, OPERAND(difference, 1), &seen)) {
