@@ -259,11 +259,11 @@ static void mirror_write(Mirror *mirror, Builder *builder, const Instruction *wr
   if (type->kind == TYPE_FLOAT && !write->plane && store_matters(mirror->facts, write)) {
     Value *lacks = build_unary(builder, OP_NOT, build_has_twin(mirror, builder, address));
     if (!value_is_number(lacks, 0)) {
-      build_fail_if(
-          builder, lacks,
-          located_message(
-              builder, "a value with a derivative is stored in memory that has no adjoint; if an "
-                       "earlier call allocated it, allocate it in each call or make it an array"));
+      build_fail_if(builder, lacks,
+                    located_message(
+                        builder,
+                        "a value with a derivative is stored in memory that has no adjoint; if an "
+                        "earlier call allocated it, allocate it in each call or make it an array"));
     }
   }
 }

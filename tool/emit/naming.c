@@ -90,11 +90,14 @@ static void list_parts(Emitter *emitter, const Value *value, int depth, StringLi
   value = value_underlying(value);
   const Instruction *source = value->definition;
   bool reads = source && has_trait(source, TRAIT_READS);
+  const Variable *variable = source ? plan_of(&emitter->plan, value)->variable : NULL;
   const char *name = value->name ? value->name : reads ? container_name(OPERAND(source, 0)) : NULL;
+  name = name || !variable ? name : variable->wish;
   if (name && parts->count < MOST_PARTS) {
     APPEND(emitter->arena, *parts, name);
   }
-  for (size_t index = 0; !name && source && depth && index < source->operands.count; index++) {
+  bool has_parts = !name && depth && source && has_trait(source, TRAIT_PURE);
+  for (size_t index = 0; has_parts && index < source->operands.count; index++) {
     list_parts(emitter, OPERAND(source, index), depth - 1, parts);
   }
 }
@@ -102,7 +105,7 @@ static void list_parts(Emitter *emitter, const Value *value, int depth, StringLi
 static const char *noun_for(const Value *value) {
   const Instruction *source = value_underlying(value)->definition;
   const Type *type = type_scalar(value->type);
-  if (!source || has_trait(source, TRAIT_READS)) {
+  if (!source || has_trait(source, TRAIT_READS) || source->opcode == OP_LANE) {
     return "item";
   }
   if (type->kind != TYPE_FLOAT) {

@@ -171,7 +171,25 @@ static void print_includes(Emitter *emitter) {
   }
 }
 
+static bool has_exact_values(const Emitter *emitter) {
+  bool has_one = false;
+  EACH (index, emitter->functions) {
+    EACH_NESTED (instruction, emitter->functions.items[index]->body) {
+      has_one |= instruction->is_exact || instruction->opcode == OP_PRODUCT;
+    }
+  }
+  return has_one;
+}
+
 static void print_pragmas(Emitter *emitter) {
+  if (type_address.size == 4 && has_exact_values(emitter)) {
+    text_gap(emitter->out);
+    text_comment(emitter->out,
+                 "The x87 would keep more digits of one copy of a value than of another.");
+    LINE("#if __FLT_EVAL_METHOD__ == 2 && !defined __clang__");
+    LINE("#pragma GCC optimize(\"float-store\")");
+    LINE("#endif");
+  }
   if (emitter->options->has_single_constants) {
     text_gap(emitter->out);
     text_comment(emitter->out, "The constants below have the types that they are written with.");

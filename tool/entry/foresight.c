@@ -1,7 +1,10 @@
 #include "tool/entry/foresight.h"
 
 static Foresight worse(Foresight a, Foresight b) {
-  return a > b ? a : b;
+  if (a > b) {
+    return a;
+  }
+  return b;
 }
 
 static Foresight foresight_of(const Seer *seer, const void *key) {

@@ -62,7 +62,7 @@ bool dips_below_start(Pieces *pieces, const Piece *piece, ReachList accesses) {
 }
 
 static bool is_fixed(const Pieces *pieces, const Value *factor) {
-  return factor->region == pieces->body;
+  return factor && factor->region == pieces->body;
 }
 
 // The greatest product of a number and of arguments that divides both.

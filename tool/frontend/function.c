@@ -1,4 +1,5 @@
 // Lowers one function: its parameters, body and result.
+#include <assert.h>
 #include <stdarg.h>
 
 #include "tool/frontend/lowering.h"
@@ -112,6 +113,7 @@ static bool lower_body(Lowering *lowering, OperandList arguments) {
   EACH (index, arguments) {
     declare_parameter(lowering, index, arguments.items[index]);
   }
+  assert(lowering->root);
   EACH (index, lowering->root->children) {
     if (CHILD(lowering->root, index)->kind == CXCursor_CompoundStmt) {
       lower_statement(lowering, CHILD(lowering->root, index));

@@ -58,7 +58,7 @@ static void note_name(Survey *survey, Node *name) {
       APPEND(frontend->arena, survey->callees, callee);
     }
   }
-  if (is_function) {
+  if (symbol && is_function) {
     symbol->is_address_taken |= !is_called(name) && !is_tap_callback(frontend, name);
     // Outside its own file, nothing can tell a static function by its address.
     if (symbol->is_address_taken && (!symbol->function->is_static || frontend->options.embeds)) {

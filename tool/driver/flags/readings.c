@@ -241,7 +241,7 @@ static void guard_if_different(Guards *guards, const MacroTest *test, StringList
     is_different |=
         !is_compiler_macro(names.items[0]) && differs(guards, names, test->values.items[index]);
   }
-  if (is_different) {
+  if (is_different && names.count) {
     add_guard(compilation, condition_text(arena, build_macros(compilation), names), test->path,
               test->line,
               arena_format(arena, "tests %s, and gadc read the other branch",
